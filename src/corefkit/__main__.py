@@ -1,0 +1,3 @@
+from corefkit.cli import main
+
+main()

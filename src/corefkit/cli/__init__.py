@@ -1,0 +1,95 @@
+"""The `corefkit` command. Each module is one command: arguments in, a library call, output out.
+
+Commands import the library inside their functions, so that `--help` starts at once.
+"""
+
+import logging
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from corefkit.errors import CorefkitError, CorefkitWarning
+from corefkit.progress import log
+from corefkit.version import __version__
+
+__all__ = ["main"]
+
+# In the order of `--help`. A command is the function `run` of the module named here.
+_COMMANDS: dict[str, str] = {}
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name, _module in _COMMANDS.items():
+    app.command(_name)(import_module(f"corefkit.cli.{_module}").run)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"corefkit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _corefkit(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find which phrases of an English text name the same thing."""
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run one command and exit: with 0 on success and 2 on bad input."""
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    # Unwind on `kill` as on Ctrl-C, so that half-written files are removed.
+    earlier_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", CorefkitWarning)
+            warnings.showwarning = _show_warning
+            try:
+                app(arguments, prog_name="corefkit")
+            finally:
+                sys.stdout.flush()
+    except CorefkitError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        _discard_output()
+        sys.exit(141)
+    except OSError as error:
+        _discard_output()
+        _fail(f"{error.filename or 'corefkit'}: {error.strerror or error}")
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
+    sys.exit(0)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def _fail(message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(2)
+
+
+def _discard_output() -> None:
+    """Python flushes standard output as it exits, which would fail a second time."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
