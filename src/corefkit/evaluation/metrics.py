@@ -1,0 +1,190 @@
+"""The metrics, each a few lines that return counts. Adding up and dividing happen in scoring.py.
+
+Every metric depends only on the sizes of the chains and of their intersections. There are no more
+non-empty intersections than mentions, so no metric lists pairs of mentions or of chains.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
+
+from corefkit.document import Chains, Span
+
+Counts = tuple[float, float, float, float]
+"""The numerator and denominator of recall, then those of precision."""
+
+_CHAINS_IN_A_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Key chain `key[n]` and response chain `response[n]` have `shared[n]` mentions in common."""
+
+    key_sizes: np.ndarray
+    response_sizes: np.ndarray
+    key: np.ndarray
+    response: np.ndarray
+    shared: np.ndarray
+
+    @classmethod
+    def of(cls, documents: Iterable[tuple[Chains, Chains]], smallest_chain: int = 1) -> "Overlap":
+        """Intersect each key with its response. Chains are numbered across the documents."""
+        key_sizes: list[int] = []
+        response_sizes: list[int] = []
+        rows: list[int] = []
+        columns: list[int] = []
+        for key, response in documents:
+            key_chain = _number_chains(key, key_sizes, smallest_chain)
+            response_chain = _number_chains(response, response_sizes, smallest_chain)
+            found = [span for span in key_chain if span in response_chain]
+            rows += [key_chain[span] for span in found]
+            columns += [response_chain[span] for span in found]
+        width = max(len(response_sizes), 1)
+        cells = np.array(rows, dtype=np.int64) * width + np.array(columns, dtype=np.int64)
+        cells, shared = np.unique(cells, return_counts=True)
+        return cls(
+            np.array(key_sizes, dtype=np.int64),
+            np.array(response_sizes, dtype=np.int64),
+            cells // width,
+            cells % width,
+            shared,
+        )
+
+    def swapped(self) -> "Overlap":
+        return Overlap(self.response_sizes, self.key_sizes, self.response, self.key, self.shared)
+
+
+def _number_chains(chains: Chains, sizes: list[int], smallest_chain: int) -> dict[Span, int]:
+    """Give each span its chain's number, and add the chains' sizes to `sizes`.
+
+    A repeated span counts once, in the first chain that lists it.
+    """
+    numbers: dict[Span, int] = {}
+    seen: set[Span] = set()
+    for chain in chains:
+        spans = {(start, end) for start, end in chain} - seen
+        seen |= spans
+        if len(spans) >= smallest_chain:
+            numbers.update(dict.fromkeys(spans, len(sizes)))
+            sizes.append(len(spans))
+    return numbers
+
+
+def _both_ways(recall: Callable[[Overlap], tuple[float, float]]) -> Callable[[Overlap], Counts]:
+    """Precision is recall with the key and the response swapped."""
+    return lambda overlap: (*recall(overlap), *recall(overlap.swapped()))
+
+
+@_both_ways
+def mentions(overlap: Overlap) -> tuple[float, float]:
+    """The spans that both sides have, in whatever chain."""
+    return overlap.shared.sum(), overlap.key_sizes.sum()
+
+
+@_both_ways
+def muc(overlap: Overlap) -> tuple[float, float]:
+    """Of the fewest links that hold each chain together, those that the other side has."""
+    return (overlap.shared - 1).sum(), (overlap.key_sizes - 1).sum()
+
+
+@_both_ways
+def bcub(overlap: Overlap) -> tuple[float, float]:
+    """For each mention, the share of its chain that the other side puts with it."""
+    return (overlap.shared**2 / overlap.key_sizes[overlap.key]).sum(), overlap.key_sizes.sum()
+
+
+def ceafm(overlap: Overlap) -> Counts:
+    """The mentions in common, under the best one-to-one alignment of chains."""
+    aligned = _best_alignment(overlap, overlap.shared)
+    return aligned, overlap.key_sizes.sum(), aligned, overlap.response_sizes.sum()
+
+
+def ceafe(overlap: Overlap) -> Counts:
+    """The Dice similarity of chains, under their best one-to-one alignment."""
+    sizes = overlap.key_sizes[overlap.key] + overlap.response_sizes[overlap.response]
+    aligned = _best_alignment(overlap, 2 * overlap.shared / sizes)
+    return aligned, len(overlap.key_sizes), aligned, len(overlap.response_sizes)
+
+
+@_both_ways
+def lea(overlap: Overlap) -> tuple[float, float]:
+    """The share of each chain's links that the other side has, weighted by the chain's size."""
+    size = overlap.key_sizes[overlap.key]
+    # A singleton has one link, to itself, which only another singleton has too.
+    self_link = (size == 1) & (overlap.response_sizes[overlap.response] == 1)
+    resolved = (_links(overlap.shared) + self_link) / np.maximum(_links(size), 1)
+    return (size * resolved).sum(), overlap.key_sizes.sum()
+
+
+@_both_ways
+def blanc_coref(overlap: Overlap) -> tuple[float, float]:
+    """Pairs of mentions in one chain."""
+    return _links(overlap.shared).sum(), _links(overlap.key_sizes).sum()
+
+
+@_both_ways
+def blanc_noncoref(overlap: Overlap) -> tuple[float, float]:
+    """Pairs of mentions in different chains: all pairs, less those that either side links."""
+    linked_by_either = (
+        _links(np.bincount(overlap.key, overlap.shared)).sum()
+        + _links(np.bincount(overlap.response, overlap.shared)).sum()
+        - _links(overlap.shared).sum()
+    )
+    return (
+        _links(overlap.shared.sum()) - linked_by_either,
+        _links(overlap.key_sizes.sum()) - _links(overlap.key_sizes).sum(),
+    )
+
+
+METRICS: dict[str, Callable[[Overlap], Counts]] = {
+    "muc": muc,
+    "bcub": bcub,
+    "ceafe": ceafe,
+    "ceafm": ceafm,
+    "lea": lea,
+    "mentions": mentions,
+    "blanc_coref": blanc_coref,
+    "blanc_noncoref": blanc_noncoref,
+}
+CONLL_METRICS = ("muc", "bcub", "ceafe")
+
+
+def _links(size: np.ndarray) -> np.ndarray:
+    return size * (size - 1) // 2
+
+
+def _best_alignment(overlap: Overlap, similarity: np.ndarray) -> float:
+    """The greatest total similarity of any one-to-one alignment of chains.
+
+    Groups of chains with no mention in common cannot compete, so they are aligned apart: in
+    batches, because the solver is slow both on one large problem and on many tiny ones.
+    """
+    key, response = overlap.key, overlap.response
+    size = len(overlap.key_sizes) + len(overlap.response_sizes)
+    if size <= _CHAINS_IN_A_BATCH:
+        return _align(key, response, similarity)
+    graph = csr_array((similarity, (key, response + len(overlap.key_sizes))), shape=(size, size))
+    _, group = connected_components(graph, directed=False)
+    batch = (np.bincount(group).cumsum() // _CHAINS_IN_A_BATCH)[group[key]]
+    order = np.argsort(batch, kind="stable")
+    batches = np.split(order, np.flatnonzero(np.diff(batch[order])) + 1)
+    return sum(_align(key[cells], response[cells], similarity[cells]) for cells in batches)
+
+
+def _align(key: np.ndarray, response: np.ndarray, similarity: np.ndarray) -> float:
+    if not len(key):
+        return 0.0
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (key, response))
+    height, width = rows.max() + 1, columns.max() + 1
+    # The solver must match every row, so each gets a spare column that stands for "unaligned".
+    # It reads a weight of 0 as no edge, so all weights are raised by 1.
+    spare = np.arange(height)
+    weights = np.concatenate([similarity + 1.0, np.ones(height)])
+    places = np.concatenate([[rows, columns], [spare, width + spare]], axis=1).astype(np.int32)
+    _, partner = min_weight_full_bipartite_matching(
+        csr_array((weights, tuple(places)), shape=(height, width + height)), maximize=True
+    )
+    return float(similarity[partner[rows] == columns].sum())

@@ -1,0 +1,255 @@
+"""Pairing documents, adding up their counts, and dividing."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from corefkit.document import Chains, Document, sorted_chains
+from corefkit.errors import CorefkitError, InputError, warn
+from corefkit.evaluation.metrics import CONLL_METRICS, METRICS, Overlap
+from corefkit.version import __version__
+
+_ROW = {metric: row for row, metric in enumerate(METRICS)}
+_SMALLEST_CHAIN = {"keep": 1, "drop": 2}
+_TITLES = {
+    "mentions": "Mentions",
+    "muc": "MUC",
+    "bcub": "B-cubed",
+    "ceafm": "CEAF-m",
+    "ceafe": "CEAF-e",
+    "blanc": "BLANC",
+    "lea": "LEA",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """Every metric, from 0 to 100. The counts are kept by document, so parts need no rescoring."""
+
+    counts: np.ndarray
+    """Of shape (documents, metrics, 4), with the metrics in the order of `metrics.METRICS`."""
+    names: tuple[str, ...]
+    genres: tuple[str | None, ...]
+    key_digests: tuple[str, ...]
+    """A hash of each document's key chains."""
+    singletons: str = "keep"
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def conll(self) -> float:
+        """The mean F1 of MUC, B-cubed and CEAF-e."""
+        return float(mean_f1(self.conll_counts.sum(axis=0)))
+
+    @property
+    def conll_counts(self) -> np.ndarray:
+        """The counts of MUC, B-cubed and CEAF-e alone, of shape (documents, 3, 4)."""
+        return self.counts[:, [_ROW[metric] for metric in CONLL_METRICS]]
+
+    @property
+    def signature(self) -> str:
+        """What two scores must have in common to be compared."""
+        parts = {
+            "corefkit": __version__,
+            "key": _digest(sorted(self.key_digests)),
+            "documents": len(self.names),
+            "match": "exact",
+            "singletons": self.singletons,
+            **self.settings,
+        }
+        return "|".join(f"{name}:{value}" for name, value in parts.items())
+
+    def totals(self, metric: str) -> list[float]:
+        """The numerator and denominator of recall, then of precision, summed over documents."""
+        return self.counts[:, _ROW[metric]].sum(axis=0).tolist()
+
+    def __getitem__(self, metric: str) -> dict[str, Any]:
+        """One metric's `recall`, `precision`, `f1` and, except for BLANC, `counts`."""
+        if metric == "blanc":
+            # As in the reference scorer, a kind of pair that the key lacks is left out of the mean.
+            halves = np.array([self.totals("blanc_coref"), self.totals("blanc_noncoref")])
+            halves = halves[halves[:, 1] > 0]
+            return _named(percentages(halves).sum(axis=0) / max(len(halves), 1))
+        counts = self.totals(metric)
+        return {**_named(percentages(np.array(counts))), "counts": counts}
+
+    def subset(self, documents: Sequence[int] | np.ndarray) -> "Scores":
+        """The scores of some documents, given by position or as a boolean mask."""
+        chosen = np.asarray(documents)
+        chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.intp)
+        return replace(
+            self,
+            counts=self.counts[chosen],
+            names=tuple(self.names[index] for index in chosen),
+            genres=tuple(self.genres[index] for index in chosen),
+            key_digests=tuple(self.key_digests[index] for index in chosen),
+        )
+
+    def by_document(self) -> dict[str, "Scores"]:
+        return self._grouped(self.names)
+
+    def by_genre(self) -> dict[str, "Scores"]:
+        """Genres in alphabetical order. Documents that have none come under `unknown`."""
+        return dict(sorted(self._grouped(genre or "unknown" for genre in self.genres).items()))
+
+    def _grouped(self, labels: Iterable[str]) -> dict[str, "Scores"]:
+        members: dict[str, list[int]] = {}
+        for index, label in enumerate(labels):
+            members.setdefault(label, []).append(index)
+        return {label: self.subset(indices) for label, indices in members.items()}
+
+    def to_json(self) -> dict[str, Any]:
+        metrics = {metric: self[metric] for metric in _TITLES}
+        return {**metrics, "conll": self.conll, "signature": self.signature}
+
+    def __str__(self) -> str:
+        lines = [f"{'Metric':<10}{'Recall':>8}{'Precision':>11}{'F1':>8}"]
+        for metric, title in _TITLES.items():
+            row = self[metric]
+            lines.append(f"{title:<10}{row['recall']:8.2f}{row['precision']:11.2f}{row['f1']:8.2f}")
+        return "\n".join([*lines, f"{'CoNLL':<29}{self.conll:8.2f}", "", self.signature])
+
+    def __repr__(self) -> str:
+        return f"<Scores conll={self.conll:.2f} {self.signature}>"
+
+
+def score(
+    key: Iterable[Document],
+    response: Iterable[Document],
+    *,
+    singletons: str = "keep",
+    settings: Mapping[str, str] | None = None,
+) -> Scores:
+    """Score a response against a key. Documents are paired by name, and words by position.
+
+    A document that the response lacks counts as empty, with a warning. `settings` say how the
+    response was made, and go into the signature.
+    """
+    keys, responses = _by_name(key, "key"), _by_name(response, "response")
+    if not keys:
+        raise CorefkitError("The key has no documents. Give a key with annotated documents.")
+    for document in responses.values():
+        _check_against_key(document, keys)
+    if missing := [name for name in keys if name not in responses]:
+        warn(
+            f"{len(missing)} of the key's {len(keys)} documents are missing from the response and "
+            f"count as empty: {_some(missing)}."
+        )
+    if not any(document.chains for document in keys.values()):
+        warn("The key has no chains, so every score is 0. Check that it is the annotated file.")
+    scores = score_chains(
+        [document.chains for document in keys.values()],
+        [responses[name].chains if name in responses else [] for name in keys],
+        singletons,
+    )
+    genres = tuple(document.genre for document in keys.values())
+    return replace(scores, names=tuple(keys), genres=genres, settings=dict(settings or {}))
+
+
+def score_chains(
+    keys: Sequence[Chains], responses: Sequence[Chains], singletons: str = "keep"
+) -> Scores:
+    """Score one list of chains for each document, paired by position."""
+    smallest_chain = _smallest_chain(singletons)
+    counts = np.zeros((len(keys), len(METRICS), 4))
+    for index, pair in enumerate(_paired(keys, responses)):
+        overlap = Overlap.of([pair], smallest_chain)
+        counts[index] = [metric(overlap) for metric in METRICS.values()]
+    return Scores(
+        counts,
+        names=tuple(str(index) for index in range(len(keys))),
+        genres=(None,) * len(keys),
+        key_digests=tuple(_digest(sorted_chains(chains)) for chains in keys),
+        singletons=singletons,
+    )
+
+
+def conll_f1(
+    keys: Sequence[Chains], responses: Sequence[Chains], singletons: str = "keep"
+) -> float:
+    """`score_chains(...).conll` and nothing else, for searches that score many times."""
+    overlap = Overlap.of(_paired(keys, responses), _smallest_chain(singletons))
+    return float(mean_f1(np.array([METRICS[metric](overlap) for metric in CONLL_METRICS])))
+
+
+def percentages(counts: np.ndarray) -> np.ndarray:
+    """Turn a last axis of four counts into recall, precision and F1. 0/0 is 0."""
+    recall = _ratio(counts[..., 0], counts[..., 1])
+    precision = _ratio(counts[..., 2], counts[..., 3])
+    f1 = _ratio(2 * recall * precision, recall + precision)
+    return 100 * np.stack([recall, precision, f1], axis=-1)
+
+
+def mean_f1(counts: np.ndarray) -> np.ndarray:
+    """The mean F1 of counts of shape (..., metrics, 4)."""
+    return percentages(counts)[..., 2].mean(axis=-1)
+
+
+def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    return numerator / np.where(denominator > 0, denominator, 1)
+
+
+def _named(values: np.ndarray) -> dict[str, float]:
+    return dict(zip(("recall", "precision", "f1"), values.tolist(), strict=True))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
+
+
+def _smallest_chain(singletons: str) -> int:
+    if singletons not in _SMALLEST_CHAIN:
+        raise CorefkitError(f"singletons must be 'keep' or 'drop', not {singletons!r}.")
+    return _SMALLEST_CHAIN[singletons]
+
+
+def _paired(keys: Sequence[Chains], responses: Sequence[Chains]) -> list[tuple[Chains, Chains]]:
+    if len(keys) != len(responses):
+        raise CorefkitError(
+            f"There are {len(keys)} keys and {len(responses)} responses. Give one list of chains "
+            "for each document on both sides."
+        )
+    return list(zip(keys, responses, strict=True))
+
+
+def _by_name(documents: Iterable[Document], side: str) -> dict[str, Document]:
+    named: dict[str, Document] = {}
+    for document in documents:
+        if document.name in named:
+            raise _refusal(
+                document,
+                f"the {side} has two documents named {document.name!r}, and documents are paired "
+                "by name. Rename or remove one.",
+            )
+        named[document.name] = document
+    return named
+
+
+def _check_against_key(document: Document, keys: Mapping[str, Document]) -> None:
+    if document.name not in keys:
+        raise _refusal(
+            document,
+            f"the response's document {document.name!r} is not in the key, which has "
+            f"{_some(list(keys))}. Score against the data that the response was made from.",
+        )
+    expected = len(keys[document.name].words)
+    if len(document.words) != expected:
+        raise _refusal(
+            document,
+            f"document {document.name!r} has {len(document.words)} tokens in the response and "
+            f"{expected} in the key. Mentions are compared by position, so predict on the key's "
+            "own tokens.",
+        )
+
+
+def _refusal(document: Document, problem: str) -> CorefkitError:
+    if document.source is None:
+        return CorefkitError(problem[0].upper() + problem[1:])
+    return InputError(document.source.path, document.source.line, problem)
+
+
+def _some(names: Sequence[str], shown: int = 3) -> str:
+    rest = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(map(repr, names[:shown])) + rest
