@@ -1,0 +1,73 @@
+"""Options and output that the commands which read data share."""
+
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, TextIO
+
+import typer
+
+from corefkit.errors import InputError
+from corefkit.files import atomic_file
+
+
+def _one_of(*choices: str) -> dict[str, Any]:
+    """Typer settings for an option that takes one of a few words, and gives a plain string."""
+
+    def choose(value: str) -> str:
+        if value.lower() not in choices:
+            raise typer.BadParameter(f"{value!r} is not one of {', '.join(choices)}.")
+        return value.lower()
+
+    return {"parser": choose, "metavar": "|".join(choices)}
+
+
+FormatOption = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        help="Read the input as this format, whatever it looks like.",
+        **_one_of("conll", "conllu", "jsonl", "brat", "webanno") | {"metavar": "FORMAT"},
+    ),
+]
+OntonotesOption = Annotated[
+    str,
+    typer.Option(
+        "--ontonotes", help="Which files of an OntoNotes tree to take.", **_one_of("gold", "auto")
+    ),
+]
+SplitOption = Annotated[
+    str | None,
+    typer.Option("--split", help="Which split of a corpus to take.", metavar="train|dev|test"),
+]
+
+
+@contextmanager
+def open_output(out: Path | None, inputs: Iterable[str | PathLike[str]]) -> Iterator[TextIO]:
+    """Standard output, or a file that appears only once it is whole. Either is UTF-8."""
+    if out is None or out == Path("-"):
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        yield sys.stdout
+        return
+    refuse_to_overwrite(out, inputs)
+    with atomic_file(out) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+def refuse_to_overwrite(out: Path, inputs: Iterable[str | PathLike[str]]) -> None:
+    """Raise if `out` is an input under any name: a link, or a file in an input folder."""
+    from corefkit.corpora.splits import files_behind
+
+    if not out.is_file():
+        return
+    for data in inputs:
+        if any(file.exists() and out.samefile(file) for file in files_behind(data)):
+            raise InputError(
+                out,
+                None,
+                "this is one of the inputs, which are never overwritten. Give --out another name.",
+            )

@@ -1,0 +1,122 @@
+"""Chains as brackets on words, such as `(3`, `3)` and `(3)`: the notation of CoNLL and CoNLL-U."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from corefkit.document import Chains, Document, Span
+from corefkit.formats import limits
+from corefkit.formats.findings import Findings
+from corefkit.formats.reading import Reading
+
+_BRACKET = re.compile(r"\|?(\(?)([^()|]+)(\)?)")
+
+
+class Bracket(NamedTuple):
+    opens: bool
+    label: str
+    closes: bool
+
+    def __str__(self) -> str:
+        return "(" * self.opens + self.label + ")" * self.closes
+
+
+def parse_brackets(cell: str) -> list[Bracket] | None:
+    """The brackets of one word, with or without `|` between them; None if it is anything else."""
+    brackets = []
+    position = 0
+    while position < len(cell):
+        found = _BRACKET.match(cell, position)
+        if not found or not (found[1] or found[3]):
+            return None
+        brackets.append(Bracket(bool(found[1]), found[2], bool(found[3])))
+        position = found.end()
+    return brackets or None
+
+
+class BracketMatcher:
+    """Pairs brackets into spans. A closing bracket ends the latest open mention of its chain."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._spans: dict[str, list[Span]] = {}
+        self._open: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._depth = 0
+
+    def add(self, bracket: Bracket, start: int, end: int, line: int) -> None:
+        """Take a bracket that stands on the words from `start` to `end`."""
+        spans = self._spans.setdefault(bracket.label, [])
+        waiting = self._open[bracket.label]
+        if bracket.opens:
+            waiting.append((start, line))
+            self._depth += 1
+            if self._depth > limits.NESTING:
+                raise self._reading.too_deep(line, "mentions")
+        if bracket.closes and waiting:
+            spans.append((waiting.pop()[0], end))
+            self._depth -= 1
+        elif bracket.closes:
+            self._reading.refuse(
+                line,
+                f"a mention of chain {bracket.label} is closed here but was never opened. "
+                f"Add `({bracket.label}` to its first word, or remove `{bracket.label})`.",
+            )
+
+    def finish(self) -> dict[str, list[Span]]:
+        """Each label's spans, in the order in which the labels first appear."""
+        unclosed = [(line, label) for label, stack in self._open.items() for _, line in stack]
+        for line, label in sorted(unclosed):
+            self._reading.refuse(
+                line,
+                f"a mention of chain {label} is opened here but never closed. Add `{label})` to "
+                "its last word, and check that the file is not cut short.",
+            )
+        return self._spans
+
+
+class Mark(NamedTuple):
+    """One end of a mention, or both, to be written on a word."""
+
+    chain: int
+    span: Span
+    opens: bool
+    closes: bool
+
+
+def marks_by_word(document: Document, findings: Findings) -> dict[int, list[Mark]]:
+    """The brackets to write on each word, in an order that nests."""
+    mentions = [
+        (span, number)
+        for number, chain in enumerate(_without_crossings(document, findings))
+        for span in chain
+    ]
+    mentions.sort(key=lambda mention: (mention[0][0], -mention[0][1]))
+    marks = defaultdict(list)
+    for span, number in mentions:
+        marks[span[0]].append(Mark(number, span, True, span[1] - span[0] == 1))
+    for span, number in reversed(mentions):
+        if span[1] - span[0] > 1:
+            marks[span[1] - 1].append(Mark(number, span, False, True))
+    return dict(marks)
+
+
+def _without_crossings(document: Document, findings: Findings) -> Chains:
+    chains = [list(_nesting_spans(chain)) for chain in document.chains]
+    findings.note(
+        document.name,
+        "brackets cannot hold two mentions of one chain that cross, so the later one is left "
+        "out; the jsonl format keeps both",
+        sum(map(len, document.chains)) - sum(map(len, chains)),
+    )
+    return chains
+
+
+def _nesting_spans(chain: list[Span]) -> Iterator[Span]:
+    open_ends: list[int] = []
+    for start, end in sorted(chain, key=lambda span: (span[0], -span[1])):
+        while open_ends and open_ends[-1] <= start:
+            open_ends.pop()
+        if not open_ends or end <= open_ends[-1]:
+            open_ends.append(end)
+            yield start, end

@@ -1,0 +1,50 @@
+"""Conventions for names and words that several formats share."""
+
+import re
+from pathlib import Path
+
+UNKNOWN = frozenset({"-", "_", ""})
+
+_UNESCAPED = {
+    "-LRB-": "(",
+    "-RRB-": ")",
+    "-LSB-": "[",
+    "-RSB-": "]",
+    "-LCB-": "{",
+    "-RCB-": "}",
+    "/.": ".",
+    "/?": "?",
+    "/-": "-",
+}
+_PART = re.compile(r"(.+)_(0|[1-9][0-9]{0,2})")
+_GENRE = re.compile(r"([A-Za-z]+)/|(?:GUM|GENTLE|AMALGUM)_([a-z]+)_")
+
+
+def unescape(word: str) -> str:
+    """A Penn Treebank or OntoNotes token as a person would read it."""
+    return _UNESCAPED.get(word, word)
+
+
+def with_part(name: str, part: str) -> str:
+    """e2e-coref's name for one part of a document: `bc/cctv/00/cctv_0001_2`."""
+    return f"{name}_{part.lstrip('0') or '0'}"
+
+
+def split_part(name: str) -> tuple[str, int | None]:
+    found = _PART.fullmatch(name)
+    return (found[1], int(found[2])) if found else (name, None)
+
+
+def genre_of(name: str) -> str | None:
+    found = _GENRE.match(name)
+    return (found[1] or found[2]) if found else None
+
+
+def without_gz(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def known_speakers(speakers: list[str]) -> list[str | None] | None:
+    """None for each unknown speaker, or None in all where nobody is named."""
+    known = [None if speaker in UNKNOWN else speaker for speaker in speakers]
+    return known if any(known) else None

@@ -1,0 +1,113 @@
+"""The state of reading one file, and the checks that documents of every format pass."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+
+from corefkit.document import Chains, Document, Span
+from corefkit.errors import InputError
+from corefkit.formats import limits
+from corefkit.formats.findings import Findings
+from corefkit.formats.names import genre_of, without_gz
+from corefkit.formats.text import Line
+
+_REPEATED = "a span is listed more than once, and counts only in the first chain that lists it"
+
+
+@dataclass
+class Reading:
+    path: Path
+    findings: Findings
+    _unnamed: int = 0
+
+    def error(self, line: int | None, problem: str) -> InputError:
+        """For a problem after which the rest of the document makes no sense."""
+        return InputError(self.path, line, problem)
+
+    def refuse(self, line: int | None, problem: str) -> None:
+        """For a problem that `corefkit check` can read past."""
+        self.findings.refuse(self.error(line, problem))
+
+    def note(self, line: int, message: str) -> None:
+        self.findings.note(f"{self.path}:{line}", message)
+
+    def next_name(self) -> str:
+        """The name of a document that the file leaves unnamed: `stem`, then `stem_1` and on."""
+        stem = without_gz(self.path).stem
+        self._unnamed += 1
+        return stem if self._unnamed == 1 else f"{stem}_{self._unnamed - 1}"
+
+    def keep(self, block: list[Line], line: Line) -> None:
+        """Add a line to those of one document, within the limits."""
+        if len(line.text) > limits.ROW_CHARACTERS:
+            raise self.error(
+                line.number,
+                f"the line is over the limit of {limits.ROW_CHARACTERS:,} characters. "
+                "Check the file's line ends and its format.",
+            )
+        if len(block) >= limits.DOCUMENT_LINES:
+            raise self.error(
+                line.number,
+                f"the document is over the limit of {limits.DOCUMENT_LINES:,} lines. "
+                "Split it into several.",
+            )
+        block.append(line)
+
+    def finish(
+        self, document: Document, chains: Iterable[Iterable[Span]], word_lines: Sequence[int]
+    ) -> Document:
+        """Check a document against the limits, and give it its chains, taken in file order."""
+        for word, line in zip(document.words, word_lines, strict=True):
+            if len(word) > limits.WORD_CHARACTERS:
+                self.refuse(
+                    line,
+                    f"a word of {len(word):,} characters is over the limit of "
+                    f"{limits.WORD_CHARACTERS:,}. Check how the text was tokenised.",
+                )
+        for start, end in document.sentence_spans if document.sentence_starts else []:
+            if end - start > limits.SENTENCE_WORDS:
+                self.refuse(
+                    word_lines[start],
+                    f"a sentence of {end - start:,} words is over the limit of "
+                    f"{limits.SENTENCE_WORDS:,}. Mark the sentence breaks.",
+                )
+        document = document.with_chains(self._without_repeats(chains, word_lines))
+        steps = [0] * (len(word_lines) + 1)
+        for start, end in document.mention_spans:
+            steps[start] += 1
+            steps[end] -= 1
+        self.check_nesting(accumulate(steps), word_lines, "mentions")
+        document.genre = document.genre or genre_of(document.name)
+        return document
+
+    def check_nesting(self, depths: Iterable[int], lines: Sequence[int], what: str) -> None:
+        for depth, line in zip(depths, lines, strict=False):
+            if depth > limits.NESTING:
+                raise self.too_deep(line, what)
+
+    def too_deep(self, line: int, what: str) -> InputError:
+        return self.error(
+            line,
+            f"{what} are nested deeper than the limit of {limits.NESTING}. "
+            "Check that each one is closed where it ends.",
+        )
+
+    def _without_repeats(self, chains: Iterable[Iterable[Span]], lines: Sequence[int]) -> Chains:
+        seen: set[Span] = set()
+        kept: Chains = []
+        for chain in chains:
+            kept.append([])
+            for span in chain:
+                if span in seen:
+                    self.note(lines[span[0]], _REPEATED)
+                else:
+                    seen.add(span)
+                    kept[-1].append(span)
+        return kept
+
+
+def quoted(value: object) -> str:
+    """A piece of the user's file, short and printable enough for a message."""
+    shown = repr(value)
+    return shown if len(shown) <= 60 else f"{shown[:57]}..."

@@ -1,0 +1,85 @@
+"""The one place where bytes become text."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from corefkit.errors import InputError
+from corefkit.formats import limits
+
+_GZIP_MAGIC = b"\x1f\x8b"
+# NUL, or a byte that could not be decoded and was kept as a lone surrogate.
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_WRONG_ENCODING = (
+    "this is not UTF-8 or UTF-16 text. If it is in another encoding, save it as UTF-8, for "
+    "instance with `iconv -f WINDOWS-1252 -t UTF-8`. If it is an archive, unpack it."
+)
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    """With its line end, as it stands in the file."""
+
+
+def read_text(path: str | PathLike[str]) -> str:
+    """A file's text, without its byte-order mark and with its line ends as they are."""
+    text = io.StringIO(newline="")
+    text.writelines(line.text for line in read_lines(Path(path)))
+    return text.getvalue()
+
+
+def read_lines(path: Path) -> Iterator[Line]:
+    """Stream a UTF-8 or UTF-16 file, gzipped or not. The file is opened once, so pipes work."""
+    number = characters = 0
+    try:
+        with ExitStack() as opened:
+            stream = _open(path, opened)
+            while text := stream.readline(limits.LINE_CHARACTERS + 1):
+                number += 1
+                characters += len(text)
+                if NOT_TEXT.search(text):
+                    raise InputError(path, number, _WRONG_ENCODING)
+                if len(text) > limits.LINE_CHARACTERS:
+                    raise InputError(
+                        path,
+                        number,
+                        f"the line is over the limit of {limits.LINE_CHARACTERS:,} characters. "
+                        "Check its line ends, or split the document.",
+                    )
+                if characters > limits.FILE_CHARACTERS:
+                    raise _too_large(path)
+                # Files joined with `cat` have a byte-order mark wherever one of them began.
+                yield Line(number, text.removeprefix("\ufeff"))
+    except UnicodeError as error:
+        raise InputError(path, None, _WRONG_ENCODING) from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        problem = f"the gzip file is damaged or cut short ({error}). Fetch or compress it again."
+        raise InputError(path, None, problem) from error
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror or error}). Check the path and its permissions."
+        raise InputError(path, None, problem) from error
+
+
+def _open(path: Path, opened: ExitStack) -> io.TextIOWrapper:
+    if path.stat().st_size > limits.FILE_CHARACTERS:
+        raise _too_large(path)
+    binary: io.BufferedReader | gzip.GzipFile = opened.enter_context(path.open("rb"))
+    if binary.peek(2).startswith(_GZIP_MAGIC):
+        binary = opened.enter_context(gzip.GzipFile(fileobj=binary))
+    encoding = json.detect_encoding(binary.peek(4))
+    return opened.enter_context(io.TextIOWrapper(binary, encoding, "surrogateescape", newline=""))
+
+
+def _too_large(path: Path) -> InputError:
+    size = limits.FILE_CHARACTERS // 1_000_000
+    return InputError(
+        path, None, f"the file is over the limit of {size} MB. Split it, and name the folder."
+    )
