@@ -21,7 +21,9 @@ from corefkit.version import __version__
 __all__ = ["main"]
 
 # In the order of `--help`. A command is the function `run` of the module named here.
-_COMMANDS: dict[str, str] = {}
+_COMMANDS: dict[str, str] = {
+    "score": "score",
+}
 
 app = typer.Typer(
     add_completion=False,

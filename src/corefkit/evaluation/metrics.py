@@ -8,15 +8,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
 
 from corefkit.document import Chains, Span
+from corefkit.evaluation.alignment import best_alignment
 
 Counts = tuple[float, float, float, float]
 """The numerator and denominator of recall, then those of precision."""
-
-_CHAINS_IN_A_BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -98,14 +95,14 @@ def bcub(overlap: Overlap) -> tuple[float, float]:
 
 def ceafm(overlap: Overlap) -> Counts:
     """The mentions in common, under the best one-to-one alignment of chains."""
-    aligned = _best_alignment(overlap, overlap.shared)
+    aligned = best_alignment(overlap.key, overlap.response, overlap.shared)
     return aligned, overlap.key_sizes.sum(), aligned, overlap.response_sizes.sum()
 
 
 def ceafe(overlap: Overlap) -> Counts:
     """The Dice similarity of chains, under their best one-to-one alignment."""
     sizes = overlap.key_sizes[overlap.key] + overlap.response_sizes[overlap.response]
-    aligned = _best_alignment(overlap, 2 * overlap.shared / sizes)
+    aligned = best_alignment(overlap.key, overlap.response, 2 * overlap.shared / sizes)
     return aligned, len(overlap.key_sizes), aligned, len(overlap.response_sizes)
 
 
@@ -154,37 +151,3 @@ CONLL_METRICS = ("muc", "bcub", "ceafe")
 
 def _links(size: np.ndarray) -> np.ndarray:
     return size * (size - 1) // 2
-
-
-def _best_alignment(overlap: Overlap, similarity: np.ndarray) -> float:
-    """The greatest total similarity of any one-to-one alignment of chains.
-
-    Groups of chains with no mention in common cannot compete, so they are aligned apart: in
-    batches, because the solver is slow both on one large problem and on many tiny ones.
-    """
-    key, response = overlap.key, overlap.response
-    size = len(overlap.key_sizes) + len(overlap.response_sizes)
-    if size <= _CHAINS_IN_A_BATCH:
-        return _align(key, response, similarity)
-    graph = csr_array((similarity, (key, response + len(overlap.key_sizes))), shape=(size, size))
-    _, group = connected_components(graph, directed=False)
-    batch = (np.bincount(group).cumsum() // _CHAINS_IN_A_BATCH)[group[key]]
-    order = np.argsort(batch, kind="stable")
-    batches = np.split(order, np.flatnonzero(np.diff(batch[order])) + 1)
-    return sum(_align(key[cells], response[cells], similarity[cells]) for cells in batches)
-
-
-def _align(key: np.ndarray, response: np.ndarray, similarity: np.ndarray) -> float:
-    if not len(key):
-        return 0.0
-    rows, columns = (np.unique(side, return_inverse=True)[1] for side in (key, response))
-    height, width = rows.max() + 1, columns.max() + 1
-    # The solver must match every row, so each gets a spare column that stands for "unaligned".
-    # It reads a weight of 0 as no edge, so all weights are raised by 1.
-    spare = np.arange(height)
-    weights = np.concatenate([similarity + 1.0, np.ones(height)])
-    places = np.concatenate([[rows, columns], [spare, width + spare]], axis=1).astype(np.int32)
-    _, partner = min_weight_full_bipartite_matching(
-        csr_array((weights, tuple(places)), shape=(height, width + height)), maximize=True
-    )
-    return float(similarity[partner[rows] == columns].sum())
