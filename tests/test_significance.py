@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,14 +49,15 @@ def test_a_system_does_not_differ_from_itself_in_any_order_of_documents():
 
 
 def test_equally_good_systems_are_seldom_told_apart():
-    systems = [system(0.6, seed) for seed in range(20)]
-    p_values = [
-        paired_difference(first, second, samples=300).p_value
-        for index, first in enumerate(systems)
-        for second in systems[:index]
-    ]
-    assert np.mean(np.array(p_values) < 0.05) < 0.15
-    assert 0.3 < np.median(p_values) < 0.7
+    pool, rng = system(0.6, 1, documents=300), np.random.default_rng(0)
+    template = pool.subset(range(30))
+
+    def run():
+        return replace(template, counts=rng.choice(pool.counts, 30))
+
+    p_values = [paired_difference(run(), run(), samples=300).p_value for _ in range(400)]
+    assert 0.02 < np.mean(np.array(p_values) < 0.05) < 0.1
+    assert 0.4 < np.median(p_values) < 0.6
 
 
 @pytest.mark.parametrize("settings", [{"documents": 29}, {"singletons": "drop"}])
