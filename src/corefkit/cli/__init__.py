@@ -23,6 +23,7 @@ __all__ = ["main"]
 # In the order of `--help`. A command is the function `run` of the module named here.
 _COMMANDS: dict[str, str] = {
     "score": "score",
+    "convert": "convert",
     "segment": "segment",
 }
 

@@ -14,7 +14,7 @@ from corefkit.errors import InputError
 from corefkit.files import atomic_file
 
 
-def _one_of(*choices: str) -> dict[str, Any]:
+def one_of(*choices: str) -> dict[str, Any]:
     """Typer settings for an option that takes one of a few words, and gives a plain string."""
 
     def choose(value: str) -> str:
@@ -30,13 +30,13 @@ FormatOption = Annotated[
     typer.Option(
         "--format",
         help="Read the input as this format, whatever it looks like.",
-        **_one_of("conll", "conllu", "jsonl", "brat", "webanno") | {"metavar": "FORMAT"},
+        **one_of("conll", "conllu", "jsonl", "brat", "webanno") | {"metavar": "FORMAT"},
     ),
 ]
 OntonotesOption = Annotated[
     str,
     typer.Option(
-        "--ontonotes", help="Which files of an OntoNotes tree to take.", **_one_of("gold", "auto")
+        "--ontonotes", help="Which files of an OntoNotes tree to take.", **one_of("gold", "auto")
     ),
 ]
 SplitOption = Annotated[

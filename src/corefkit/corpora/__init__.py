@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
-from corefkit.corpora.splits import SAMPLE, find_splits, list_files
+from corefkit.corpora.splits import SAMPLE, find_splits, has_corpus_suffix, list_files
 from corefkit.document import Document
 from corefkit.errors import InputError
-from corefkit.formats import read_file
+from corefkit.formats import UnknownFormatError, read_file
 from corefkit.formats.findings import Findings
 from corefkit.formats.names import without_gz
 from corefkit.progress import log
@@ -36,19 +36,44 @@ def read(
 
 def iter_documents(
     data: str | PathLike[str],
-    *,
+    *more_data: str | PathLike[str],
     split: str | None = None,
     format: str | None = None,
     ontonotes: str = "gold",
 ) -> Iterator[Document]:
     """Like `read`, one document at a time. Warnings are summed up after the last one."""
-    files = list_files(data, split, ontonotes)
-    place = f"{data} ({split})" if split and find_splits(data) else data
+    files = [file for item in (data, *more_data) for file in list_files(item, split, ontonotes)]
+    place = f"{data} ({split})" if split and find_splits(data) else str(data)
+    place += f" and {len(more_data):,} more" if more_data else ""
     log.info("Reading %s: %s", place, _describe(files))
     findings = Findings()
-    for file in files:
-        yield from read_file(file, format, findings=findings)
+    yield from read_files(files, format, findings)
     findings.warn()
+
+
+def read_files(files: list[Path], format: str | None, findings: Findings) -> Iterator[Document]:
+    """Read several files as one data set. Prose among them is passed over, with a note."""
+    names: set[str] = set()
+    passed_over: list[InputError] = []
+    for file in files:
+        with findings.carrying_on():
+            try:
+                for document in read_file(file, format, findings=findings):
+                    if document.name in names:
+                        findings.note(
+                            f"{file}: {document.name}", "another document has the same name"
+                        )
+                    names.add(document.name)
+                    yield document
+            except UnknownFormatError as error:
+                if has_corpus_suffix(file):
+                    raise
+                passed_over.append(error)
+    if passed_over and len(passed_over) == len(files):
+        findings.refuse(passed_over[0])
+    else:
+        for stray in passed_over:
+            findings.note(stray.path, "a file in no corpus format is passed over")
 
 
 def require_chains(documents: Iterable[Document], data: str | PathLike[str]) -> None:

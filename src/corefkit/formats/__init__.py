@@ -1,19 +1,99 @@
 """One module a format: file to `Document`, and back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import TextIO
 
 from corefkit.document import Document
-from corefkit.formats import conll
+from corefkit.errors import CorefkitError, InputError
+from corefkit.formats import brat, conll, conll_writing, conllu, conllu_writing, jsonl, webanno
 from corefkit.formats.findings import Findings
 from corefkit.formats.reading import Reading
+from corefkit.formats.recognition import format_of, take_head
 from corefkit.formats.text import read_lines, read_text
 
-__all__ = ["read_file", "read_text"]
+__all__ = ["read_file", "read_text", "recognise", "write"]
+
+_READERS = {
+    "conll": conll.read,
+    "conllu": conllu.read,
+    "jsonl": jsonl.read,
+    "brat": brat.read,
+    "webanno": webanno.read,
+}
+_WRITERS = {
+    "conll": conll_writing.lines_of,
+    "jsonl": jsonl.lines_of,
+    "conllu": conllu_writing.lines_of,
+}
+
+
+class UnknownFormatError(InputError):
+    """The file is text, but in no corpus format."""
+
+
+def recognise(path: str | PathLike[str]) -> str | None:
+    """A file's format, "gap" for a GAP table, or None for prose and JSON Lines of raw text."""
+    return format_of(take_head(read_lines(Path(path))), Path(path))
 
 
 def read_file(
     path: str | PathLike[str], format: str | None = None, *, findings: Findings | None = None
 ) -> Iterator[Document]:
-    yield from conll.read(read_lines(Path(path)), Reading(Path(path), findings or Findings()))
+    """The documents of one file. Warnings come at its end, or go to `findings` if it is given."""
+    if format is not None and format not in _READERS:
+        raise CorefkitError(f"cannot read the format {format!r}. Use {', '.join(_READERS)}.")
+    reading = Reading(Path(path), findings or Findings())
+    lines = read_lines(reading.path)
+    head = take_head(lines)
+    format = format or format_of(head, reading.path)
+    # An empty .ann file is a text that has no annotation yet.
+    if format != "brat" and not any(line.text.strip() for line in head):
+        raise reading.error(None, "the file is empty. Check that it was saved or copied whole.")
+    if format == "gap":
+        raise reading.error(
+            1, "this is a GAP table of pronouns and names, with no chains. Use `corefkit eval`."
+        )
+    if format is None:
+        raise _unknown_format(reading.path)
+    problems_before = len(reading.findings.problems)
+    has_words = False
+    for document in _READERS[format](chain(head, lines), reading):
+        has_words = has_words or bool(document.words) or format == "jsonl"
+        yield document
+    if not has_words and len(reading.findings.problems) == problems_before:
+        raise reading.error(None, "the file holds no words. Check that it is not cut short.")
+    if findings is None:
+        reading.findings.warn()
+
+
+def write(documents: Iterable[Document], stream: TextIO, format: str) -> None:
+    """Write documents as "conll", "jsonl" or "conllu". Calls can follow one another on a stream.
+
+    A document that was read from the same format keeps its rows, and only its chains are written
+    anew. Whatever the format cannot hold is reported in a warning.
+    """
+    if format not in _WRITERS:
+        raise CorefkitError(f"cannot write the format {format!r}. Use {', '.join(_WRITERS)}.")
+    findings = Findings()
+    for document in documents:
+        rows = document.source.rows if document.source else None
+        if isinstance(rows, conllu.ConlluRows) and format != "conllu":
+            message = f"{format} cannot hold an empty node, so it is left out"
+            findings.note(document.name, message, rows.empty_nodes)
+        stream.write("".join(_WRITERS[format](document, findings)))
+    findings.warn()
+
+
+def _unknown_format(path: Path) -> UnknownFormatError:
+    annotations = path.with_suffix(".ann")
+    remedy = (
+        f"For brat, name {annotations.name}."
+        if annotations.exists()
+        else "For raw text, use `corefkit predict`; to force a format, use --format."
+    )
+    return UnknownFormatError(
+        path, 1, f"this is not CoNLL-2012, CoNLL-U, e2e-coref JSON Lines, brat or WebAnno. {remedy}"
+    )

@@ -18,7 +18,7 @@ END = re.compile(r"\s*#\s*end\s+document\b", re.IGNORECASE)
 PADDING = " \t\r\n"
 _PART = re.compile(r"\bpart[ \t]+([0-9]+)$", re.IGNORECASE)
 _CELL = re.compile(r"[^ \t\r\n]+")
-_ENTITY_TAG = re.compile(r"[BIESLU]-[A-Za-z_]+")
+ENTITY_TAG = re.compile(r"[BIESLU]-[A-Za-z_]+")
 _ENTITY_BIT = re.compile(r"\(([^()*]+)")
 _TAG, _PARSE_BIT, _SPEAKER, _ENTITY = 4, 5, 9, 10
 
@@ -175,7 +175,7 @@ def _refuse_other_kinds(rows: list[_Row], layout: _Layout, reading: Reading) -> 
     last_cells = {row.cells[-1] for row in rows}
     if rows and (
         rows[0].cells[0].upper() == "-DOCSTART-"
-        or all(cell == "O" or _ENTITY_TAG.fullmatch(cell) for cell in last_cells)
+        or all(cell == "O" or ENTITY_TAG.fullmatch(cell) for cell in last_cells)
     ):
         raise reading.error(
             rows[0].line.number,
@@ -245,19 +245,21 @@ def _sentence_starts(
     """Word numbers that start again are surer than blank lines, which stray or get lost."""
     if not rows:
         return []
+    counts_on = False
     if layout.number is not None:
         numbers = [int(row.cells[layout.number]) for row in rows]
         jumps = [at for at in range(1, len(rows)) if numbers[at] != numbers[at - 1] + 1]
         if 0 < len(jumps) < len(rows) - 1 and all(numbers[at] == numbers[0] for at in jumps):
             return [0, *jumps]
-        if not jumps and "".join(_column(rows, _PARSE_BIT)).count("(TOP") == 1:
+        counts_on = not jumps
+        if counts_on and "".join(_column(rows, _PARSE_BIT)).count("(TOP") == 1:
             return [0]
     after_blank = [
         at
         for at, (earlier, later) in enumerate(pairwise(word_rows), 1)
         if any(not row.line.text.strip() for row in block[earlier + 1 : later])
     ]
-    if layout is _NUMBERED and not jumps and len(after_blank) == len(rows) - 1:
+    if counts_on and len(after_blank) == len(rows) - 1 > 1:
         return [0]  # Double-spaced.
     return [0, *after_blank]
 

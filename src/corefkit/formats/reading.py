@@ -12,6 +12,7 @@ from corefkit.formats.findings import Findings
 from corefkit.formats.names import genre_of, without_gz
 from corefkit.formats.text import Line
 
+DISCONTINUOUS = "a discontinuous mention is read as one span, from its first word to its last"
 _REPEATED = "a span is listed more than once, and counts only in the first chain that lists it"
 
 

@@ -1,0 +1,107 @@
+"""Telling a file's format from its first lines."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from corefkit.formats import brat, conll, conllu, webanno
+from corefkit.formats.names import UNKNOWN, without_gz
+from corefkit.formats.text import Line
+
+_HEAD_LINES, _HEAD_CHARACTERS, _ROWS, _ROW_CHARACTERS = 5_000, 500_000, 100, 5_000
+_GAP_HEADER = re.compile(r"\W*ID\W+Text\W+Pronoun\W+Pronoun-offset", re.IGNORECASE)
+_JSON_KEY = re.compile(r'"(sentences|\w*clusters|subtoken_map)"\s*:', re.IGNORECASE)
+_JSON_START = re.compile(r'[\[\s]*\{\s*"')
+_CONLLU_COMMENT = re.compile(r"#\s*(sent_id\s*=|newdoc\b|global\.(entity|columns)\s*=)", re.I)
+_SUFFIXES = {
+    "conllu": re.compile(r"\.conllu"),
+    "conll": re.compile(r"\.(\w*conll|\w+_skel)"),
+    "jsonl": re.compile(r"\.jsonlines"),
+    "brat": re.compile(r"\.ann"),
+}
+
+
+def take_head(lines: Iterator[Line]) -> list[Line]:
+    head = []
+    characters = 0
+    for line in lines:
+        head.append(line)
+        characters += len(line.text)
+        if len(head) == _HEAD_LINES or characters > _HEAD_CHARACTERS:
+            break
+    return head
+
+
+def format_of(head: list[Line], path: Path) -> str | None:
+    """Go by what most lines look like, so that a damaged file is refused and not taken as prose."""
+    texts = [text for line in head if (text := line.text.strip())]
+    if texts and _JSON_START.match("".join(text[:100] for text in texts[:3])):
+        return "jsonl" if _is_annotated_json(texts) else None
+    if texts and _GAP_HEADER.match(texts[0][:100]):
+        return "gap"
+    # The name has a say only where the content has none: an empty or badly damaged file.
+    suffix = without_gz(path).suffix.lower()
+    by_name = next((name for name, pattern in _SUFFIXES.items() if pattern.fullmatch(suffix)), None)
+    return _by_content([text[:_ROW_CHARACTERS] for text in texts]) or by_name
+
+
+def _is_annotated_json(texts: list[str]) -> bool:
+    try:
+        keys = {key.lower() for key in json.loads(texts[0])}
+    except (ValueError, RecursionError, AttributeError):
+        return any(map(_JSON_KEY.search, texts)) or '"text"' not in texts[0]
+    return "text" not in keys or any(_JSON_KEY.match(f'"{key}":') for key in keys)
+
+
+def _by_content(texts: list[str]) -> str | None:
+    comments = [text for text in texts if text.startswith("#")]
+    rows = [text for text in texts if not text.startswith("#")][:_ROWS]
+
+    def most(test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(row)) for row in rows) > len(rows)
+
+    if any(map(webanno.FORMAT.match, comments)) or most(_is_webanno_row):
+        return "webanno"
+    if any(map(brat.MENTION.match, rows)) and most(brat.ANY_LINE.match):
+        return "brat"
+    last_cells = [row.split()[-1] for row in rows]
+    has_markers = any(cell in UNKNOWN or "*" in cell for cell in last_cells)
+    titles = [found[1].strip() for found in map(conll.BEGIN.match, comments) if found]
+    if titles and (has_markers or titles[0][:1] in "(" or any(map(conll.END.match, comments))):
+        return "conll"
+    if most(_is_conllu_row):
+        return "conllu"
+    # A list in prose may have numbered lines, or a year in brackets at the end of each.
+    if most(_is_conll_row) and (has_markers or "\t" in rows[0]):
+        return "conll"
+    if any(map(_CONLLU_COMMENT.match, comments)):
+        return "conllu"
+    tagged = [cell for cell in last_cells if cell == "O" or conll.ENTITY_TAG.fullmatch(cell)]
+    if rows and (rows[0].startswith("-DOCSTART-") or len(tagged) == len(rows) > 2):
+        return "conll"
+    return None
+
+
+def _is_webanno_row(row: str) -> bool:
+    return bool(webanno.ROW.match(row)) and ("\t" in row or row.endswith("_"))
+
+
+def _is_conllu_row(row: str) -> bool:
+    cells = conllu.split_cells(row)
+    return (
+        len(cells) == conllu.MISC + 1
+        and bool(conllu.NODE_ID.fullmatch(cells[conllu.ID]))
+        and (cells[conllu.HEAD] == "_" or conll.is_number(cells[conllu.HEAD]))
+        and (cells[conllu.MISC] == "_" or "=" in cells[conllu.MISC])
+        and not (conll.is_number(cells[1]) and conll.is_number(cells[2]) and len(row.split()) > 11)
+    )
+
+
+def _is_conll_row(row: str) -> bool:
+    cells = conll.split_cells(row)
+    numbered = any(map(conll.is_number, cells[:2]))
+    return bool(cells) and (
+        (conll.is_coreference(cells[-1]) and (numbered or len(cells) == 2))
+        or (numbered and any(cell == "*" or cell.startswith("(TOP") for cell in cells))
+    )

@@ -1,0 +1,198 @@
+"""Reading WebAnno TSV 3, as WebAnno, INCEpTION and GUM write it: a chain layer, or linked spans."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from corefkit.document import Chains, Document, Source, Span
+from corefkit.formats.conll import PADDING
+from corefkit.formats.reading import Reading, quoted
+from corefkit.formats.relations import is_identity, linked_chains
+from corefkit.formats.text import Line
+
+FORMAT = re.compile(r"\s*#\s*FORMAT\s*=\s*WebAnno", re.IGNORECASE)
+ROW = re.compile(r"\s*([0-9]+)-[0-9]+(\.[0-9]+)?[ \t]+[0-9]+-[0-9]+[ \t]")
+_LAYER = re.compile(r"#\s*T_(SP|CH|RL)\s*=(.*)", re.IGNORECASE)
+_VALUE = re.compile(r"(?:\\.|[^|\\])+")
+_SPAN_ID = re.compile(r"(?<!\\)\[([0-9]+)\]$")
+_CHAIN_LINK = re.compile(r"->([0-9]+)-([0-9]+)$")
+_RELATION = re.compile(r"([0-9]+-[0-9.]+)(?:\[([0-9]+)_([0-9]+)\])?")
+_ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnr])")
+_ABOUT_COREFERENCE = re.compile(r"coref|anaph|referent|mention|markable", re.IGNORECASE)
+_BUILT_IN = re.compile(r"dkpro\.core\.api\.(?!coref)", re.IGNORECASE)
+_FIRST_LAYER_COLUMN = 3
+
+
+class _Layer(NamedTuple):
+    kind: str
+    name: str
+    features: list[str]
+    column: int
+
+    @property
+    def end(self) -> int:
+        return self.column + max(1, len(self.features))
+
+
+class _Row(NamedTuple):
+    line: int
+    word: int
+    cells: list[str]
+
+    def values(self, column: int) -> list[str]:
+        """The annotations stacked in one cell."""
+        return [] if self.cells[column] == "_" else _VALUE.findall(self.cells[column])
+
+
+def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
+    block: list[Line] = []
+    for line in lines:
+        if FORMAT.match(line.text) and block:
+            yield _document(block, reading)
+            block = []
+        if line.text.strip():
+            reading.keep(block, Line(line.number, line.text.strip(PADDING)))
+    if block:
+        yield _document(block, reading)
+
+
+def _document(block: list[Line], reading: Reading) -> Document:
+    layers = _layers(block)
+    width = layers[-1].end if layers else _FIRST_LAYER_COLUMN
+    document = Document(
+        reading.next_name(), [], source=Source(str(reading.path), block[0].number, "webanno")
+    )
+    rows: list[_Row] = []
+    word_lines = []
+    sentence = None
+    for number, text in (line for line in block if not line.text.startswith("#")):
+        cells = [cell.strip(" ") for cell in text.split("\t")]
+        if len(cells) != width:
+            cells = re.split(r"[ \t]+", text)
+        found = ROW.match(text)
+        if not found or len(cells) != width or not all(cells) or (found[2] and not rows):
+            raise reading.error(
+                number,
+                f"{quoted(text)} is not a WebAnno TSV 3 row with the {width} columns that the #T_ "
+                "lines declare. Mend it, or export the document again as WebAnno TSV 3.",
+            )
+        if not found[2]:  # `1-2.1` is a part of the word above, and stands for that word.
+            if found[1] != sentence:
+                sentence = found[1]
+                document.sentence_starts.append(len(document.words))
+            document.words.append(_ESCAPE.sub(_unescape, cells[2]))
+            word_lines.append(number)
+        else:
+            reading.note(number, "an annotation on part of a word is taken for the whole word")
+        rows.append(_Row(number, len(document.words) - 1, cells))
+    return reading.finish(document, _chains(rows, layers, reading), word_lines)
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    return {"t": "\t", "n": "\n", "r": "\r"}.get(escape[1], escape[1])
+
+
+def _layers(block: list[Line]) -> list[_Layer]:
+    layers: list[_Layer] = []
+    for found in filter(None, (_LAYER.match(line.text) for line in block)):
+        name, *features = (field.strip() for field in found[2].split("|"))
+        column = layers[-1].end if layers else _FIRST_LAYER_COLUMN
+        layers.append(_Layer(found[1].upper(), name, list(filter(None, features)), column))
+    return layers
+
+
+def _chains(rows: list[_Row], layers: list[_Layer], reading: Reading) -> Chains:
+    """Read the one layer that holds coreference, among those of syntax, entities and so on."""
+    used = [
+        layer
+        for layer in layers
+        if not _BUILT_IN.search(layer.name) and any(row.values(layer.end - 1) for row in rows)
+    ]
+    linking = [layer for layer in used if layer.kind != "SP"]
+    linking = [layer for layer in linking if _ABOUT_COREFERENCE.search(layer.name)] or linking
+    if len(linking) > 1:
+        names = " and ".join(layer.name for layer in linking)
+        raise reading.error(None, f"{names} could each be coreference. Export only one of them.")
+    if linking and linking[0].kind == "CH":
+        return _from_chain_layer(rows, linking[0], reading)
+    if linking:
+        return _from_relations(rows, linking[0], layers, reading)
+    for layer in layers:
+        if layer.kind == "SP" and _ABOUT_COREFERENCE.search(layer.name):
+            return [[span] for span in _spans(rows, layer).values()]
+    return []
+
+
+def _extend(spans: dict[str, Span], key: str, word: int) -> None:
+    spans[key] = (spans[key][0] if key in spans else word, word + 1)
+
+
+def _from_chain_layer(rows: list[_Row], layer: _Layer, reading: Reading) -> Chains:
+    chains: dict[str, dict[str, Span]] = defaultdict(dict)
+    for row in rows:
+        for value in (v for column in range(layer.column, layer.end) for v in row.values(column)):
+            if link := _CHAIN_LINK.search(value):
+                _extend(chains[link[1]], link[2], row.word)
+            elif not _SPAN_ID.search(value):
+                reading.refuse(
+                    row.line,
+                    f"{quoted(value)} is not part of a chain. Expected `*[1]` and `*->1-2`, for "
+                    "the second mention of chain 1.",
+                )
+    return [list(chain.values()) for chain in chains.values()]
+
+
+def _spans(rows: list[_Row], layer: _Layer) -> dict[str, Span]:
+    """Spans by their number or, if they have none, by their word's id.
+
+    Only the first column counts: OntoGUM leaves the numbers of removed mentions in later ones.
+    """
+    spans: dict[str, Span] = {}
+    for row in rows:
+        for value in row.values(layer.column):
+            number = _SPAN_ID.search(value)
+            _extend(spans, number[1] if number else row.cells[0], row.word)
+    return spans
+
+
+def _from_relations(
+    rows: list[_Row], layer: _Layer, layers: list[_Layer], reading: Reading
+) -> Chains:
+    base_name = "".join(layer.features[-1:]).lower().removeprefix("bt_")
+    base = next((other for other in layers if other.name.lower() == base_name), None)
+    if base is None:
+        raise reading.error(None, f"no #T_SP line declares the spans that {layer.name} links.")
+    spans = _spans(rows, base)
+    # In a layer that is named for coreference, a link is one unless its label says otherwise.
+    by_default = bool(_ABOUT_COREFERENCE.search(layer.name + base.name))
+    links = []
+    for row in rows:
+        sources = row.values(layer.end - 1)
+        labels = row.values(layer.column) if len(layer.features) > 1 else ["*"] * len(sources)
+        if len(labels) != len(sources):
+            reading.refuse(row.line, "the row's links and labels differ in number. Mend it.")
+        for source, label in zip(sources, labels, strict=False):
+            identity = is_identity(label)
+            if identity is None and not by_default:
+                reading.note(row.line, f"a {quoted(label)} link is not taken as coreference")
+            elif identity is not False:
+                ends = _link_ends(source, row)
+                if ends and all(end in spans for end in ends):
+                    links.append(ends)
+                else:
+                    reading.refuse(
+                        row.line,
+                        f"the link {quoted(source)} does not join two annotated spans. Add the "
+                        "span, or remove the link.",
+                    )
+    return linked_chains(spans, links)
+
+
+def _link_ends(source: str, row: _Row) -> tuple[str, str] | None:
+    """`2-6[5_1]` joins span 5, at word 2-6, to span 1 here. 0 is a span with no number."""
+    found = _RELATION.fullmatch(source)
+    if not found:
+        return None
+    there = found[1] if found[2] in (None, "0") else found[2]
+    return there, row.cells[0] if found[3] in (None, "0") else found[3]
