@@ -1,6 +1,6 @@
 """TextTiling against NLTK's and against evenly spaced boundaries.
 
-Documents of a corpus are shuffled and joined five at a time, and the joins are the right boundaries.
+Documents are shuffled and joined five at a time, and the joins are the right boundaries.
 Every sentence is its own paragraph, so that the layout gives nothing away.
 """
 
@@ -20,6 +20,7 @@ from spacy.lang.en.stop_words import STOP_WORDS
 import corefkit
 from corefkit.report.cohesion import plot_cohesion
 from corefkit.topics import segment, window_diff
+from corefkit.topics.texttiling import content_stem
 
 DOCUMENTS_IN_A_TEXT = 5
 
@@ -65,6 +66,11 @@ def evenly_spaced(case: Case) -> list[int]:
     return [case.word_starts[len(case.word_starts) * n // segments] for n in range(1, segments)]
 
 
+def corefkit_boundaries(case: Case) -> list[int]:
+    content_stem.cache_clear()  # The same documents come round again, which would flatter it.
+    return segment(case.text).boundaries
+
+
 def nltk_boundaries(case: Case, width: int) -> list[int]:
     pieces = TextTilingTokenizer(w=width, stopwords=STOP_WORDS).tokenize(case.text)
     return list(accumulate(map(len, pieces[:-1])))
@@ -84,7 +90,7 @@ def main() -> None:
     parser.add_argument("--split", default="dev")
     parser.add_argument("--shuffles", type=int, default=4)
     # NLTK counts stop words in a pseudo-sentence's width, so it deserves a try with wider ones.
-    parser.add_argument("--nltk-widths", type=int, nargs="+", default=[20, 60])
+    parser.add_argument("--nltk-widths", type=int, nargs="+", default=[20, 100])
     parser.add_argument("--plot", help="draw the first text's curves into this file")
     options = parser.parse_args()
     try:
@@ -95,7 +101,7 @@ def main() -> None:
         parser.error("there must be at least two documents and one shuffle.")
 
     tilers: dict[str, Callable[[Case], list[int]]] = {
-        "corefkit": lambda case: segment(case.text).boundaries,
+        "corefkit": corefkit_boundaries,
         **{f"NLTK, w={w}": partial(nltk_boundaries, width=w) for w in options.nltk_widths},
     }
     baselines = {"Evenly spaced": evenly_spaced, "No boundaries": lambda case: []}

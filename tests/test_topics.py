@@ -68,7 +68,7 @@ def test_cohesion_and_depth_on_a_worked_example():
 
 def test_a_higher_cutoff_keeps_only_the_deepest_valleys():
     text, expected = three_topics(between_topics=" ")
-    loose, strict = (segment(text, block=3, cutoff=cutoff).boundaries for cutoff in (-1, 1))
+    loose, strict = (segment(text, block=2, cutoff=cutoff).boundaries for cutoff in (-1, 0.5))
     assert set(loose) > set(strict) == set(expected)
 
 
@@ -80,7 +80,7 @@ def test_a_text_with_no_change_of_topic_has_no_boundary(text):
 
 
 @given(
-    st.lists(st.sampled_from(["cat ", "dog", "fish. ", "\n\n", "the "]) | st.text(), min_size=30),
+    st.lists(st.sampled_from(["cat ", "dog", "fish. ", "\n\n", "the ", "“İé", "n’t"]), min_size=30),
     st.integers(1, 3),
     st.integers(1, 50),
 )

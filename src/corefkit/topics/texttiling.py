@@ -48,14 +48,20 @@ def tile(words: Sequence[str], width: int, block: int, cutoff: float) -> Tiling:
         return Tiling(gaps[:0], np.zeros(0), np.zeros(0), 0.0)
     cohesion = smoothed(block_cosines(counts, block))
     depth = valley_depths(cohesion)
-    valleys = depth[depth > 0]
-    threshold = valleys.mean() + cutoff * valleys.std() if len(valleys) else 0.0
-    return Tiling(gaps, cohesion, depth, float(threshold))
+    return Tiling(gaps, cohesion, depth, least_depth(depth[depth > 0], cutoff))
+
+
+def least_depth(valleys: np.ndarray, cutoff: float) -> float:
+    if not len(valleys):
+        return 0.0
+    # Without a floor under the deviation, valleys that are all clear would lose the least of them.
+    deviation = max(valleys.std(), valleys.mean() / 2)
+    return float(valleys.mean() + cutoff * deviation)
 
 
 def pseudo_sentences(words: Sequence[str], width: int) -> tuple[np.ndarray, csr_array]:
     """Cut the content words into runs. Gives the gaps, and each run's count of each stem."""
-    stems = [_stem(word) for word in words]
+    stems = [content_stem(word) for word in words]
     places = [index for index, stem in enumerate(stems) if stem]
     ids: dict[str, int] = {}
     columns = [ids.setdefault(stems[index], len(ids)) for index in places]
@@ -103,7 +109,7 @@ def _drops(cohesion: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=100_000)
-def _stem(word: str) -> str:
+def content_stem(word: str) -> str:
     """Empty for stop words, numbers and punctuation."""
     word = word.lower()
     if len(word) < 2 or word in STOP_WORDS or not any(map(str.isalpha, word)):
