@@ -24,6 +24,8 @@ __all__ = ["main"]
 _COMMANDS: dict[str, str] = {
     "score": "score",
     "convert": "convert",
+    "check": "check",
+    "download": "download",
     "segment": "segment",
 }
 

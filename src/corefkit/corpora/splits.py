@@ -8,7 +8,6 @@ from pathlib import Path
 
 from corefkit.errors import CorefkitError, InputError, warn
 from corefkit.formats.brat import text_file_for
-from corefkit.formats.conll import SKELETON
 from corefkit.formats.names import without_gz
 
 SAMPLE = Path(__file__).parent / "sample"
@@ -28,8 +27,8 @@ _WRAPPER = re.compile(r"data|v[0-9]+|conll-?2012.*|conll-formatted.*|ontonotes.*
 _ONTONOTES_FILE = re.compile(r"(.+)\.(?:v([0-9]+)_)?(gold|auto)\w*_(conll|skel)", re.IGNORECASE)
 _OTHER_LANGUAGES = {"arabic", "chinese"}
 _HOUSEKEEPING = re.compile(
-    r"(readme|licen[cs]e|copying|notice|changelog|citation|authors)([-_.].*)?"
-    r"|.*\.(md|rst|conf|bak|swp)|.*~|~\$.*|thumbs\.db|desktop\.ini|__macosx|__pycache__|\..*",
+    r"readme([-_.].*)?|(licen[cs]e|copying|notice|changelog|citation|authors)(\.\w+)?"
+    r"|.*\.(conf|bak|swp)|.*~|~\$.*|thumbs\.db|desktop\.ini|__macosx|__pycache__|\..*",
     re.IGNORECASE,
 )
 _CORPUS_SUFFIX = re.compile(r"\.(\w*conllu?|jsonl(ines)?|ann|tsv)", re.IGNORECASE)
@@ -56,26 +55,14 @@ def find_splits(data: str | PathLike[str]) -> dict[str, Path]:
     if not folder.is_dir():
         return {}
     entries = _entries(folder)
-    found = _named_splits([entry for entry in entries if entry.is_dir()])
-    if not found:
-        # Splits as single files: train.english.jsonlines, en_gum-corefud-dev.conllu.
-        files = [entry for entry in entries if entry.is_file() and has_corpus_suffix(entry)]
-        found = _named_splits(files)
-        if any(len(paths) > 1 for paths in found.values()) or len(found) < len(files):
-            found = {}
-    for split, paths in found.items():
-        if len(paths) > 1:
-            names = " and ".join(path.name for path in paths)
-            raise InputError(folder, None, f"{names} are both the {split} split. Keep one.")
-    if found:
-        return {split: found[split][0] for split in _SPLITS if split in found}
-    if any(entry.is_file() and has_corpus_suffix(entry) for entry in entries):
-        return {}
-    # OntoNotes keeps its splits under conll-2012/v4/data, and the test keys also under v9.
-    splits: dict[str, Path] = {}
-    for entry in sorted(entries, key=lambda entry: (len(entry.name), entry.name)):
-        if entry.is_dir() and _WRAPPER.fullmatch(entry.name) and not _leads_back(entry):
-            splits = find_splits(entry) | splits
+    folders = [entry for entry in entries if entry.is_dir()]
+    files = [entry for entry in entries if entry.is_file() and has_corpus_suffix(entry)]
+    splits = _named_splits(folders, files)
+    if not splits and not files:
+        # OntoNotes keeps its splits under conll-2012/v4/data, and a second test set under v9.
+        for inner in sorted(folders, key=lambda inner: (len(inner.name), inner.name)):
+            if (len(folders) == 1 or _WRAPPER.fullmatch(inner.name)) and not _leads_back(inner):
+                splits = find_splits(inner) | splits
     return {split: splits[split] for split in _SPLITS if split in splits}
 
 
@@ -86,7 +73,8 @@ def list_files(
     if ontonotes not in ("gold", "auto"):
         raise CorefkitError(f"ontonotes must be 'gold' or 'auto', not {ontonotes!r}.")
     root = locate(data)
-    if split is not None and (splits := find_splits(root)):
+    splits = {} if split is None else find_splits(root)
+    if split is not None and splits:
         wanted = _SPLIT_OF.get(split.lower())
         if wanted not in splits:
             problem = f"the corpus has no {split} split. It has: {', '.join(splits)}."
@@ -99,7 +87,21 @@ def list_files(
     files = [file for file in files if file not in brat_texts]
     if not files:
         raise InputError(root, None, "the folder holds no files to read. Check the path.")
+    if split is not None and not splits:
+        _refuse_mixed_splits(files, root)
     return files
+
+
+def _refuse_mixed_splits(files: list[Path], root: Path) -> None:
+    """A folder of several corpora would otherwise be trained on whole, test sets included."""
+    folders = {name.lower() for file in files for name in file.parent.relative_to(root).parts}
+    if len({_SPLIT_OF[name] for name in folders if name in _SPLIT_OF}) > 1:
+        raise InputError(
+            root,
+            None,
+            "the folder is no corpus, but has different splits further down. Name the folder "
+            "that itself holds train, dev and test.",
+        )
 
 
 def files_behind(data: str | PathLike[str]) -> Iterator[Path]:
@@ -121,15 +123,24 @@ def _suffix(path: Path) -> str:
     return without_gz(path).suffix.lower()
 
 
-def _named_splits(entries: list[Path]) -> dict[str, list[Path]]:
-    found: dict[str, list[Path]] = {}
-    for entry in entries:
-        name = entry.name.lower()
-        words = [name] if entry.is_dir() else re.split(r"[-_.]", name)
-        if split := next((_SPLIT_OF[word] for word in words if word in _SPLIT_OF), None):
-            found.setdefault(split, []).append(entry)
-    # One file that happens to have `test` in its name makes no corpus.
-    return found if len(found) > 1 or all(entry.is_dir() for entry in entries) else {}
+def _named_splits(folders: list[Path], files: list[Path]) -> dict[str, Path]:
+    """Splits as folders, or as files like train.english.jsonlines and en_gum-corefud-dev.conllu."""
+    named = {folder: split for folder in folders if (split := _SPLIT_OF.get(folder.name.lower()))}
+    named_files = {
+        file: _SPLIT_OF[word]
+        for file in files
+        for word in re.split(r"[-_.]", file.name.lower())
+        if word in _SPLIT_OF and _SPLIT_OF[word] not in named.values()
+    }
+    # A file or two that happen to have `test` or `train` in their names make no corpus.
+    if 2 * len(named_files) > len(files) and len({*named.values(), *named_files.values()}) > 1:
+        named |= named_files
+    splits: dict[str, Path] = {}
+    for path, split in named.items():
+        if splits.setdefault(split, path) != path:
+            problem = f"{splits[split].name} and {path.name} could each be the {split} split."
+            raise InputError(path.parent, None, f"{problem} Put its files in one folder, {split}.")
+    return splits
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -180,12 +191,8 @@ def _choose_ontonotes(files: list[Path], root: Path, wanted: str) -> list[Path]:
             versions.setdefault(key, {}).setdefault(kind, file)
     if not versions:
         return others
-    lacking = [kinds for kinds in versions.values() if wanted not in kinds]
-    unfilled = [kinds["skel"] for kinds in lacking if len(kinds) == 1]
-    if unfilled:
-        count = f"{len(unfilled)} of {len(versions)} documents have no *_conll file"
-        raise InputError(unfilled[0], None, f"{count}, and {SKELETON}")
     other = "auto" if wanted == "gold" else "gold"
+    lacking = [kinds for kinds in versions.values() if wanted not in kinds and other in kinds]
     if len(lacking) == len(versions):
         problem = (
             f"there are no *_{wanted}_conll files, only {other} ones. Use --ontonotes {other}."
@@ -196,6 +203,7 @@ def _choose_ontonotes(files: list[Path], root: Path, wanted: str) -> list[Path]:
             f"{lacking[0][other]}: {len(lacking)} of {len(versions)} documents have no {wanted} "
             f"file, so their {other} file is read."
         )
-    chosen = [kinds.get(wanted) or kinds[other] for kinds in versions.values()]
+    # A skeleton that was never filled in is kept, for the reader to explain.
+    chosen = [kinds.get(wanted) or kinds.get(other) or kinds["skel"] for kinds in versions.values()]
     # Beside the annotations lie scripts and lists of ids.
     return sorted(chosen + [file for file in others if has_corpus_suffix(file)])

@@ -49,8 +49,9 @@ class _Layout(NamedTuple):
     def fits(self, cells: list[str]) -> bool:
         if len(cells) <= self.word:
             return False
-        numbers = cells[1:3] if self is _FULL else cells[self.word - 1 : self.word]
-        return all(map(is_number, numbers))
+        if self.number is None:
+            return True
+        return is_number(cells[self.number]) and (self is not _FULL or is_number(cells[1]))
 
 
 _FULL = _Layout(2, 3)  # name, part, number, word, ...
@@ -72,7 +73,9 @@ def is_number(cell: str) -> bool:
 
 def split_cells(text: str) -> list[str]:
     """A row's cells, or none for a comment. Between tabs, a word may have a space in it."""
-    cells = _CELL.findall(text)
+    # Of all white space, only the plain space is printable. Most rows take the quick way.
+    plain = text.rstrip("\r\n").replace("\t", " ").isprintable()
+    cells = text.split() if plain else _CELL.findall(text)
     if cells and cells[0].startswith("#") and not (len(cells) == 2 and is_coreference(cells[1])):
         return []
     if " " in text and "\t" in text:
@@ -118,13 +121,13 @@ def _parts(block: list[Line]) -> Iterator[list[_Row]]:
     rows = [_Row(line, split_cells(line.text)) for line in block]
     others = [row.line.text for row in rows if not row.cells]
     start = 0
-    if not (any(map(BEGIN.match, others)) and any(map(END.match, others))):
+    bounded = any(map(BEGIN.match, others)) and any(map(END.match, others))
+    if not bounded and _layout([row for row in rows if row.cells]) is _FULL:
         keys = [(at, row.cells[:2]) for at, row in enumerate(rows) if _FULL.fits(row.cells)]
-        if _layout([row for row in rows if row.cells]) is _FULL:
-            for (_, earlier), (at, key) in pairwise(keys):
-                if key != earlier:
-                    yield rows[start:at]
-                    start = at
+        for (_, earlier), (at, key) in pairwise(keys):
+            if key != earlier:
+                yield rows[start:at]
+                start = at
     yield rows[start:]
 
 
@@ -183,14 +186,12 @@ def _refuse_other_kinds(rows: list[_Row], layout: _Layout, reading: Reading) -> 
             "Use a CoNLL-2012 file, whose last column has brackets such as (3) or `-`.",
         )
     if rows and all("[WORD]" in row.cells[layout.word : layout.word + 1] for row in rows):
-        raise reading.error(rows[0].line.number, SKELETON)
-
-
-SKELETON = (
-    "an OntoNotes skeleton file has [WORD] in place of every word. Fill the words in from "
-    "OntoNotes 5.0 (LDC2013T19) with the shared task's skeleton2conll.sh, and use the *_conll "
-    "files that it writes."
-)
+        raise reading.error(
+            rows[0].line.number,
+            "this is an OntoNotes skeleton file, with [WORD] in place of every word. Fill the "
+            "words in from OntoNotes 5.0 (LDC2013T19) with the shared task's skeleton2conll.sh, "
+            "and use the *_conll files that it writes.",
+        )
 
 
 def _check_rows(rows: list[_Row], layout: _Layout, reading: Reading) -> None:
@@ -285,7 +286,7 @@ def _words(rows: list[_Row], layout: _Layout) -> list[str]:
 
 
 def _column(rows: list[_Row], column: int) -> list[str]:
-    return [row.cells[column] if column < len(row.cells) - 1 else "_" for row in rows]
+    return [cells[column] if column + 1 < len(cells) else "_" for _, cells in rows]
 
 
 def _chains(rows: list[_Row], reading: Reading) -> Iterable[list[Span]]:

@@ -1,0 +1,107 @@
+"""Looking a data set over before it is used: every problem, its size, and leaks between splits."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass, field
+from os import PathLike
+
+from corefkit.corpora import find_splits, list_files, read_files, untrainable
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, InputError
+from corefkit.formats.findings import Findings
+from corefkit.progress import track
+
+# Two documents this short may be equal by chance.
+_FEWEST_WORDS_TO_COMPARE = 5
+
+
+@dataclass
+class Report:
+    """`problems` stop a command or spoil a score. `warnings` do not."""
+
+    statistics: dict[str, dict[str, int]] = field(default_factory=dict)
+    """Counts by split, or under "all" where the data has no splits."""
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def check(
+    data: str | PathLike[str],
+    *,
+    split: str | None = None,
+    format: str | None = None,
+    ontonotes: str = "gold",
+    detector: bool = True,
+) -> Report:
+    """Read all of `data` without stopping at a problem. `detector` adds a spaCy pass."""
+    findings = Findings(keep_going=True)
+    splits = list(find_splits(data))
+    sound: dict[str, list[Document]] = {}
+    for name in [split] if split and splits else splits or ["all"]:
+        with findings.carrying_on():
+            files = list_files(data, name, ontonotes)
+            sound[name] = list(track(read_files(files, format, findings), f"Reading {name}"))
+
+    problems = sorted(findings.problems, key=lambda error: (error.path, error.line or 0))
+    report = Report(
+        {name: _statistics(documents) for name, documents in sound.items()},
+        [str(problem) for problem in [*problems, *_leaks(sound)]],
+        findings.notes,
+    )
+    for name, documents in sound.items():
+        if documents and (cause := untrainable(documents)):
+            report.warnings.append(f"{data}{f' ({name})' if splits else ''}: {cause}")
+    if detector:
+        _add_mention_recall(report, sound)
+    return report
+
+
+def _statistics(documents: list[Document]) -> dict[str, int]:
+    sizes = Counter(len(chain) for document in documents for chain in document.chains)
+    return {
+        "documents": len(documents),
+        "sentences": sum(len(document.sentence_spans) for document in documents),
+        "words": sum(len(document.words) for document in documents),
+        "mentions": sum(size * count for size, count in sizes.items()),
+        "chains": sizes.total(),
+        "singletons": sizes[1],
+        "longest_chain": max(sizes, default=0),
+        "longest_document": max((len(document.words) for document in documents), default=0),
+        "documents_with_speakers": sum(bool(document.speakers) for document in documents),
+        "documents_with_trees": sum(bool(d.syntax and d.syntax.parse_bits) for d in documents),
+    }
+
+
+def _leaks(splits: dict[str, list[Document]]) -> list[InputError]:
+    """Documents whose text stands in an earlier split, under whatever name and tokenisation."""
+    leaks = []
+    first_seen: dict[bytes, tuple[str, Document]] = {}
+    for split, documents in splits.items():
+        for document in documents:
+            if len(document.words) < _FEWEST_WORDS_TO_COMPARE or set(document.words) == {"_"}:
+                continue
+            text = hashlib.sha256("".join(document.words).casefold().encode()).digest()
+            other_split, other = first_seen.setdefault(text, (split, document))
+            if other_split != split and document.source and other.source:
+                problem = (
+                    f"{document.name} stands in two splits: in {split}, and in {other_split} as "
+                    f"{other.name} ({other.source.path}). Scores would be too high. Remove one."
+                )
+                leaks.append(InputError(document.source.path, document.source.line, problem))
+    return leaks
+
+
+def _add_mention_recall(report: Report, splits: dict[str, list[Document]]) -> None:
+    annotated = {
+        name: [document for document in documents if document.chains]
+        for name, documents in splits.items()
+    }
+    for name, documents in annotated.items():
+        if not documents:
+            continue
+        from corefkit.mentions import mention_recall
+
+        try:
+            report.statistics[name]["mentions_found"], _ = mention_recall(documents)
+        except CorefkitError as error:
+            report.warnings.append(f"the mention detector was not run on {name}: {error}")

@@ -1,0 +1,115 @@
+"""Fetching a public corpus from its publisher, at a pinned commit and with pinned checksums."""
+
+import logging
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http import HTTPStatus
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory, TemporaryFile
+
+import pooch
+import requests
+
+from corefkit.corpora.published import CORPORA, Corpus, Fetched
+from corefkit.errors import CorefkitError, InputError, warn
+from corefkit.files import atomic_folder, cache_folder
+from corefkit.progress import log, track
+
+__all__ = ["download"]
+
+_BASE_URL = "https://raw.githubusercontent.com"
+_CREDIT_FILE = "README.md"
+_TIMEOUTS = (5, 30)  # Seconds to connect, and to wait for data.
+
+
+def download(name: str, out: str | PathLike[str], base_url: str | None = None) -> Path:
+    """Fetch "ontogum", "litbank" or "gap" into the folder `out`, and return that folder.
+
+    Files are asked for as `BASE_URL/OWNER/REPO/COMMIT/PATH`. Without `base_url`, that is
+    `$COREFKIT_DATA_URL` or GitHub. They are kept in the user's cache, so a second try resumes.
+    """
+    if name not in CORPORA:
+        raise CorefkitError(f"there is no corpus named {name!r}. Use {', '.join(CORPORA)}.")
+    corpus, out = CORPORA[name], Path(out)
+    base_url = (base_url or os.environ.get("COREFKIT_DATA_URL") or _BASE_URL).rstrip("/")
+    if not base_url.lower().startswith(("http://", "https://")):
+        raise CorefkitError(f"the base address must start with http:// or https://: {base_url}")
+    if out.exists() and not _is_replaceable(out, corpus):
+        problem = f"this exists, and is not an earlier download of {name}."
+        raise InputError(out, None, f"{problem} Give --out a new or empty folder.")
+    with TemporaryDirectory() as scratch:
+        files = _fetch_all(name, base_url, _writable_cache() or Path(scratch))
+        with atomic_folder(out) as draft:
+            corpus.arrange(files, draft)
+            (draft / _CREDIT_FILE).write_text(corpus.credit + "\n", encoding="utf-8")
+            for path in out.rglob("[!.]*"):
+                if not (draft / path.relative_to(out)).exists():
+                    problem = "downloading again would remove this. Move it, or use another --out."
+                    raise InputError(path, None, problem)
+    log.info("%s\nWrote %s", corpus.credit, out)
+    return out
+
+
+def _is_replaceable(out: Path, corpus: Corpus) -> bool:
+    credit = out / _CREDIT_FILE
+    if credit.is_file():
+        return credit.read_bytes().startswith(corpus.credit.partition(":")[0].encode() + b":")
+    return out.is_dir() and not any(out.iterdir())
+
+
+def _writable_cache() -> Path | None:
+    folder = cache_folder() / "downloads"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+        return folder
+    return None
+
+
+def _fetch_all(name: str, base_url: str, cache: Path) -> Fetched:
+    store = pooch.create(cache, f"{base_url}/")
+    store.load_registry(Path(__file__).parent / "checksums" / f"{name}.txt")
+    first, *rest = store.registry
+    log.info("Fetching %d files of %s from %s", len(store.registry), name, base_url)
+    logger = pooch.get_logger()
+    earlier_level = logger.level
+    logger.setLevel(logging.WARNING)
+    pool = ThreadPoolExecutor(8)
+    try:
+        # The first file is tried once and alone, so that being offline is known at once.
+        paths = [_fetch(store, first, CORPORA[name])]
+        store.retry_if_failed = 2
+        fetching = pool.map(lambda file: _fetch(store, file, CORPORA[name]), rest)
+        paths += track(fetching, f"Fetching {name}", len(rest))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        logger.setLevel(earlier_level)
+    return {path.name: path for path in paths if path}
+
+
+def _fetch(store: pooch.Pooch, file: str, corpus: Corpus) -> Path | None:
+    url = store.get_url(file)
+    try:
+        # Pooch's own check for the folder is not safe between threads.
+        (store.abspath / file).parent.mkdir(parents=True, exist_ok=True)
+        return Path(store.fetch(file, downloader=pooch.HTTPDownloader(timeout=_TIMEOUTS)))
+    except requests.RequestException as error:
+        status = None if error.response is None else error.response.status_code
+        if status == HTTPStatus.NOT_FOUND and PurePosixPath(file).name in corpus.optional_files:
+            warn(f"{url}: the server does not have this file, so the corpus is written without it.")
+            return None
+        cause = f"HTTP status {status}" if status else type(error).__name__
+        raise CorefkitError(
+            f"{url}: cannot be fetched ({cause}). Check the connection and try again, or name a "
+            "mirror with --base-url. The corpus named `sample` needs no download."
+        ) from error
+    except ValueError as error:
+        raise CorefkitError(
+            f"{url}: the file's checksum is not that of the published file, so nothing was "
+            "written. Try again, or name another mirror with --base-url."
+        ) from error
+    except OSError as error:
+        problem = f"cannot be written ({error.strerror}). Free some space, or set COREFKIT_CACHE."
+        raise InputError(store.abspath, None, problem) from error
