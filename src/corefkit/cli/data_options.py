@@ -50,7 +50,7 @@ def open_output(out: Path | None, inputs: Iterable[str | PathLike[str]]) -> Iter
     """Standard output, or a file that appears only once it is whole. Either is UTF-8."""
     if out is None or out == Path("-"):
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
         yield sys.stdout
         return
     refuse_to_overwrite(out, inputs)

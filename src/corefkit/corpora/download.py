@@ -71,22 +71,29 @@ def _writable_cache() -> Path | None:
 def _fetch_all(name: str, base_url: str, cache: Path) -> Fetched:
     store = pooch.create(cache, f"{base_url}/")
     store.load_registry(Path(__file__).parent / "checksums" / f"{name}.txt")
-    first, *rest = store.registry
+    corpus = CORPORA[name]
+    # Retrying would only delay the news of being offline, or that a mirror lacks an optional file.
+    first, *others = store.registry
+    once = [first, *(file for file in others if _is_optional(file, corpus))]
+    rest = [file for file in others if file not in once]
     log.info("Fetching %d files of %s from %s", len(store.registry), name, base_url)
     logger = pooch.get_logger()
     earlier_level = logger.level
     logger.setLevel(logging.WARNING)
     pool = ThreadPoolExecutor(8)
     try:
-        # The first file is tried once and alone, so that being offline is known at once.
-        paths = [_fetch(store, first, CORPORA[name])]
+        paths = [_fetch(store, file, corpus) for file in once]
         store.retry_if_failed = 2
-        fetching = pool.map(lambda file: _fetch(store, file, CORPORA[name]), rest)
+        fetching = pool.map(lambda file: _fetch(store, file, corpus), rest)
         paths += track(fetching, f"Fetching {name}", len(rest))
     finally:
         pool.shutdown(cancel_futures=True)
         logger.setLevel(earlier_level)
     return {path.name: path for path in paths if path}
+
+
+def _is_optional(file: str, corpus: Corpus) -> bool:
+    return PurePosixPath(file).name in corpus.optional_files
 
 
 def _fetch(store: pooch.Pooch, file: str, corpus: Corpus) -> Path | None:
@@ -97,7 +104,7 @@ def _fetch(store: pooch.Pooch, file: str, corpus: Corpus) -> Path | None:
         return Path(store.fetch(file, downloader=pooch.HTTPDownloader(timeout=_TIMEOUTS)))
     except requests.RequestException as error:
         status = None if error.response is None else error.response.status_code
-        if status == HTTPStatus.NOT_FOUND and PurePosixPath(file).name in corpus.optional_files:
+        if status == HTTPStatus.NOT_FOUND and _is_optional(file, corpus):
             warn(f"{url}: the server does not have this file, so the corpus is written without it.")
             return None
         cause = f"HTTP status {status}" if status else type(error).__name__

@@ -36,7 +36,7 @@ _CORPUS_SUFFIX = re.compile(r"\.(\w*conllu?|jsonl(ines)?|ann|tsv)", re.IGNORECAS
 
 def locate(data: str | PathLike[str]) -> Path:
     """The path that DATA stands for: itself, or the sample corpus for the name `sample`."""
-    path = Path(data).expanduser()
+    path = Path(os.path.expanduser(data))  # noqa: PTH111 (Path raises for a file named ~x)
     if os.fspath(data) and path.exists():
         return path
     if path == Path("sample"):
@@ -106,7 +106,10 @@ def _refuse_mixed_splits(files: list[Path], root: Path) -> None:
 
 def files_behind(data: str | PathLike[str]) -> Iterator[Path]:
     """Every file that reading `data` might open, whatever the split and the options."""
-    root = SAMPLE if Path(data) == Path("sample") and not Path(data).exists() else Path(data)
+    try:
+        root = locate(data)
+    except InputError:
+        return
     for file in _walk(root, set()) if root.is_dir() else [root]:
         yield file
         if _suffix(file) == ".ann":

@@ -11,7 +11,7 @@ from corefkit.errors import CorefkitError, InputError
 from corefkit.formats import brat, conll, conll_writing, conllu, conllu_writing, jsonl, webanno
 from corefkit.formats.findings import Findings
 from corefkit.formats.reading import Reading
-from corefkit.formats.recognition import format_of, take_head
+from corefkit.formats.recognition import HEAD_LINES, format_of, take_head
 from corefkit.formats.text import read_lines, read_text
 
 __all__ = ["read_file", "read_text", "recognise", "write"]
@@ -50,7 +50,7 @@ def read_file(
     head = take_head(lines)
     format = format or format_of(head, reading.path)
     # An empty .ann file is a text that has no annotation yet.
-    if format != "brat" and not any(line.text.strip() for line in head):
+    if format != "brat" and len(head) < HEAD_LINES and not any(line.text.strip() for line in head):
         raise reading.error(None, "the file is empty. Check that it was saved or copied whole.")
     if format == "gap":
         raise reading.error(

@@ -19,6 +19,7 @@ PADDING = " \t\r\n"
 _PART = re.compile(r"\bpart[ \t]+([0-9]+)$", re.IGNORECASE)
 _CELL = re.compile(r"[^ \t\r\n]+")
 ENTITY_TAG = re.compile(r"[BIESLU]-[A-Za-z_]+")
+_PLAIN_BRACKETS = re.compile(r"\([0-9][0-9()|]*")
 _ENTITY_BIT = re.compile(r"\(([^()*]+)")
 _TAG, _PARSE_BIT, _SPEAKER, _ENTITY = 4, 5, 9, 10
 
@@ -75,7 +76,7 @@ def split_cells(text: str) -> list[str]:
     """A row's cells, or none for a comment. Between tabs, a word may have a space in it."""
     # Of all white space, only the plain space is printable. Most rows take the quick way.
     plain = text.rstrip("\r\n").replace("\t", " ").isprintable()
-    cells = text.split() if plain else _CELL.findall(text)
+    cells = text.split() if plain or text.isspace() else _CELL.findall(text)
     if cells and cells[0].startswith("#") and not (len(cells) == 2 and is_coreference(cells[1])):
         return []
     if " " in text and "\t" in text:
@@ -121,9 +122,12 @@ def _parts(block: list[Line]) -> Iterator[list[_Row]]:
     rows = [_Row(line, split_cells(line.text)) for line in block]
     others = [row.line.text for row in rows if not row.cells]
     start = 0
-    bounded = any(map(BEGIN.match, others)) and any(map(END.match, others))
+    has_header = any(map(BEGIN.match, others))
+    bounded = has_header and any(map(END.match, others))
     if not bounded and _layout([row for row in rows if row.cells]) is _FULL:
-        keys = [(at, row.cells[:2]) for at, row in enumerate(rows) if _FULL.fits(row.cells)]
+        # Under a header, the first column may change within a document.
+        columns = slice(1, 2) if has_header else slice(0, 2)
+        keys = [(at, row.cells[columns]) for at, row in enumerate(rows) if _FULL.fits(row.cells)]
         for (_, earlier), (at, key) in pairwise(keys):
             if key != earlier:
                 yield rows[start:at]
@@ -150,6 +154,7 @@ def _document(block: list[_Row], reading: Reading) -> Document:
     word_lines = [row.line.number for row in rows]
     lines = [row.line.text for row in block]
     empty_cells = _empty_cells(rows, layout)
+    only_words = layout is _BARE and bool(empty_cells)
     # Every row now has its coreference cell last, so that the others can be counted.
     rows = [
         _Row(row.line, [*row.cells, ""]) if at in empty_cells else row
@@ -165,13 +170,39 @@ def _document(block: list[_Row], reading: Reading) -> Document:
             str(reading.path),
             next(row.line.number for row in block if row.line.text.strip()),
             "conll",
-            ConllRows(name, lines, word_rows, empty_cells),
+            # Words alone are no rows to keep: with one more column, they might read otherwise.
+            None if only_words else ConllRows(name, lines, word_rows, empty_cells),
         ),
     )
     if layout is _FULL:
         document.speakers = known_speakers(_column(rows, _SPEAKER))
         document.syntax = _syntax(rows, word_lines, reading)
-    return reading.finish(document, _chains(rows, reading), word_lines)
+        _note_joined_parts(rows, len(starts), reading)
+    chains = list(_chains(rows, reading))
+    if not chains:
+        _refuse_misplaced_chains(rows, layout, reading)
+    return reading.finish(document, chains, word_lines)
+
+
+def _note_joined_parts(rows: list[_Row], sentences: int, reading: Reading) -> None:
+    changes = [row for earlier, row in pairwise(rows) if row.cells[1] != earlier.cells[1]]
+    if 0 < len(changes) < sentences - 1:  # Some tools count sentences in this column.
+        reading.note(
+            changes[0].line.number,
+            "the part number changes between one #begin and its #end, and the parts are read as "
+            "one document",
+        )
+
+
+def _refuse_misplaced_chains(rows: list[_Row], layout: _Layout, reading: Reading) -> None:
+    for line, cells in rows:
+        for cell in cells[layout.word + 1 : -1]:
+            if _PLAIN_BRACKETS.fullmatch(cell):
+                raise reading.error(
+                    line.number,
+                    f"{quoted(cell)} looks like coreference, but stands before the last column, "
+                    "which has none. Remove the columns after it.",
+                )
 
 
 def _refuse_other_kinds(rows: list[_Row], layout: _Layout, reading: Reading) -> None:

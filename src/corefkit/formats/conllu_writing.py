@@ -104,6 +104,9 @@ def _entity_values(
     prefix = f"d{zlib.crc32(document.name.encode(errors='replace')):08x}e"
     values = {}
     for word, marks in marks_by_word(document, findings).items():
+        if not all(mark.closes for mark in marks):
+            # With no `|` between brackets, `(e2` before `e1)` would read as one.
+            marks.sort(key=lambda mark: mark.opens)
         brackets = []
         for mark in marks:
             fields = f"--{_head(mark.span, governors)}" if mark.opens else ""

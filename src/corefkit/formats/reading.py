@@ -35,7 +35,7 @@ class Reading:
 
     def next_name(self) -> str:
         """The name of a document that the file leaves unnamed: `stem`, then `stem_1` and on."""
-        stem = without_gz(self.path).stem
+        stem = without_gz(self.path).stem.encode(errors="replace").decode()
         self._unnamed += 1
         return stem if self._unnamed == 1 else f"{stem}_{self._unnamed - 1}"
 

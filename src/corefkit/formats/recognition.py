@@ -9,7 +9,7 @@ from corefkit.formats import brat, conll, conllu, webanno
 from corefkit.formats.names import UNKNOWN, without_gz
 from corefkit.formats.text import Line
 
-_HEAD_LINES, _HEAD_CHARACTERS, _ROWS, _ROW_CHARACTERS = 5_000, 500_000, 100, 5_000
+HEAD_LINES, _HEAD_CHARACTERS, _ROWS, _ROW_CHARACTERS = 5_000, 500_000, 100, 5_000
 _GAP_HEADER = re.compile(r"\W*ID\W+Text\W+Pronoun\W+Pronoun-offset", re.IGNORECASE)
 _JSON_KEY = re.compile(r'"(sentences|\w*clusters|subtoken_map)"\s*:', re.IGNORECASE)
 _JSON_START = re.compile(r'[\[\s]*\{\s*"')
@@ -28,7 +28,7 @@ def take_head(lines: Iterator[Line]) -> list[Line]:
     for line in lines:
         head.append(line)
         characters += len(line.text)
-        if len(head) == _HEAD_LINES or characters > _HEAD_CHARACTERS:
+        if len(head) == HEAD_LINES or characters > _HEAD_CHARACTERS:
             break
     return head
 

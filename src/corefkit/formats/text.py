@@ -74,6 +74,11 @@ def _open(path: Path, opened: ExitStack) -> io.TextIOWrapper:
     binary: io.BufferedReader | gzip.GzipFile = opened.enter_context(path.open("rb"))
     if binary.peek(2).startswith(_GZIP_MAGIC):
         binary = opened.enter_context(gzip.GzipFile(fileobj=binary))
+        # Unpacking once, to nowhere, is far quicker than reading lines up to the limit.
+        if path.is_file():
+            if binary.seek(limits.FILE_CHARACTERS + 1) > limits.FILE_CHARACTERS:
+                raise _too_large(path)
+            binary.seek(0)
     encoding = json.detect_encoding(binary.peek(4))
     return opened.enter_context(io.TextIOWrapper(binary, encoding, "surrogateescape", newline=""))
 

@@ -1,0 +1,113 @@
+"""`corefkit download`, against a server on loopback."""
+
+import socket
+import tarfile
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import corefkit
+
+pytestmark = pytest.mark.filterwarnings("ignore::corefkit.CorefkitWarning")
+
+
+class Files(SimpleHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+
+class LoginPage(Files):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b"Please log in.")
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 32
+
+
+@contextmanager
+def serving(handler):
+    with Server(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("COREFKIT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def mirror(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("upstream")
+    with tarfile.open(shared / "upstream" / "github-raw.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    with serving(partial(Files, directory=folder)) as url:
+        yield url
+
+
+def test_ontogum_has_the_published_words_chains_and_trees(mirror, shared, cli):
+    outcome = cli("download", "ontogum", "--base-url", mirror)
+    assert outcome.status == 0
+    assert "CC BY 4.0" in outcome.err
+    assert "Zeldes" in outcome.err
+    for split in ("train", "dev", "test"):
+        ours = corefkit.read("data/ontogum", split=split)
+        published = corefkit.read(shared / "corpora" / "ontogum", split=split)
+        assert ours == published
+        assert [d.syntax for d in ours] == [d.syntax for d in published]
+
+
+def test_litbank_has_the_splits_of_fold_0(mirror, shared, cli, tmp_path, monkeypatch):
+    def contents(folder):
+        return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.conll")}
+
+    monkeypatch.setenv("COREFKIT_DATA_URL", mirror)
+    assert cli("download", "litbank", "--out", "books").status == 0
+    assert contents(tmp_path / "books") == contents(shared / "corpora" / "litbank")
+
+
+def test_downloading_again_mends_files_but_removes_none(mirror, shared, cli, tmp_path):
+    table = tmp_path / "data" / "gap" / "gap-validation.tsv"
+    assert cli("download", "gap", "--base-url", mirror).status == 0
+    table.write_text("damaged")
+    assert cli("download", "gap", "--base-url", mirror).status == 0
+    assert table.read_bytes() == (shared / "corpora" / "gap" / table.name).read_bytes()
+    table.with_name("mine.tsv").write_text("mine")
+    assert cli("download", "gap", "--base-url", mirror).status == 2
+    assert table.with_name("mine.tsv").exists()
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(mirror, cli, tmp_path):
+    (tmp_path / "cache").write_text("a file where the folder should be")
+    assert cli("download", "gap", "--base-url", mirror).status == 0
+
+
+def test_a_wrong_checksum_writes_nothing(cli, tmp_path):
+    with serving(LoginPage) as url:
+        outcome = cli("download", "gap", "--base-url", url)
+    assert (outcome.status, "checksum" in outcome.err) == (2, True)
+    assert not (tmp_path / "data").exists()
+
+
+def test_being_offline_is_explained(cli):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        outcome = cli("download", "ontogum", "--base-url", url)
+    assert (outcome.status, "Check the connection" in outcome.err) == (2, True)
+
+
+def test_another_folder_is_never_replaced(cli, tmp_path):
+    (tmp_path / "thesis.tex").write_text("mine")
+    with serving(LoginPage) as url:
+        outcome = cli("download", "gap", "--out", tmp_path, "--base-url", url)
+    assert (outcome.status, "not an earlier download" in outcome.err) == (2, True)
