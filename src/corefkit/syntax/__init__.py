@@ -1,0 +1,1 @@
+"""The spaCy pass and its cache, constituency trees, and Hobbs's search."""

@@ -1,0 +1,138 @@
+"""Finding the spaCy pipeline, and fetching it on first use."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import zipfile
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from corefkit.errors import CorefkitError
+from corefkit.files import cache_folder
+from corefkit.progress import log
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+PACKAGE = "en_core_web_md"
+RELEASE = f"{PACKAGE}-3.8.0"
+
+# corefkit reads tags, the parse and entities. These components would add a fifth to the time.
+UNUSED_COMPONENTS = ("attribute_ruler", "lemmatizer")
+
+
+def load_pipeline() -> "Language":
+    """The pipeline that `COREFKIT_SPACY` names, or else `en_core_web_md`. Loaded once."""
+    return _load(os.environ.get("COREFKIT_SPACY", ""))
+
+
+def pipeline_id(nlp: "Language") -> str:
+    return f"{nlp.meta['lang']}_{nlp.meta['name']}-{nlp.meta['version']}"
+
+
+def check_components(nlp: "Language") -> None:
+    """Refuse a pipeline that cannot give tags, a parse and entities."""
+    needed = {"tagger": "token.tag", "parser": "token.dep", "ner": "doc.ents"}
+    assigned = {fact for name in nlp.pipe_names for fact in nlp.get_pipe_meta(name).assigns}
+    missing = [component for component, fact in needed.items() if fact not in assigned]
+    if missing:
+        raise CorefkitError(
+            f"The spaCy pipeline {pipeline_id(nlp)} has no {' and no '.join(missing)}. corefkit "
+            f"needs a tagger, a parser and ner: use {PACKAGE}, with those enabled."
+        )
+
+
+def ensure_pipeline() -> str:
+    """The setting, else an installed copy, else the cached one, which is fetched if need be."""
+    if setting := os.environ.get("COREFKIT_SPACY"):
+        return setting
+    if find_spec(PACKAGE):
+        return PACKAGE
+    folder = cache_folder() / "pipelines" / RELEASE
+    if not (folder / "config.cfg").exists():
+        _fetch(folder)
+    return str(folder)
+
+
+@cache
+def _load(setting: str) -> "Language":
+    import spacy
+
+    name = ensure_pipeline()
+    try:
+        nlp = spacy.load(name, exclude=["senter"])
+    except (OSError, ValueError) as error:
+        remedy = (
+            "Set COREFKIT_SPACY to an installed pipeline or its folder, or unset it."
+            if setting
+            else "Remove that copy, and corefkit will fetch a new one."
+        )
+        raise CorefkitError(
+            f"{name}: this spaCy pipeline cannot be loaded ({error}). {remedy}"
+        ) from error
+    check_components(nlp)
+    return nlp
+
+
+def _fetch(folder: Path) -> None:
+    remedy = (
+        f"Install it with `python -m spacy download {PACKAGE}`, or set COREFKIT_SPACY to a "
+        "folder that holds it."
+    )
+    missing = f"The spaCy pipeline {PACKAGE} is not installed"
+    if os.environ.get("COREFKIT_OFFLINE", "") not in ("", "0"):
+        raise CorefkitError(f"{missing}, and COREFKIT_OFFLINE forbids downloads. {remedy}")
+    sources: dict[str, Callable[[Path], None]] = {
+        "GitHub": _from_github,
+        "conda-forge": _from_conda_forge,
+    }
+    failures = []
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.parent / "fetch.lock"):
+            if (folder / "config.cfg").exists():
+                return  # Another command fetched it while this one waited.
+            for source, download in sources.items():
+                log.warning("Fetching spaCy's %s (33 MB) from %s into %s", RELEASE, source, folder)
+                with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                    try:
+                        download(Path(scratch) / "files")
+                        found = next(Path(scratch).rglob(f"{RELEASE}/config.cfg")).parent
+                    except (OSError, zipfile.BadZipFile, StopIteration) as error:
+                        failures.append(f"{source}: {str(error)[:120] or 'no pipeline in it'}")
+                        continue
+                    shutil.rmtree(folder, ignore_errors=True)
+                    found.rename(folder)
+                    return
+    except OSError as error:
+        failures.append(f"{folder.parent} cannot be written; COREFKIT_CACHE moves it: {error}")
+    raise CorefkitError(f"{missing} and could not be fetched ({'; '.join(failures)}). {remedy}")
+
+
+def _from_github(target: Path) -> None:
+    """The wheel that `spacy download` installs, unpacked, so that pip is not needed."""
+    import pooch
+    from spacy.about import __download_url__
+
+    wheel = target.with_name("pipeline.whl")
+    url = f"{__download_url__}/{RELEASE}/{RELEASE}-py3-none-any.whl"
+    pooch.HTTPDownloader(timeout=20)(url, str(wheel), None)
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(target)
+
+
+def _from_conda_forge(target: Path) -> None:
+    program = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if program is None:
+        raise OSError("micromamba, mamba and conda are all missing")
+    package = f"spacy-model-{RELEASE.replace('-', '=')}"
+    command = [program, "create", "-y", "-p", str(target), "-c", "conda-forge", "--no-deps"]
+    done = subprocess.run([*command, package], capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise OSError(done.stderr.strip().rpartition("\n")[2])

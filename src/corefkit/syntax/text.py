@@ -1,0 +1,88 @@
+"""Between a text and its words: tokenising one, and spacing the other."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from corefkit.document import Document, Span
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+# spaCy's tokeniser takes quadratic time on an unbroken run, and cannot encode lone surrogates.
+_OPAQUE = re.compile(r"(?<!\S)\S{500,}|[\ud800-\udfff\ufeff\x00]+")
+_PIECE = re.compile(r".{1,20000}(?:\s|\Z)|.{1,20000}", re.DOTALL)
+_PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|[\f\u2029]")
+_ATTACHES_LEFT = re.compile(r"[.,;:!?%)\]}”’]+|''|n['’]t|['’](?:s|re|ve|ll|d|m)?|-", re.IGNORECASE)
+_ATTACHES_RIGHT = frozenset(["(", "[", "{", "“", "‘", "``", "$", "£", "€", "-"])
+
+
+def tokenise(nlp: "Language", text: str, name: str = "text") -> Document:
+    """A document of the text's words. White space is no word, so hard wrapping changes nothing."""
+    offsets = list(_word_offsets(nlp, text))
+    return Document(name, [text[start:end] for start, end in offsets], text=text, offsets=offsets)
+
+
+def paragraph_starts(document: Document) -> list[int]:
+    """The words that follow a blank line."""
+    if document.text is None or not document.offsets:
+        return []
+    breaks = [found.start() for found in _PARAGRAPH_BREAK.finditer(document.text)]
+    words = np.searchsorted([start for start, _ in document.offsets], breaks)
+    return sorted({int(word) for word in words if word < len(document.words)})
+
+
+def spaces_after(document: Document) -> list[bool]:
+    """Whether white space follows each word. spaCy parses worse when every word is followed."""
+    if document.offsets is None:
+        return _guess_spaces(document.words)
+    following = [start for start, _ in document.offsets[1:]] + [-1]
+    return [end != start for (_, end), start in zip(document.offsets, following, strict=False)]
+
+
+def with_text(document: Document) -> Document:
+    """The document with a text and offsets, made up from its words if it has none."""
+    if document.text is not None and document.offsets is not None:
+        return document
+    pieces, offsets, position = [], [], 0
+    for word, space in zip(document.words, _guess_spaces(document.words), strict=True):
+        pieces.append(word + " " * space)
+        offsets.append((position, position + len(word)))
+        position += len(word) + space
+    return replace(document, text="".join(pieces).removesuffix(" "), offsets=offsets)
+
+
+def _guess_spaces(words: Sequence[str]) -> list[bool]:
+    spaces = [True] * len(words)
+    in_quotes = False
+    for position, word in enumerate(words):
+        if word.isalnum():
+            continue
+        if word == '"':
+            in_quotes = not in_quotes
+        if word in _ATTACHES_RIGHT or (word == '"' and in_quotes):
+            spaces[position] = False
+        if position and (_ATTACHES_LEFT.fullmatch(word) or (word == '"' and not in_quotes)):
+            spaces[position - 1] = False
+    return spaces
+
+
+def _word_offsets(nlp: "Language", text: str) -> Iterator[Span]:
+    position = 0
+    for opaque in _OPAQUE.finditer(text):
+        yield from _tokenised(nlp, text, position, opaque.start())
+        if opaque.group().strip("\ufeff\x00"):
+            yield opaque.span()
+        position = opaque.end()
+    yield from _tokenised(nlp, text, position, len(text))
+
+
+def _tokenised(nlp: "Language", text: str, start: int, end: int) -> Iterator[Span]:
+    for piece in _PIECE.finditer(text, start, end):
+        found = nlp.tokenizer(piece.group()).to_array(["IDX", "LENGTH", "IS_SPACE"])
+        for offset, length, is_space in found.tolist():
+            if not is_space:
+                yield piece.start() + offset, piece.start() + offset + length

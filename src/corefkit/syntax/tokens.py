@@ -1,0 +1,121 @@
+"""The token arrays: everything that a system may know about a document. It holds no chains."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from sys import intern
+
+import numpy as np
+
+from corefkit.document import Span
+from corefkit.syntax.vectors import WordVectors
+
+
+@dataclass(eq=False, repr=False)
+class Tokens:
+    """One entry a word in each list. Positions count from the start of the document."""
+
+    name: str
+    words: list[str]
+    tags: list[str]
+    """Penn Treebank tags."""
+    deps: list[str]
+    """spaCy's dependency labels."""
+    heads: list[int]
+    """The word that each word depends on. A sentence's root depends on itself."""
+    entities: list[tuple[int, int, str]]
+    """Named entities as (start, end, label)."""
+    sentence_starts: list[int]
+    context: np.ndarray
+    """The vectors from which spaCy's tagger and parser worked, one row a word."""
+    vectors: WordVectors
+    speakers: list[str | None] | None = None
+    genre: str | None = None
+    parse_bits: list[str] | None = None
+    """The file's own trees, with `--syntax file`."""
+    given_mentions: list[Span] | None = None
+    """The spans to resolve, where the caller has chosen them, as `--gold-mentions` does."""
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def lower(self) -> list[str]:
+        return [intern(word.lower().replace("’", "'")) for word in self.words]
+
+    @cached_property
+    def sentence_spans(self) -> list[Span]:
+        return list(pairwise([*self.sentence_starts, len(self)]))
+
+    @cached_property
+    def sentence(self) -> np.ndarray:
+        """The number of each word's sentence."""
+        lengths = [end - start for start, end in self.sentence_spans]
+        return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        """Each word's dependents, in text order."""
+        children: list[list[int]] = [[] for _ in self.words]
+        for word, head in enumerate(self.heads):
+            if head != word:
+                children[head].append(word)
+        return children
+
+    @cached_property
+    def left(self) -> list[int]:
+        """Where each word's subtree starts."""
+        left = list(range(len(self)))
+        for word, children in enumerate(self.children):
+            if children and children[0] < word:
+                left[word] = left[children[0]]
+        return left
+
+    @cached_property
+    def right(self) -> list[int]:
+        """Where each word's subtree ends, exclusive."""
+        right = list(range(1, len(self) + 1))
+        for word in reversed(range(len(self))):
+            children = self.children[word]
+            if children and children[-1] > word:
+                right[word] = right[children[-1]]
+        return right
+
+    @cached_property
+    def entity_at(self) -> list[tuple[int, int, str] | None]:
+        """The named entity that each word is in."""
+        entity_at: list[tuple[int, int, str] | None] = [None] * len(self)
+        for entity in self.entities:
+            entity_at[entity[0] : entity[1]] = [entity] * (entity[1] - entity[0])
+        return entity_at
+
+    @cached_property
+    def vector_rows(self) -> np.ndarray:
+        """Each word's row in `vectors.table`."""
+        return self.vectors.rows(self.words)
+
+    def child(self, word: int, *deps: str) -> int | None:
+        """The word's first dependent with one of these labels."""
+        for child in self.children[word]:
+            if self.deps[child] in deps:
+                return child
+        return None
+
+    def head_of(self, start: int, end: int) -> int:
+        """The word of a span that the others depend on."""
+        outward = [
+            word
+            for word in range(start, end)
+            if not start <= self.heads[word] < end or self.heads[word] == word
+        ]
+        if len(outward) == 1:
+            return outward[0]
+        # The span is no subtree of the parse. Its first noun that modifies nothing is the best bet.
+        nouns = [word for word in outward if self.tags[word].startswith(("NN", "PRP"))]
+        heads = [word for word in nouns if self.deps[word] not in ("compound", "nmod", "poss")]
+        if heads or nouns:
+            return heads[0] if heads else nouns[-1]
+        return max(outward or [start], key=lambda word: self.right[word] - self.left[word])
+
+    def text(self, start: int, end: int) -> str:
+        return " ".join(self.words[start:end])

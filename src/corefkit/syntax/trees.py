@@ -1,0 +1,174 @@
+"""Constituency trees: read from brackets, or projected from dependencies. Nothing here recurses."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from corefkit.errors import CorefkitError
+from corefkit.syntax.tokens import Tokens
+
+_BRACKET = re.compile(r"\(\s*([^\s()]*)|(\))|([^\s()]+)")
+_PARSE_BIT = re.compile(r"\(([^()*]*)|(\*)|(\))")
+_CLAUSES = frozenset(["S", "SQ", "SINV", "SBARQ"])
+_NOUN_MODIFIERS = frozenset(["compound", "det", "predet", "nummod", "amod", "quantmod", "case"])
+_SUBJECTS = frozenset(["nsubj", "nsubjpass", "csubj", "csubjpass", "expl"])
+ARGUMENTS = frozenset(["nsubj", "nsubjpass", "dobj", "pobj", "dative", "attr", "poss", "oprd"])
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """A phrase. Words are not nodes: `start` and `end` say which ones it covers."""
+
+    label: str
+    start: int
+    end: int = 0
+    parent: "Node | None" = field(default=None, repr=False)
+    children: list["Node"] = field(default_factory=list, repr=False)
+    in_nominal: bool = False
+    """It holds its parent's head noun, or is that noun's complement."""
+
+    @property
+    def is_np(self) -> bool:
+        return self.label == "NP"
+
+    @property
+    def is_np_or_s(self) -> bool:
+        return self.label == "NP" or self.label in _CLAUSES
+
+    def adopt(self, child: "Node") -> "Node":
+        child.parent = self
+        self.children.append(child)
+        return child
+
+    def breadth_first(self) -> list["Node"]:
+        nodes = [self]
+        for node in nodes:
+            nodes.extend(node.children)
+        return nodes
+
+
+@dataclass(frozen=True)
+class BracketedText:
+    """Sentences given as Penn Treebank brackets, in the columns that a CoNLL file would have."""
+
+    words: list[str]
+    tags: list[str]
+    parse_bits: list[str]
+    sentence_starts: list[int]
+
+    @property
+    def trees(self) -> list[Node]:
+        ends = [*self.sentence_starts[1:], len(self.words)]
+        return [
+            tree_from_bits(self.parse_bits, self.words, self.tags, start, end)
+            for start, end in zip(self.sentence_starts, ends, strict=True)
+        ]
+
+
+def read_brackets(text: str) -> BracketedText:
+    """Read one tree after another, such as `(S (NP (PRP It)) (VP (VBZ works)))`."""
+    read = BracketedText([], [], [], [])
+    opened: list[str] = []
+    depth, closes_word = 0, False
+    for found in _BRACKET.finditer(text):
+        label, closing, word = found.groups()
+        if label is not None:
+            if depth == 0:
+                read.sentence_starts.append(len(read.words))
+            opened.append(label)
+            depth += 1
+        elif word and opened:
+            read.words.append(word)
+            read.tags.append(opened.pop())
+            read.parse_bits.append("".join(f"({label}" for label in opened) + "*")
+            opened, closes_word = [], True
+        elif closing and depth and not opened:
+            read.parse_bits[-1] += "" if closes_word else ")"
+            depth, closes_word = depth - 1, False
+        else:
+            line = text.count("\n", 0, found.start()) + 1
+            raise CorefkitError(
+                f"Line {line} of the trees has a stray {found.group()!r}. Write each word as "
+                "(TAG word), inside brackets that balance."
+            )
+    if depth:
+        raise CorefkitError(f"The trees end with {depth} unclosed bracket(s). Close them.")
+    return read
+
+
+def sentence_trees(tokens: Tokens) -> list[Node]:
+    """One tree a sentence: the file's if they were asked for, else projected from the parse."""
+    bits = tokens.parse_bits
+    if bits is None:
+        return [_project(tokens, start, end) for start, end in tokens.sentence_spans]
+    return [
+        tree_from_bits(bits, tokens.words, tokens.tags, start, end)
+        for start, end in tokens.sentence_spans
+    ]
+
+
+def tree_from_bits(
+    bits: Sequence[str], words: Sequence[str], tags: Sequence[str], start: int, end: int
+) -> Node:
+    node = root = Node("TOP", start, end)
+    for position in range(start, end):
+        for label, word, closing in _PARSE_BIT.findall(bits[position]):
+            if word:
+                if tags[position] == "PRP$":  # Penn trees give a possessive pronoun no NP.
+                    node.adopt(Node("NP", position, position + 1))
+            elif not closing:
+                node = node.adopt(Node(re.split("[-=]", label)[0], position, end))
+            elif node.parent:
+                node.end, node = position + 1, node.parent
+    for phrase in root.breadth_first():
+        for child in phrase.children if phrase.is_np else ():
+            child.in_nominal = (
+                child.label in ("Nom", "NML", "NX")
+                or (child.is_np and child.start == phrase.start)
+                or (child.is_np and tags[child.end - 1] in ("POS", "PRP$"))
+                or (child.label == "PP" and words[child.start].lower() == "of")
+            )
+    return root
+
+
+def heads_noun_phrase(tokens: Tokens, word: int) -> bool:
+    tag, dep = tokens.tags[word], tokens.deps[word]
+    if tag.startswith(("NN", "PRP")):
+        return dep not in _NOUN_MODIFIERS
+    return dep in ARGUMENTS and not tag.startswith(("V", "W"))
+
+
+def _project(tokens: Tokens, start: int, end: int) -> Node:
+    """Each word becomes a phrase over its subtree: an NP, an S with a VP inside, or a PP."""
+    tags, deps, left, right = tokens.tags, tokens.deps, tokens.left, tokens.right
+    root = Node("TOP", start, end)
+    pending = [(word, root) for word in range(start, end) if tokens.heads[word] == word]
+    for word, parent in pending:
+        children = tokens.children[word]
+        if heads_noun_phrase(tokens, word):
+            node = parent.adopt(Node("NP", left[word], right[word]))
+            node.in_nominal = deps[word] in ("poss", "conj")
+            joint = next((at for at in children if at > word and deps[at] in ("cc", "conj")), None)
+            first = node
+            if joint is not None:
+                first = node.adopt(Node("NP", left[word], left[joint], in_nominal=True))
+            pending += [(at, first if at < (joint or end) else node) for at in children]
+        elif tags[word].startswith(("V", "MD")) and deps[word] not in ("aux", "auxpass", "amod"):
+            subject = next((at for at in children if at < word and deps[at] in _SUBJECTS), -1)
+            # A conjoined verb with no subject of its own is part of the clause before it.
+            label = "VP" if subject < 0 and deps[word] == "conj" else "S"
+            node = parent.adopt(Node(label, left[word], right[word]))
+            verb_start = right[subject] if subject >= 0 else left[word]
+            verb_phrase = node.adopt(Node("VP", verb_start, right[word]))
+            for at in children:
+                own_clause = deps[at] == "conj" and tokens.child(at, *_SUBJECTS) is not None
+                pending.append((at, node if at <= subject or own_clause else verb_phrase))
+        elif children:
+            label = "PP" if tags[word] in ("IN", "TO") else "XP"
+            node = parent.adopt(Node(label, left[word], right[word]))
+            node.in_nominal = tokens.lower[word] == "of"
+            pending += [(at, node) for at in children]
+    for node in root.breadth_first():
+        if len(node.children) > 1:
+            node.children.sort(key=lambda child: child.start)
+    return root

@@ -1,0 +1,52 @@
+"""A pipeline's word vectors, as a table that tokens point into."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from corefkit.syntax.pipeline import load_pipeline, pipeline_id
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+
+class WordVectors:
+    """Unit-length vectors. Row -1, which stands for a word with no vector, is all zeros."""
+
+    def __init__(self, nlp: "Language") -> None:
+        self.pipeline = pipeline_id(nlp)
+        self._vectors = nlp.vocab.vectors
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        data = np.asarray(self._vectors.data, dtype=np.float32)
+        table = np.zeros((len(data) + 1, max(data.shape[1], 1)), dtype=np.float32)
+        if data.size:
+            np.divide(data, np.linalg.norm(data, axis=1, keepdims=True) + 1e-9, out=table[:-1])
+        return table
+
+    def rows(self, words: Sequence[str]) -> np.ndarray:
+        from spacy.strings import hash_string
+
+        row_of = self._vectors.key2row.get
+        return np.array([row_of(hash_string(word), -1) for word in words], dtype=np.int32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker process looks its own copy up, which is cheaper than being sent the table.
+        return default_vectors, ()
+
+
+_of_pipeline: "WeakKeyDictionary[Language, WordVectors]" = WeakKeyDictionary()
+
+
+def vectors_of(nlp: "Language") -> WordVectors:
+    if nlp not in _of_pipeline:
+        _of_pipeline[nlp] = WordVectors(nlp)
+    return _of_pipeline[nlp]
+
+
+def default_vectors() -> WordVectors:
+    return vectors_of(load_pipeline())
