@@ -1,0 +1,37 @@
+"""Mentions and their attributes: the mention table."""
+
+from corefkit.mentions import agreement, discourse, form, names, structure  # noqa: F401 - they add columns
+from corefkit.mentions.categories import (
+    Animacy,
+    Determiner,
+    Form,
+    Gender,
+    Kind,
+    Number,
+    Role,
+    SemanticClass,
+)
+from corefkit.mentions.detect import detect, with_heads
+from corefkit.mentions.gold import mention_recall
+from corefkit.mentions.table import Mentions
+from corefkit.syntax.tokens import Tokens
+
+__all__ = [
+    "Animacy",
+    "Determiner",
+    "Form",
+    "Gender",
+    "Kind",
+    "Mentions",
+    "Number",
+    "Role",
+    "SemanticClass",
+    "mention_recall",
+]
+
+
+def find_mentions(tokens: Tokens, scheme: str = "ontonotes") -> Mentions:
+    """The mentions that the caller gave, or else those that the rules find."""
+    if tokens.given_mentions is not None:
+        return Mentions(tokens, with_heads(tokens, tokens.given_mentions))
+    return Mentions(tokens, detect(tokens, scheme))

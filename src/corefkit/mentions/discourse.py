@@ -1,0 +1,69 @@
+"""Columns for who is speaking, and to whom."""
+
+import numpy as np
+
+from corefkit.mentions.categories import Animacy, Determiner
+from corefkit.mentions.quotes import Attribution, Quote, find_quotes
+from corefkit.mentions.table import Mentions, column
+
+
+def quotes(mentions: Mentions) -> list[Quote | None]:
+    """The quotation that each mention stands in."""
+    found = find_quotes(mentions.tokens)
+    latest = np.searchsorted([quote.start for quote in found], mentions.head, side="right") - 1
+    return [
+        found[number] if number >= 0 and head < found[number].end else None
+        for number, head in zip(latest.tolist(), mentions.heads, strict=True)
+    ]
+
+
+@column(str)
+def speaker(mentions: Mentions) -> list[str]:
+    """Who says it according to the file, in lower case, or the empty string."""
+    speakers = mentions.tokens.speakers
+    return [(speakers[head] or "").lower() if speakers else "" for head in mentions.heads]
+
+
+@column(np.int32)
+def speaker_turn(mentions: Mentions) -> np.ndarray:
+    """How often the file's speaker has changed before it."""
+    return np.cumsum(mentions.speaker != np.roll(mentions.speaker, 1))
+
+
+@column(np.int32)
+def quote_turn(mentions: Mentions) -> list[int]:
+    """The number of the quoted turn that it stands in, from 1, or 0 outside quotations."""
+    return [quote.turn if quote else 0 for quote in mentions.once(quotes)]
+
+
+@column(np.int32)
+def quoted_speaker(mentions: Mentions) -> list[int]:
+    """In a quotation, the head of the phrase that names who says it. Otherwise -1."""
+    return [quote.speaker if quote else -1 for quote in mentions.once(quotes)]
+
+
+@column(np.int32)
+def quoted_addressee(mentions: Mentions) -> list[int]:
+    """In a quotation, the head of the phrase that names who hears it. Otherwise -1."""
+    return [quote.addressee if quote else -1 for quote in mentions.once(quotes)]
+
+
+@column(Attribution)
+def attribution(mentions: Mentions) -> list[Attribution]:
+    """How `quoted_speaker` was found: stated, by alternation, or from the sentence before."""
+    return [quote.attribution if quote else Attribution.NONE for quote in mentions.once(quotes)]
+
+
+@column(bool)
+def is_vocative(mentions: Mentions) -> np.ndarray:
+    """It addresses someone, as in "Come in, Ada"."""
+    tokens = mentions.tokens
+
+    def is_set_off(start: int, end: int, head: int) -> bool:
+        before = start == 0 or tokens.deps[start - 1] in ("punct", "intj", "cc")
+        after = end == len(tokens) or tokens.deps[end] == "punct"
+        return before and after and tokens.deps[head] not in ("nsubj", "pobj", "dobj", "conj")
+
+    set_off = np.array([is_set_off(*found) for found in mentions.found], dtype=bool)
+    bare = np.isin(mentions.determiner, [Determiner.NONE, Determiner.POSSESSIVE])
+    return set_off & bare & (mentions.animacy == Animacy.ANIMATE) & ~mentions.is_pronoun

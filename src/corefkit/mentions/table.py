@@ -1,0 +1,113 @@
+"""The mention table: linguistic facts, worked out once a mention and only when asked for."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from inspect import getdoc
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from corefkit.document import Span
+from corefkit.mentions.detect import Found
+from corefkit.syntax.tokens import Tokens
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ColumnFunction = Callable[["Mentions"], Any]
+
+
+@dataclass(frozen=True)
+class Column:
+    compute: ColumnFunction
+    dtype: type
+    description: str
+
+
+COLUMNS: dict[str, Column] = {}
+
+
+def column(dtype: type) -> Callable[[ColumnFunction], ColumnFunction]:
+    """Register a function that gives one value a mention. An IntEnum's values are kept as codes."""
+
+    def register(compute: ColumnFunction) -> ColumnFunction:
+        COLUMNS[compute.__name__] = Column(compute, dtype, getdoc(compute) or "")
+        return compute
+
+    return register
+
+
+class Mentions:
+    """One document's mentions in text order, outer ones first. Each column is an array attribute.
+
+    `start`, `end` and `head` are word positions. The other columns are those in `COLUMNS`.
+    """
+
+    def __init__(self, tokens: Tokens, found: Iterable[Found]) -> None:
+        self.tokens = tokens
+        self.found = sorted(found, key=lambda mention: (mention.start, -mention.end))
+        self.start, self.end, self.head = np.array(self.found, dtype=np.int32).reshape(-1, 3).T
+        self._shared: dict[Callable[..., Any], Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.found)
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name not in COLUMNS:
+            raise AttributeError(
+                f"mentions have no column {name!r}. They have start, end, head, "
+                + ", ".join(COLUMNS)
+            )
+        dtype = COLUMNS[name].dtype
+        stored = np.int8 if issubclass(dtype, IntEnum) else object if dtype is str else dtype
+        values = self.__dict__[name] = np.asarray(COLUMNS[name].compute(self), dtype=stored)
+        return values
+
+    def once(self, compute: Callable[["Mentions"], Any]) -> Any:
+        """Work that several columns or features share, such as a search, done on first use."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return self._shared[compute]
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return [(start, end) for start, end, _ in self.found]
+
+    @cached_property
+    def heads(self) -> list[int]:
+        """`head` as a list, which loops read faster."""
+        return [head for _, _, head in self.found]
+
+    @cached_property
+    def row_of_span(self) -> dict[Span, int]:
+        return {span: row for row, span in enumerate(self.spans)}
+
+    @cached_property
+    def row_of_head(self) -> dict[int, int]:
+        """The mention that each word heads. Of "Ada and Bo" and "Ada", it is the shorter."""
+        return {head: row for row, head in enumerate(self.heads)}
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Every column that holds one value a mention, with codes spelled out."""
+        import pandas as pd
+
+        table: dict[str, Any] = {"start": self.start, "end": self.end, "head": self.head}
+        for name, spec in COLUMNS.items():
+            values = getattr(self, name)
+            if issubclass(spec.dtype, IntEnum):
+                table[name] = pd.Categorical.from_codes(values, labels(spec.dtype))
+            elif values.ndim == 1:
+                table[name] = values
+        return pd.DataFrame(table)
+
+
+def labels(categories: type[IntEnum]) -> list[str]:
+    return [member.name.lower() for member in categories]
+
+
+def padded(rows: list[list[int]], width: int) -> np.ndarray:
+    """Short lists of positive numbers as a matrix, filled with zeros, for comparing in bulk."""
+    filler = [0] * width
+    return np.array([(row + filler)[:width] for row in rows], dtype=np.int32).reshape(-1, width)

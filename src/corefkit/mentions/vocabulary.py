@@ -1,0 +1,105 @@
+"""English's closed word classes, and the few nouns that carry gender. All in lower case."""
+
+from typing import NamedTuple
+
+from corefkit.mentions.categories import Determiner, Form, Gender, Number
+
+
+def words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+class Pronoun(NamedTuple):
+    lemma: str
+    person: int
+    number: Number
+    gender: Gender
+    form: Form
+
+
+def _paradigm(
+    person: int, number: Number, gender: Gender, plain: str, possessive: str, reflexive: str
+) -> dict[str, Pronoun]:
+    forms = {Form.POSSESSIVE: possessive, Form.REFLEXIVE: reflexive, Form.PLAIN: plain}
+    return {
+        word: Pronoun(plain.split()[0], person, number, gender, form)
+        for form, listed in forms.items()
+        for word in listed.split()
+    }
+
+
+_ONE, _MANY, _ANY = Number.SINGULAR, Number.PLURAL, Gender.UNKNOWN
+PRONOUNS: dict[str, Pronoun] = {
+    **_paradigm(1, _ONE, _ANY, "i me", "my mine", "myself"),
+    **_paradigm(1, _MANY, _ANY, "we us 's", "our ours", "ourselves ourself"),
+    **_paradigm(
+        2,
+        Number.UNKNOWN,
+        _ANY,
+        "you ya ye thou thee y'all",
+        "your yours thy thine",
+        "yourself yourselves thyself",
+    ),
+    **_paradigm(3, _ONE, Gender.MALE, "he him", "his", "himself"),
+    **_paradigm(3, _ONE, Gender.FEMALE, "she her", "hers", "herself"),
+    **_paradigm(3, _ONE, Gender.NEUTER, "it", "its", "itself"),
+    **_paradigm(3, _MANY, _ANY, "they them 'em em", "their theirs", "themselves themself"),
+    **{
+        word: Pronoun(word, 3, _ONE, Gender.NEUTER, Form.DEMONSTRATIVE) for word in ("this", "that")
+    },
+    **{word: Pronoun(word, 3, _MANY, _ANY, Form.DEMONSTRATIVE) for word in ("these", "those")},
+}
+
+DETERMINERS: dict[str, Determiner] = {
+    "the": Determiner.DEFINITE,
+    **dict.fromkeys(words("this that these those"), Determiner.DEMONSTRATIVE),
+    **dict.fromkeys(words("a an another"), Determiner.INDEFINITE),
+    **dict.fromkeys(
+        words("some any no every each all both many few several most much either neither such"),
+        Determiner.QUANTIFIER,
+    ),
+}
+
+INDEFINITE_PEOPLE = words("someone somebody anyone anybody everyone everybody nobody whoever")
+NEVER_REFER = words("nothing nobody none anything lot bit example course addition fact")
+PLURAL_NOUNS = words("people police men women children folk cattle feet teeth")
+
+MALE_TITLES = words(
+    "mr mister sir lord king prince duke earl count baron emperor pope father brother uncle "
+    "monsieur herr signor señor don master sheikh sultan tsar"
+)
+FEMALE_TITLES = words(
+    "mrs ms miss madam madame dame lady queen princess duchess countess baroness empress mother "
+    "sister aunt mademoiselle mme mlle frau signora señora doña mistress"
+)
+TITLES = (MALE_TITLES | FEMALE_TITLES) | words(
+    "dr doctor prof professor president senator sen rep governor gov mayor judge justice general "
+    "gen colonel col major captain capt lieutenant lt sergeant sgt admiral rev reverend saint st "
+    "minister prime secretary chancellor chief officer inspector detective coach bishop cousin"
+)
+NAME_SUFFIXES = words("jr sr ii iii iv esq phd md")
+COMPANY_SUFFIXES = words("inc corp corporation co company ltd limited llc plc gmbh ag sa group")
+
+MALE_NOUNS = (MALE_TITLES - words("count master don")) | words(
+    "man boy guy gentleman lad dad daddy papa pa son husband nephew grandfather grandpa grandson "
+    "boyfriend groom bridegroom widower fiancé stepfather stepson godfather monk priest friar "
+    "abbot waiter hero wizard landlord businessman salesman policeman fisherman congressman "
+    "spokesman chairman headmaster schoolboy fellow chap bloke dude bachelor squire knight "
+    "butler footman nobleman clergyman patriarch male"
+)
+FEMALE_NOUNS = FEMALE_TITLES | words(
+    "woman girl gal lass mom mum mommy mummy mama mamma ma daughter wife niece grandmother "
+    "grandma granny granddaughter girlfriend bride widow fiancée stepmother stepdaughter auntie "
+    "godmother nun abbess waitress actress hostess heiress goddess governess stewardess heroine "
+    "seamstress headmistress witch landlady maid maiden housewife midwife schoolgirl ballerina "
+    "matriarch matron spinster nanny female"
+)
+
+MONTHS = {
+    form: number
+    for number, month in enumerate(
+        "january february march april may june july august september october november december".split(),  # noqa: E501, SIM905
+        start=1,
+    )
+    for form in (month, month[:3], month[:4])
+}
