@@ -1,0 +1,18 @@
+"""Named features of mention pairs, and the table that they make.
+
+Every built-in feature can be imported from here by its name.
+"""
+
+from corefkit.features.extraction import extract
+from corefkit.features.ng_cardie import NG_CARDIE
+from corefkit.features.pairs import Pairs
+from corefkit.features.registry import FEATURES, FeatureFunction, feature
+from corefkit.features.soon import SOON, SOON_2001
+
+__all__ = ["NG_CARDIE", "SOON", "SOON_2001", "Pairs", "extract", "feature"]
+
+
+def __getattr__(name: str) -> FeatureFunction:
+    if name in FEATURES:
+        return FEATURES[name].function
+    raise AttributeError(f"{__name__} has no feature {name!r}; `corefkit features` lists them")

@@ -1,0 +1,102 @@
+"""Pairs of mentions, and how to choose a bounded number of them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from corefkit.mentions import Mentions
+from corefkit.syntax.tokens import Tokens
+
+WINDOW = 50
+"""How many of the nearest mentions are candidates."""
+
+FAR_KEYS = ("match_string", "head_word", "surname", "bare_name")
+_FAR_MATCHES = 3
+_ANAPHORS_AT_ONCE = 2000
+
+
+class Side:
+    """The mention table's columns, one value a pair: `pairs.i.number`."""
+
+    def __init__(self, mentions: Mentions, rows: np.ndarray) -> None:
+        self._mentions = mentions
+        self.row = rows
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        values = self.__dict__[name] = getattr(self._mentions, name).take(self.row, axis=0)
+        return values
+
+
+class Pairs:
+    """Pairs from one document. `i` holds the antecedents and `j` the anaphors that follow them."""
+
+    def __init__(self, mentions: Mentions, antecedents: np.ndarray, anaphors: np.ndarray) -> None:
+        self.mentions = mentions
+        self.i = Side(mentions, np.asarray(antecedents, dtype=np.intp))
+        self.j = Side(mentions, np.asarray(anaphors, dtype=np.intp))
+
+    def __len__(self) -> int:
+        return len(self.i.row)
+
+    @property
+    def document(self) -> Tokens:
+        """The token arrays."""
+        return self.mentions.tokens
+
+    def subset(self, chosen: np.ndarray) -> "Pairs":
+        return Pairs(self.mentions, self.i.row[chosen], self.j.row[chosen])
+
+
+def candidate_pairs(mentions: Mentions, window: int = WINDOW) -> Iterator[Pairs]:
+    """Each mention with its nearest predecessors, and with far ones that share a string or name.
+
+    Pairs come in blocks of bounded size, ordered by anaphor and then nearest first.
+    """
+    far = mentions.once(far_antecedents)
+    for anaphors in blocks(mentions):
+        near = anaphors[:, None] - np.arange(1, window + 1)
+        yield pairs_from(mentions, anaphors, np.hstack([near, far[anaphors]]))
+
+
+def blocks(mentions: Mentions) -> list[np.ndarray]:
+    """The table's rows, a bounded number at a time. There is always at least one block."""
+    return np.array_split(np.arange(len(mentions)), len(mentions) // _ANAPHORS_AT_ONCE + 1)
+
+
+def pairs_from(mentions: Mentions, anaphors: np.ndarray, antecedents: np.ndarray) -> Pairs:
+    """Pairs from a row of antecedents for each anaphor. Negative and repeated ones are dropped."""
+    nearest_first = np.sort(antecedents, axis=1)[:, ::-1]
+    keep = (nearest_first >= 0) & (nearest_first < anaphors[:, None])
+    keep[:, 1:] &= nearest_first[:, 1:] != nearest_first[:, :-1]
+    return Pairs(mentions, nearest_first[keep], np.repeat(anaphors, keep.sum(axis=1)))
+
+
+def far_antecedents(mentions: Mentions) -> np.ndarray:
+    """For each mention, the latest few that share each key, and its acronym's expansion."""
+    found = [earlier_with_same(getattr(mentions, key), _FAR_MATCHES) for key in FAR_KEYS]
+    found.append(latest_with(mentions.bare_name, [mentions.acronym, mentions.first_name]))
+    found.append(latest_with(mentions.acronym, [mentions.bare_name]))
+    return np.column_stack(found)
+
+
+def earlier_with_same(keys: np.ndarray, count: int) -> np.ndarray:
+    """For each row, the latest `count` earlier rows with its key, or -1. Empty keys match none."""
+    previous = np.append(latest_with(keys, [keys]), -1)
+    found = [previous[:-1]]
+    for _ in range(count - 1):
+        found.append(previous[found[-1]])
+    return np.column_stack(found)
+
+
+def latest_with(wanted: np.ndarray, offered: Sequence[np.ndarray]) -> np.ndarray:
+    """For each row, the latest earlier row that offers the key it wants, or -1."""
+    latest: dict[object, int] = {}
+    found = []
+    columns = (column.tolist() for column in offered)
+    for row, (key, *keys) in enumerate(zip(wanted.tolist(), *columns, strict=True)):
+        found.append(latest.get(key, -1) if key else -1)
+        for offer in keys:
+            latest[offer] = row
+    return np.array(found, dtype=np.intp)

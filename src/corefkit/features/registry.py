@@ -1,0 +1,157 @@
+"""Named features, and running them."""
+
+import hashlib
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from inspect import getdoc
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from corefkit.errors import CorefkitError
+from corefkit.features.pairs import Pairs
+
+Values = np.ndarray | pd.Categorical
+Columns = dict[str, Values]
+"""Feature values by name, one value a pair. Cheaper to make than a DataFrame."""
+
+FeatureFunction = Callable[[Pairs], Any]
+FeatureChoice = str | FeatureFunction | Iterable[str | FeatureFunction]
+
+IDENTITY = ("document", "i_start", "i_end", "i_text", "j_start", "j_end", "j_text")
+"""The columns of a pair table that say which pair a row is."""
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A function of `Pairs` that gives booleans, numbers or a Categorical, one value a pair."""
+
+    name: str
+    group: str
+    description: str
+    function: FeatureFunction
+
+    def values(self, pairs: Pairs) -> Values:
+        try:
+            values = self.function(pairs)
+        except Exception as error:
+            raise CorefkitError(
+                f"The feature {self.name} failed on {pairs.document.name} with "
+                f"{type(error).__name__}: {error}"
+            ) from error
+        if isinstance(values, pd.Series):
+            values = values.array
+        if not isinstance(values, pd.Categorical):
+            values = np.asarray(values)
+        if values.shape != (len(pairs),):
+            raise CorefkitError(
+                f"The feature {self.name} gave values of shape {values.shape} for {len(pairs)} "
+                "pairs. It must give one value a pair."
+            )
+        if isinstance(values, np.ndarray) and values.dtype.kind not in "biuf":
+            raise CorefkitError(
+                f"The feature {self.name} gave values of type {values.dtype}. It must give "
+                "booleans, numbers or a pandas Categorical."
+            )
+        return values
+
+
+FEATURES: dict[str, Feature] = {}
+SETS: dict[str, tuple[str, ...]] = {}
+
+
+@overload
+def feature(function: FeatureFunction, /) -> FeatureFunction: ...
+@overload
+def feature(*, group: str = ...) -> Callable[[FeatureFunction], FeatureFunction]: ...
+def feature(function: FeatureFunction | None = None, /, *, group: str = "custom") -> Any:
+    """Register a function under its own name. Its docstring is its description."""
+
+    def register(function: FeatureFunction) -> FeatureFunction:
+        name = function.__name__
+        known = FEATURES.get(name)
+        # Running a notebook cell again redefines a feature. Taking a built-in's name would
+        # silently change what stored models compute.
+        taken = known and known.function.__module__.startswith(f"{__package__}.")
+        if taken or name in (*IDENTITY, "label", *SETS):
+            raise CorefkitError(f"The name {name} is taken. Give the feature another.")
+        FEATURES[name] = _describe(function, group)
+        return function
+
+    return register(function) if function else register
+
+
+def named_set(name: str, functions: Iterable[FeatureFunction | str]) -> tuple[str, ...]:
+    SETS[name] = tuple(item if isinstance(item, str) else item.__name__ for item in functions)
+    return SETS[name]
+
+
+def choose(features: FeatureChoice, without: FeatureChoice = ()) -> list[Feature]:
+    """Features from functions, and from names of features, sets or groups, with commas between."""
+    left_out = {found.name for found in _expand(without)}
+    chosen = {found.name: found for found in _expand(features) if found.name not in left_out}
+    if not chosen:
+        raise CorefkitError("No features are left. Choose at least one.")
+    return list(chosen.values())
+
+
+def compute(features: Iterable[Feature], pairs: Pairs) -> Columns:
+    return {feature.name: feature.values(pairs) for feature in features}
+
+
+def concatenate(parts: Sequence[Columns]) -> Columns:
+    def join(values: list[Any]) -> Values:
+        # An empty part cannot know the type of its categories.
+        values = [part for part in values if len(part)] or values[:1]
+        if isinstance(values[0], pd.Categorical):
+            return union_categoricals(values, ignore_order=True)
+        return np.concatenate(values)
+
+    return {name: join([part[name] for part in parts]) for name in parts[0]}
+
+
+def source_digest(features: Iterable[Feature]) -> str:
+    """Changes when a file that defines one of the features is edited, so `make` can retrain."""
+    digest = hashlib.sha256()
+    modules = (sys.modules.get(feature.function.__module__) for feature in features)
+    for file in dict.fromkeys(getattr(module, "__file__", None) for module in modules):
+        if file and Path(file).is_file():
+            digest.update(Path(file).read_bytes())
+    return digest.hexdigest()
+
+
+def _expand(choice: FeatureChoice) -> list[Feature]:
+    found: list[Feature] = []
+    for item in [choice] if isinstance(choice, str) or callable(choice) else choice:
+        if isinstance(item, str):
+            for name in item.replace(",", " ").split():
+                found += _named(name)
+        else:
+            known = FEATURES.get(item.__name__)
+            found.append(known if known and known.function is item else _describe(item, "custom"))
+    return found
+
+
+def _named(name: str) -> list[Feature]:
+    if name in FEATURES:
+        return [FEATURES[name]]
+    if name.lower() in SETS:
+        return [FEATURES[member] for member in SETS[name.lower()]]
+    if group := [found for found in FEATURES.values() if found.group == name]:
+        return group
+    close = get_close_matches(name, [*FEATURES, *SETS], n=1)
+    raise CorefkitError(
+        f"There is no feature, set or group named {name}. "
+        + (f"Did you mean {close[0]}? " if close else "")
+        + "`corefkit features` lists them, and --plugin loads a module of your own."
+    )
+
+
+def _describe(function: FeatureFunction, group: str) -> Feature:
+    description = " ".join((getdoc(function) or "").partition("\n\n")[0].split())
+    return Feature(function.__name__, group, description, function)
