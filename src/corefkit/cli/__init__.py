@@ -22,6 +22,8 @@ __all__ = ["main"]
 
 # In the order of `--help`. A command is the function `run` of the module named here.
 _COMMANDS: dict[str, str] = {
+    "train": "train",
+    "eval": "evaluate",
     "score": "score",
     "convert": "convert",
     "check": "check",

@@ -1,0 +1,54 @@
+"""What a system asks of a learner."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from corefkit.features.registry import Values
+from corefkit.learners.encoding import Encoding
+
+Table = Mapping[str, Values]
+
+
+@dataclass
+class Account:
+    """How a learner came to its scores: a row of contributions a pair, one a feature."""
+
+    contributions: np.ndarray | None = None
+    baseline: float | None = None
+    paths: list[list[str]] | None = None
+
+
+class Learner:
+    """A classifier of feature tables. A subclass keeps what it learns in `learned`, to be stored."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self.seed = seed
+        self.encoding = Encoding({})
+        self.learned: dict[str, Any] = {}
+
+    def fit(self, table: Table, labels: np.ndarray) -> Self:
+        self.encoding = Encoding.of(table)
+        self.learned = self._learn(table, labels)
+        return self
+
+    def probability(self, table: Table) -> np.ndarray:
+        raise TypeError(f"{type(self).__name__} must define probability")
+
+    def account(self, table: Table) -> Account:
+        return Account()
+
+    def describe(self) -> str:
+        return type(self).__name__
+
+    def get_state(self) -> dict[str, Any]:
+        return {"encoding": list(self.encoding.categories.items()), "learned": self.learned}
+
+    def set_state(self, state: dict[str, Any]) -> Self:
+        self.encoding, self.learned = Encoding(dict(state["encoding"])), state["learned"]
+        return self
+
+    def _learn(self, table: Table, labels: np.ndarray) -> dict[str, Any]:
+        raise TypeError(f"{type(self).__name__} must define _learn")

@@ -1,0 +1,90 @@
+"""Gradient-boosted trees from LightGBM, stored in its text format."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.special import expit
+
+from corefkit.learners.base import Account, Learner, Table
+from corefkit.parallel import local_jobs
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
+
+_SETTINGS = {
+    "objective": "binary",
+    "learning_rate": 0.1,
+    "num_leaves": 31,
+    "feature_fraction": 0.6,
+    "lambda_l2": 5.0,
+    "max_bin": 63,
+    "cat_smooth": 30,
+    "max_cat_to_onehot": 6,
+    "feature_pre_filter": False,
+    # With these two, the number of threads makes no difference to the model.
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbosity": -1,
+}
+
+
+class Boosted(Learner):
+    def __init__(self, seed: int = 0, rounds: int = 200, **settings: Any) -> None:
+        super().__init__(seed)
+        self.rounds, self.settings = rounds, settings
+
+    @cached_property
+    def booster(self) -> "Booster":
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.learned["trees"].decode())
+
+    def raw(self, matrix: np.ndarray) -> np.ndarray:
+        """Log-odds for rows of `encoding.coded`."""
+        if not len(matrix):
+            return np.empty(0)
+        return np.asarray(self.booster.predict(matrix, raw_score=True, num_threads=1))
+
+    def probability(self, table: Table) -> np.ndarray:
+        return expit(self.raw(self.encoding.coded(table)))
+
+    def account(self, table: Table) -> Account:
+        """Contributions are SHAP values."""
+        matrix = self.encoding.coded(table)
+        shares = np.asarray(self.booster.predict(matrix, pred_contrib=True, num_threads=1))
+        return Account(shares[:, :-1], float(shares[0, -1]))
+
+    def describe(self) -> str:
+        gains = self.booster.feature_importance("gain")
+        shares = zip(100 * gains / max(gains.sum(), 1e-9), self.encoding.categories, strict=True)
+        heading = f"{self.booster.num_trees()} boosted trees. Each feature's share of the gain:"
+        rows = (f"{share:6.1f}%  {name}" for share, name in sorted(shares, reverse=True))
+        return "\n".join([heading, *rows])
+
+    def boost(self, matrix: np.ndarray, labels: np.ndarray, **settings: Any) -> dict[str, Any]:
+        """What `learned` holds, from rows of `encoding.coded`."""
+        import lightgbm
+
+        settings = {
+            **_SETTINGS,
+            "min_data_in_leaf": int(np.clip(len(labels) // 300, 2, 50)),
+            "seed": self.seed,
+            "num_threads": local_jobs(),
+            **self.settings,
+            **settings,
+        }
+        kinds = self.encoding.categories.values()
+        coded = [at for at, categories in enumerate(kinds) if categories is not None]
+        data = lightgbm.Dataset(matrix, labels, categorical_feature=coded, params=settings)
+        # LightGBM refuses a custom objective when every column is constant. Trees cannot help then.
+        if not len(matrix) or (matrix == matrix[0]).all():
+            settings["objective"] = "binary"
+        text = lightgbm.train(settings, data, self.rounds).model_to_string()
+        return {"trees": text.partition("\nfeature_importances:")[0].encode()}
+
+    def _learn(self, table: Table, labels: np.ndarray) -> dict[str, Any]:
+        return self.boost(self.encoding.coded(table), labels)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "booster"}

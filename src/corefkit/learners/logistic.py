@@ -1,0 +1,46 @@
+"""Logistic regression."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from corefkit.learners.base import Account, Learner, Table
+
+
+class Logistic(Learner):
+    """Numbers enter as log2(1 + x): the step from 1 word to 10 matters more than 101 to 110."""
+
+    def probability(self, table: Table) -> np.ndarray:
+        return expit(self._matrix(table) @ self.learned["weights"] + self.learned["intercept"])
+
+    def account(self, table: Table) -> Account:
+        by_feature = np.eye(len(self.encoding.categories))[self.encoding.one_hot_features]
+        terms = self._matrix(table) * self.learned["weights"]
+        return Account(terms @ by_feature, self.learned["intercept"])
+
+    def describe(self) -> str:
+        weights = zip(self.encoding.one_hot_names, self.learned["weights"], strict=True)
+        rows = [
+            ("intercept", self.learned["intercept"]),
+            *sorted(weights, key=lambda w: -abs(w[1])),
+        ]
+        heading = "Logistic regression. A number x enters as log2(1 + x)."
+        return "\n".join([heading, *(f"{weight:+8.3f}  {name}" for name, weight in rows)])
+
+    def _learn(self, table: Table, labels: np.ndarray) -> dict[str, Any]:
+        from sklearn.linear_model import LogisticRegression
+
+        # Sums depend on the number of threads, and the same seed must give the same model.
+        with threadpool_limits(1):
+            model = LogisticRegression(solver="newton-cholesky")
+            model.fit(self._matrix(table).astype(np.float64), labels)
+        return {"weights": model.coef_[0].astype("f4"), "intercept": float(model.intercept_[0])}
+
+    def _matrix(self, table: Table) -> np.ndarray:
+        matrix = self.encoding.one_hot(table)
+        for values, (name, category) in zip(matrix.T, self.encoding.one_hot_columns, strict=True):
+            if category is None and table[name].dtype != bool:
+                np.copysign(np.log2(1 + np.abs(values)), values, out=values)
+        return matrix

@@ -1,0 +1,203 @@
+"""The contract that every system keeps."""
+
+import hashlib
+import json
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+from sklearn.base import BaseEstimator, clone
+
+from corefkit.corpora import untrainable
+from corefkit.document import Chains, Document
+from corefkit.errors import CorefkitError, warn
+from corefkit.evaluation import conll_f1
+from corefkit.features.registry import choose, source_digest
+from corefkit.parallel import map_documents
+from corefkit.progress import log
+from corefkit.syntax.analysis import analyse
+from corefkit.syntax.pipeline import load_pipeline, pipeline_id
+from corefkit.syntax.tokens import Tokens
+from corefkit.systems.explanation import Explanation
+from corefkit.systems.links import Resolution
+
+State = dict[str, Any]
+"""What a system has learned: nested dictionaries of JSON values, arrays and bytes."""
+
+
+class System(BaseEstimator):
+    """A resolver as a scikit-learn estimator: settings in the constructor, learning in `fit`.
+
+    A subclass gives `name` and `resolve`. Every constructor takes `gold_mentions` and `syntax`.
+    """
+
+    name: ClassVar[str]
+    gold_mentions: bool
+    syntax: str
+
+    def resolve(self, tokens: Tokens) -> Resolution:
+        """Link the mentions of one analysed document."""
+        raise TypeError(f"{type(self).__name__} must define resolve")
+
+    def fit(
+        self, documents: Iterable[Document], y: None = None, dev: Iterable[Document] | None = None
+    ) -> Self:
+        """Learn from annotated documents. A system of rules has nothing to learn."""
+        return self
+
+    def analyse(self, documents: Sequence[Document]) -> list[Tokens]:
+        return analyse(documents, gold_mentions=self.gold_mentions, syntax=self.syntax)
+
+    def predict(self, documents: Iterable[Document]) -> list[Document]:
+        """The documents, with predicted chains in place of their own."""
+        documents = list(documents)
+        predicted = map_documents(self._predict_chains, documents, "Resolving")
+        return [old.with_chains(new) for old, new in zip(documents, predicted, strict=True)]
+
+    def resolutions(self, documents: Iterable[Document]) -> Iterator[Resolution]:
+        """Each document's mention table and links, for explanations and error reports."""
+        for document in documents:
+            yield self.resolve(self.analyse([document])[0])
+
+    def score(self, documents: Iterable[Document], y: None = None) -> float:
+        """CoNLL F1 from 0 to 100, with singletons kept as in the reference scorer."""
+        documents = list(documents)
+        predicted = self.predict(documents)
+        return conll_f1([key.chains for key in documents], [found.chains for found in predicted])
+
+    def explain(
+        self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
+    ) -> list[Explanation]:
+        """Explain pairs of (antecedent row, anaphor row), whether they were linked or not."""
+        links = {(link.antecedent, link.anaphor): link for link in resolution.links}
+        mentions = resolution.mentions
+        return [
+            Explanation(
+                antecedent=mentions.spans[i],
+                anaphor=mentions.spans[j],
+                antecedent_text=mentions.text[i],
+                anaphor_text=mentions.text[j],
+                linked=(i, j) in links,
+                score=links[i, j].score if (i, j) in links else None,
+                reason=links[i, j].reason if (i, j) in links else "no rule chose this pair",
+            )
+            for i, j in pairs
+        ]
+
+    def describe(self) -> str:
+        """The weights, the tree or the rules, as text."""
+        return repr(self)
+
+    def parts(self) -> dict[str, str]:
+        """What an ablation may leave out, each with its group."""
+        return {}
+
+    def with_parts(self, parts: Sequence[str]) -> Self:
+        """An unfitted copy that has only these parts."""
+        return clone(self)
+
+    def study(self, train: list[Document], dev: list[Document], test: list[Document]) -> "Study":
+        """Do the work that variants of this system share, to run each of them on `test`."""
+        return Study(train, dev, test)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        from corefkit.systems.store import save
+
+        save(self, folder)
+
+    def get_state(self) -> State:
+        return {}
+
+    def set_state(self, state: State) -> None:
+        """Take back what `get_state` gave."""
+
+    def _predict_chains(self, documents: list[Document]) -> list[Chains]:
+        return [self.resolve(tokens).chains for tokens in self.analyse(documents)]
+
+
+class TrainedSystem(System):
+    """A system that learns from features. A subclass gives `_fit` as well."""
+
+    features: Any
+    seed: int
+    provenance_: dict[str, Any]
+
+    def fit(
+        self, documents: Iterable[Document], y: None = None, dev: Iterable[Document] | None = None
+    ) -> Self:
+        """Learn from `documents`, choosing settings on `dev` or else on a fifth held out."""
+        documents = list(documents)
+        dev = None if dev is None else list(dev)
+        for role, given in (("training", documents), ("dev", dev)):
+            if given is not None and (cause := untrainable(given)):
+                raise CorefkitError(f"The {role} data cannot be used: {cause}")
+        self._fit(*((documents, dev) if dev else hold_out(documents, self.seed)))
+        self.provenance_ = self.provenance(documents, dev or [])
+        return self
+
+    def provenance(self, train: list[Document], dev: list[Document]) -> dict[str, Any]:
+        """What a model is made from, besides its settings."""
+        return {
+            "pipeline": pipeline_id(load_pipeline()),
+            "corpus": fingerprint(train, dev),
+            "code": source_digest(choose(self.features)),
+        }
+
+    def parts(self) -> dict[str, str]:
+        return {feature.name: feature.group for feature in choose(self.features)}
+
+    def with_parts(self, parts: Sequence[str]) -> Self:
+        functions = {feature.name: feature.function for feature in choose(self.features)}
+        return clone(self).set_params(features=[functions[name] for name in parts])
+
+    def _fit(self, train: list[Document], dev: list[Document]) -> None:
+        raise TypeError(f"{type(self).__name__} must define _fit")
+
+    def _require_trained(self) -> None:
+        if not hasattr(self, "provenance_"):
+            raise CorefkitError(f"This {self.name} system is not trained yet. Call fit first.")
+
+    def check_pipeline(self, pipeline: str) -> None:
+        """Say so if documents were analysed by another spaCy pipeline than the training data."""
+        self._require_trained()
+        if pipeline != self.provenance_["pipeline"]:
+            warn(
+                f"The model was trained with the spaCy pipeline {self.provenance_['pipeline']}, "
+                f"not {pipeline}, whose vectors and parses differ. Retraining is advised."
+            )
+
+
+class Study:
+    """Runs variants of a system on the same data. This one shares only the parse cache."""
+
+    def __init__(self, train: list[Document], dev: list[Document], test: list[Document]) -> None:
+        self.train, self.dev, self.test = train, dev, test
+
+    def chains(self, variant: System) -> list[Chains]:
+        """Fit the variant, and give its chains for each test document."""
+        variant.fit(self.train, dev=self.dev or None)
+        return [document.chains for document in variant.predict(self.test)]
+
+
+def hold_out(documents: list[Document], seed: int) -> tuple[list[Document], list[Document]]:
+    """Split off a fifth of the documents that have links, to choose settings on."""
+    linked = [at for at, document in enumerate(documents) if not untrainable([document])]
+    if len(linked) < 2:
+        warn("Only one document has chains, so settings are chosen on the training data itself.")
+        return documents, documents
+    held = set(random.Random(seed).sample(linked, max(1, len(linked) // 5)))
+    log.info("No dev set: holding out %d of %d documents", len(held), len(documents))
+    train = [document for at, document in enumerate(documents) if at not in held]
+    return train, [documents[at] for at in sorted(held)]
+
+
+def fingerprint(train: Sequence[Document], dev: Sequence[Document]) -> dict[str, Any]:
+    """What identifies training data, wherever and in whatever format it is kept."""
+    digest = hashlib.sha256()
+    for split, documents in enumerate((train, dev)):
+        for one in documents:
+            content = [one.words, one.sentence_starts, one.chains, one.speakers, one.genre]
+            digest.update(json.dumps([split, one.name, content, repr(one.syntax)]).encode())
+    words = sum(len(document.words) for document in train)
+    return {"documents": len(train), "words": words, "sha256": digest.hexdigest()}

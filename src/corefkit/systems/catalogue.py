@@ -1,0 +1,39 @@
+"""The systems by name. Their modules are imported only when they are asked for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from corefkit.errors import CorefkitError
+
+if TYPE_CHECKING:
+    from corefkit.systems.base import System
+
+TRAINED = {
+    "soon": "corefkit.systems.mention_pair:Soon",
+    "ng-cardie": "corefkit.systems.mention_pair:NgCardie",
+}
+UNTRAINED: dict[str, str] = {}
+
+
+def system_class(name: str) -> "type[System]":
+    known = TRAINED | UNTRAINED
+    if name not in known:
+        raise CorefkitError(f"There is no system named {name}. Choose from {', '.join(known)}.")
+    module, _, attribute = known[name].partition(":")
+    return getattr(import_module(module), attribute)
+
+
+def make_system(name: str, **settings: Any) -> "System":
+    """A new system by name. Settings that are None keep their defaults."""
+    return configure(system_class(name)(), **settings)
+
+
+def configure(system: "System", **settings: Any) -> "System":
+    """Change a system's settings, refusing those that it does not have."""
+    given = {key: value for key, value in settings.items() if value is not None}
+    known = system.get_params(deep=False)
+    for key in given.keys() - known.keys():
+        raise CorefkitError(
+            f"The {system.name} system has no setting {key}. It has {', '.join(known)}."
+        )
+    return system.set_params(**given)

@@ -1,0 +1,245 @@
+"""Stored models: a folder with a JSON manifest, and what was learned as JSON, arrays and text.
+
+Loading runs no code, unless the model holds a user's own estimator and the caller trusts it.
+"""
+
+import gzip
+import hashlib
+import io
+import json
+import zipfile
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, InputError, warn
+from corefkit.features.registry import FEATURES
+from corefkit.files import atomic_folder
+from corefkit.systems.base import System, TrainedSystem
+from corefkit.systems.catalogue import UNTRAINED, make_system
+from corefkit.version import ANALYSIS_VERSION, __version__
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+BUNDLED = Path(__file__).parent.parent / "bundled"
+
+_STATE = "state.json"
+_REMEDY = "Train the model again, or restore it from a copy."
+
+
+def open_model(model: str | PathLike[str], *, trust_pickle: bool = False) -> System:
+    """A system from a model folder, a bundled model's name or an untrained system's name."""
+    name = str(model)
+    if not (Path(model) / MANIFEST).exists():
+        if name in UNTRAINED:
+            return make_system(name)
+        if name in bundled_names():
+            return load(BUNDLED / name)
+    if not Path(model).exists():
+        raise InputError(
+            model,
+            None,
+            "there is no such model. Give a folder that `corefkit train` wrote, or one of "
+            f"{', '.join([*bundled_names(), *UNTRAINED])}.",
+        )
+    return load(model, trust_pickle=trust_pickle)
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.parent.name for path in BUNDLED.glob(f"*/{MANIFEST}"))
+
+
+def check_destination(folder: str | PathLike[str]) -> None:
+    """Refuse to replace anything but a model, or to lose a file that was put beside one."""
+    path = Path(folder)
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return
+    try:
+        manifest = json.loads((path / MANIFEST).read_bytes())
+        own = {MANIFEST, *manifest["files"]} if "corefkit_version" in manifest else set()
+    except (OSError, ValueError, KeyError, TypeError):
+        own = set()
+    if not own:
+        problem = "this exists and is not a model, so it will not be overwritten"
+    elif others := sorted({file.name for file in path.iterdir()} - own - {".DS_Store"}):
+        problem = f"this model's folder also holds {others[0]}, which would be lost"
+    else:
+        return
+    raise InputError(folder, None, f"{problem}. Choose another place, or remove it first.")
+
+
+def settings_of(system: System) -> dict[str, Any]:
+    """The constructor's arguments, with features by name."""
+    settings = system.get_params(deep=False)
+    if "features" in settings:
+        settings["features"] = list(system.parts())
+    return settings
+
+
+def save(system: System, folder: str | PathLike[str]) -> None:
+    check_destination(folder)
+    files: dict[str, bytes] = {}
+    state = _pack(system.get_state(), "", files)
+    settings = _pack(settings_of(system), "settings", files)
+    files[_STATE] = json.dumps(
+        {"system": system.name, "settings": settings, "state": state}
+    ).encode()
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "corefkit_version": __version__,
+        "analysis_version": ANALYSIS_VERSION,
+        "system": system.name,
+        "features": settings.get("features", []),
+        "settings": {key: value for key, value in settings.items() if key != "features"},
+        **getattr(system, "provenance_", {}),
+        "files": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+    }
+    files[MANIFEST] = (json.dumps(manifest, indent=2) + "\n").encode()
+    with atomic_folder(Path(folder)) as draft:
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+
+
+def is_current(
+    folder: str | PathLike[str], system: System, train: list[Document], dev: list[Document]
+) -> bool:
+    """Whether the folder holds what training this system on this data would give."""
+    try:
+        manifest = read_manifest(folder)
+        load(folder)
+    except CorefkitError:
+        return False
+    settings = _pack(settings_of(system), "settings", {})
+    expected = {
+        "corefkit_version": __version__,
+        "analysis_version": ANALYSIS_VERSION,
+        "system": system.name,
+        "features": settings.pop("features", []),
+        "settings": settings,
+        **(system.provenance(train, dev) if isinstance(system, TrainedSystem) else {}),
+    }
+    return all(manifest.get(key) == value for key, value in expected.items())
+
+
+def read_manifest(folder: str | PathLike[str]) -> dict[str, Any]:
+    path = Path(folder) / MANIFEST
+    if not path.is_file():
+        raise InputError(
+            folder, None, f"this is not a model: it has no {MANIFEST}. Run `corefkit train`."
+        )
+    try:
+        manifest = json.loads(path.read_bytes())
+        version = manifest["format_version"]
+        newer = version > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        line = getattr(error, "lineno", None)
+        raise InputError(path, line, f"the manifest is damaged ({error}). {_REMEDY}") from error
+    if newer:
+        raise InputError(
+            path,
+            None,
+            f"this model has format version {version}, from a newer corefkit. This one reads up "
+            f"to version {FORMAT_VERSION}. Upgrade corefkit, or train the model again.",
+        )
+    return manifest
+
+
+def load(folder: str | PathLike[str], *, trust_pickle: bool = False) -> System:
+    manifest = read_manifest(folder)
+    try:
+        system = _restore(Path(folder), manifest, trust_pickle)
+        if isinstance(system, TrainedSystem):
+            system.provenance_ = {key: manifest[key] for key in ("pipeline", "corpus", "code")}
+            _advise(folder, manifest)
+    except InputError:
+        raise
+    except CorefkitError as error:
+        raise InputError(folder, None, str(error)) from error
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, zipfile.error) as error:
+        raise InputError(folder, None, f"the model is damaged ({error!r}). {_REMEDY}") from error
+    return system
+
+
+def _restore(folder: Path, manifest: dict[str, Any], trust_pickle: bool) -> System:
+    files = {}
+    for name, digest in manifest["files"].items():
+        path = folder / Path(name).name
+        files[name] = path.read_bytes() if path.is_file() else b""
+        if hashlib.sha256(files[name]).hexdigest() != digest:
+            fault = "damaged" if path.is_file() else "missing"
+            raise InputError(path, None, f"this part of the model is {fault}. {_REMEDY}")
+    stored = json.loads(files[_STATE])
+    # The manifest repeats these for people to read. An edit there would have no effect.
+    features = stored["settings"].get("features", [])
+    for name in [*manifest["features"], *features]:
+        if name not in FEATURES:
+            raise CorefkitError(
+                f"the model needs the feature {name}, which is not loaded. Import the module "
+                "that defines it first, or name that module with --plugin."
+            )
+    repeated = {**manifest["settings"], **({"features": manifest["features"]} if features else {})}
+    if manifest["system"] != stored["system"] or repeated != stored["settings"]:
+        problem = f"the manifest no longer describes the model beside it. {_REMEDY}"
+        raise InputError(folder / MANIFEST, None, problem)
+    if not trust_pickle and any(name.endswith(".joblib") for name in files):
+        raise CorefkitError(
+            "the model holds its author's own estimator as a pickle, and loading a pickle can run "
+            "code. If you trust it, pass --trust-pickle, or trust_pickle=True in Python."
+        )
+    system = make_system(stored["system"], **_unpack(stored["settings"], files))
+    # How a model was trained must not opt its user in to gold annotation.
+    system.set_params(gold_mentions=False, syntax="spacy")
+    system.set_state(_unpack(stored["state"], files))
+    return system
+
+
+def _advise(folder: str | PathLike[str], manifest: dict[str, Any]) -> None:
+    if manifest["analysis_version"] != ANALYSIS_VERSION:
+        warn(
+            f"{folder}: the model was trained on version {manifest['analysis_version']} of the "
+            f"mention analysis, and this is version {ANALYSIS_VERSION}. Retraining is advised."
+        )
+
+
+def _pack(value: Any, name: str, files: dict[str, bytes]) -> Any:
+    """The value as JSON, with whatever JSON cannot hold moved to a file of its own."""
+    if isinstance(value, dict):
+        return {key: _pack(item, f"{name}.{key}".lstrip("."), files) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_pack(item, f"{name}.{at}", files) for at, item in enumerate(value)]
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    buffer = io.BytesIO()
+    if isinstance(value, np.ndarray):
+        np.save(buffer, value, allow_pickle=False)
+        name, content = f"{name}.npy", buffer.getvalue()
+    elif isinstance(value, bytes) and name.endswith("safetensors"):
+        content = value
+    elif isinstance(value, bytes):
+        name, content = f"{name}.txt.gz", gzip.compress(value, mtime=0)
+    else:
+        joblib.dump(value, buffer)
+        name, content = f"{name}.joblib", buffer.getvalue()
+    files[name] = content
+    return {"$file": name}
+
+
+def _unpack(value: Any, files: dict[str, bytes]) -> Any:
+    if isinstance(value, list):
+        return [_unpack(item, files) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$file" not in value:
+        return {key: _unpack(item, files) for key, item in value.items()}
+    name = value["$file"]
+    if name.endswith(".npy"):
+        return np.load(io.BytesIO(files[name]), allow_pickle=False)
+    if name.endswith(".joblib"):
+        return joblib.load(io.BytesIO(files[name]))
+    return gzip.decompress(files[name]) if name.endswith(".gz") else files[name]
