@@ -1,0 +1,54 @@
+# Any target works first: each builds .venv if need be. `make help` lists the settings.
+
+PYTHON ?= python3
+SYSTEM ?= soon
+JOBS ?= 1
+
+BIN := .venv/bin
+COREFKIT := $(BIN)/corefkit
+option = $(if $(2),--$(1) "$(2)")
+COMMON = --plugin ./features --jobs $(JOBS)
+SETTINGS = --system $(SYSTEM) $(call option,classifier,$(CLASSIFIER)) \
+	$(call option,features,$(FEATURES)) $(call option,without,$(WITHOUT))
+SCORING = $(call option,split,$(SPLIT)) $(call option,singletons,$(SINGLETONS))
+
+# Looked for once, and only by a recipe that needs it, since that may start a download.
+CORPUS = $(eval CORPUS := $(or $(DATA),$(shell $(BIN)/python tools/default_data.py)))$(CORPUS)
+OUT = $(or $(MODEL),models/$(SYSTEM)$(if $(CLASSIFIER),-$(CLASSIFIER)))
+
+# `make eval MODEL=...` scores that model as it is, unless the folder is yet to be made or a
+# training setting is given too.
+UNTRAINED := hobbs sieve centering cogniac clustering
+RETRAIN := $(CLASSIFIER)$(FEATURES)$(WITHOUT)$(filter command,$(origin SYSTEM))
+READY := $(filter $(MODEL),default $(UNTRAINED))$(if $(RETRAIN),,$(wildcard $(MODEL)/manifest.json))
+
+.PHONY: help setup train eval ablate test lint bench
+
+help:
+	@echo 'make setup | train | eval | ablate | test | lint | bench'
+	@echo '     DATA= SYSTEM= CLASSIFIER= FEATURES= WITHOUT= SPLIT= SINGLETONS= MODEL= JOBS= ARGS='
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --disable-pip-version-check --editable '.[dev]' >&2
+	@touch $@
+
+setup: .venv/installed
+	@$(BIN)/python -c 'from corefkit.syntax.pipeline import ensure_pipeline; ensure_pipeline()'
+
+train: setup
+	$(COREFKIT) train "$(CORPUS)" --out "$(OUT)" --if-changed $(SETTINGS) $(COMMON) $(if $(filter eval,$(MAKECMDGOALS)),,$(ARGS))
+
+eval: $(if $(READY),setup,train)
+	$(COREFKIT) eval "$(CORPUS)" --model "$(OUT)" $(SCORING) $(COMMON) $(ARGS)
+
+ablate: setup
+	$(COREFKIT) ablate "$(CORPUS)" $(SETTINGS) $(SCORING) $(COMMON) $(ARGS)
+
+test: setup
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
