@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,3 +40,30 @@ def shared():
     if not (folder / "corpora").is_dir():
         pytest.skip("needs the public corpora in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def soon_model(tmp_path_factory):
+    """The folder of a `soon` model trained on the sample corpus. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("models") / "soon"
+    with pytest.raises(SystemExit) as stop:
+        main(["train", str(ROOT / "data" / "sample"), "--out", str(folder)])
+    assert not stop.value.code
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium, kept off the network: `browser.new_page().goto(path.as_uri())`."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("needs chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    flags = "gpu quic background-networking component-update sync".split()  # noqa: SIM905
+    arguments = ["--no-first-run", *(f"--disable-{flag}" for flag in flags)]
+    # Playwright holds an event loop while it runs, which would upset Dask in later modules.
+    with sync_playwright() as playwright:
+        running = playwright.chromium.launch(executable_path=chromium, args=arguments)
+        yield running
+        running.close()
