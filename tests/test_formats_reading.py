@@ -119,6 +119,8 @@ def test_webanno_spans_without_numbers_and_other_layers(saved):
 
 REFUSED = {
     "a split cell": (conll("-", "(1) (2)", "-", "(1)"), 3, "columns"),
+    "the only cell split": (conll("-", "(1) (2)", "-"), 3, "join the brackets"),
+    "cut in the first row": ("#begin document (d); part 000\nd\t0\t0", 2, "not a CoNLL-2012 row"),
     "a lost cell": (conll("-", "(1)", "-").replace("w2\t-", "w2"), 4, "columns"),
     "no brackets": (conll("-", "7", "-"), 3, "not coreference"),
     "a column after the chains": (conll("(1)\t-", "-\t-"), 2, "before the last column"),

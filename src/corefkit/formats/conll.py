@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
-from corefkit.document import Document, FileSyntax, Source, Span
+from corefkit.document import Document, Source, Span
 from corefkit.formats.brackets import Bracket, BracketMatcher, parse_brackets
+from corefkit.formats.conll_syntax import file_syntax
 from corefkit.formats.names import UNKNOWN, known_speakers, unescape, with_part
 from corefkit.formats.reading import Reading, quoted
 from corefkit.formats.text import Line
@@ -20,7 +21,6 @@ _PART = re.compile(r"\bpart[ \t]+([0-9]+)$", re.IGNORECASE)
 _CELL = re.compile(r"[^ \t\r\n]+")
 ENTITY_TAG = re.compile(r"[BIESLU]-[A-Za-z_]+")
 _PLAIN_BRACKETS = re.compile(r"\([0-9][0-9()|]*")
-_ENTITY_BIT = re.compile(r"\(([^()*]+)")
 _TAG, _PARSE_BIT, _SPEAKER, _ENTITY = 4, 5, 9, 10
 
 
@@ -48,7 +48,8 @@ class _Layout(NamedTuple):
     word: int
 
     def fits(self, cells: list[str]) -> bool:
-        if len(cells) <= self.word:
+        # Three cells that start with a name are a longer row cut short.
+        if len(cells) <= self.word + (self is _NAMED):
             return False
         if self.number is None:
             return True
@@ -176,10 +177,11 @@ def _document(block: list[_Row], reading: Reading) -> Document:
     )
     if layout is _FULL:
         document.speakers = known_speakers(_column(rows, _SPEAKER))
-        document.syntax = _syntax(rows, word_lines, reading)
+        tags, bits, entities = (_column(rows, column) for column in (_TAG, _PARSE_BIT, _ENTITY))
+        document.syntax = file_syntax(tags, bits, entities, word_lines, reading)
         _note_joined_parts(rows, len(starts), reading)
     chains = list(_chains(rows, reading))
-    if not chains:
+    if empty_cells or not chains:  # Otherwise the count of columns has shown any stray cell.
         _refuse_misplaced_chains(rows, layout, reading)
     return reading.finish(document, chains, word_lines)
 
@@ -195,13 +197,13 @@ def _note_joined_parts(rows: list[_Row], sentences: int, reading: Reading) -> No
 
 
 def _refuse_misplaced_chains(rows: list[_Row], layout: _Layout, reading: Reading) -> None:
-    for line, cells in rows:
+    for line, cells in (row for row in rows if "(" in row.line.text):
         for cell in cells[layout.word + 1 : -1]:
             if _PLAIN_BRACKETS.fullmatch(cell):
                 raise reading.error(
                     line.number,
-                    f"{quoted(cell)} looks like coreference, but stands before the last column, "
-                    "which has none. Remove the columns after it.",
+                    f"{quoted(cell)} looks like coreference, but stands before the last column. "
+                    "Remove the columns after it, or join the brackets with `|`.",
                 )
 
 
@@ -261,14 +263,21 @@ def _empty_cells(rows: list[_Row], layout: _Layout) -> frozenset[int]:
     marked_widths = [len(row.cells) for row, mark in zip(rows, marked, strict=True) if mark]
     plain = {at: row for at, row in enumerate(rows) if not marked[at]}
     plain_width = max((len(row.cells) for row in plain.values()), default=0)
-    tab_last = {at for at, row in plain.items() if row.line.text.rstrip(" \r\n").endswith("\t")}
+    tab_last = {at for at, row in plain.items() if _ends_in_tab(row)}
+    tabs_show_cells = tab_last == plain.keys() and "-" not in last_cells
     if marked_widths:
-        always_empty = plain_width < min(marked_widths)
+        marked_rows = (row for at, row in enumerate(rows) if marked[at])
+        tabs_show_cells = tabs_show_cells and not any(map(_ends_in_tab, marked_rows))
+        always_empty = plain_width < min(marked_widths) or (tabs_show_cells and plain_width > least)
     else:
-        always_empty = plain_width < least or (len(tab_last) == len(rows) and last_cells != {"-"})
+        always_empty = plain_width < least or tabs_show_cells
     if always_empty:  # As in LitBank, whose last tab an editor may have trimmed.
         return frozenset(plain)
     return frozenset(at for at in tab_last if len(rows[at].cells) < least)
+
+
+def _ends_in_tab(row: _Row) -> bool:
+    return row.line.text.rstrip(" \r\n").endswith("\t")
 
 
 def _sentence_starts(
@@ -341,28 +350,3 @@ def _chain_id(label: str) -> str:
     """GUM writes `person-4-Name`, and not every mention of the chain need give the name."""
     fields = label.split("-")
     return "-".join(fields[:2]) if fields[0].isalpha() and len(fields) > 2 else label
-
-
-def _syntax(rows: list[_Row], word_lines: list[int], reading: Reading) -> FileSyntax | None:
-    tags, bits = _column(rows, _TAG), _column(rows, _PARSE_BIT)
-    has_trees = all("*" in bit for bit in bits) and any("(" in bit for bit in bits)
-    if has_trees:
-        before = accumulate((bit.count("(") - bit.count(")") for bit in bits), initial=0)
-        depths = (depth + bit.count("(") for depth, bit in zip(before, bits, strict=False))
-        reading.check_nesting(depths, word_lines, "the phrases of the parse column")
-    syntax = FileSyntax(
-        None if UNKNOWN.issuperset(tags) else tags,
-        bits if has_trees else None,
-        list(_entities(_column(rows, _ENTITY))) or None,
-    )
-    return None if syntax == FileSyntax() else syntax
-
-
-def _entities(bits: list[str]) -> Iterator[tuple[int, int, str]]:
-    opened: list[tuple[int, str]] = []
-    for at, bit in enumerate(bits):
-        if bit != "*":
-            opened += [(at, label) for label in _ENTITY_BIT.findall(bit)]
-            for _ in range(min(bit.count(")"), len(opened))):
-                start, label = opened.pop()
-                yield start, at + 1, label
