@@ -29,6 +29,7 @@ _COMMANDS: dict[str, str] = {
     "check": "check",
     "download": "download",
     "segment": "segment",
+    "hobbs": "hobbs",
 }
 
 app = typer.Typer(

@@ -1,5 +1,6 @@
 """Finding mentions by rule: pronouns, noun phrases, names and conjuncts."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -18,6 +19,11 @@ _NAMED_THINGS = words("PERSON ORG GPE LOC FAC PRODUCT EVENT WORK_OF_ART LAW")
 _NUMERIC = words("CARDINAL PERCENT MONEY QUANTITY ORDINAL")
 _NOT_AT_START = words("punct cc preconj mark intj prep nsubj aux advcl dep meta neg")
 _NOT_AT_END = words("punct cc intj dep meta parataxis")
+_OUTSIDE_ADVERBS = words(
+    "even only just so hence then also thus especially particularly mainly mostly e.g. i.e. maybe "
+    "perhaps now here there well like really actually basically probably namely not"
+)
+_YEAR = re.compile(r"[12]\d{3}[a-z]?")
 _OPENER_OF = {")": "(", "]": "[", "”": "“", '"': '"', "’": "‘", "''": "``"}
 
 
@@ -39,6 +45,9 @@ def detect(tokens: Tokens, scheme: str = "ontonotes") -> list[Found]:
         head = tokens.head_of(start, end)
         if label in _NAMED_THINGS and tokens.deps[head] in ("compound", "nmod"):
             found.setdefault((start, end), head)
+    for head in range(len(tokens)):
+        if _is_unlabelled_name_modifier(tokens, head):
+            found.setdefault((tokens.left[head], head + 1), head)
     return [Found(start, end, head) for (start, end), head in found.items()]
 
 
@@ -62,11 +71,12 @@ def phrase_span(tokens: Tokens, head: int, without: frozenset[str] = frozenset()
     start, end = head, head + 1
     for child in children:
         if child < head:
-            if start == head and deps[child] not in _NOT_AT_START:
+            outside = deps[child] == "advmod" and tokens.lower[child] in _OUTSIDE_ADVERBS
+            if start == head and deps[child] not in _NOT_AT_START and not outside:
                 start = tokens.left[child]
         elif deps[child] in without:
             break
-        elif deps[child] not in _NOT_AT_END:
+        elif deps[child] not in _NOT_AT_END and not _is_aside(tokens, child):
             end = tokens.right[child]
     return trimmed(tokens, start, end, head)
 
@@ -87,13 +97,42 @@ def trimmed(tokens: Tokens, start: int, end: int, head: int) -> Span:
     return start, end
 
 
+def _is_aside(tokens: Tokens, word: int) -> bool:
+    """It follows a phrase without being part of it: "itself", "as well", a citation's year."""
+    lower, dep = tokens.lower[word], tokens.deps[word]
+    if dep == "advmod":
+        return lower in ("well", "all", "too", "then", "now", "again", "also", "either", "though")
+    if dep not in ("appos", "npadvmod"):
+        return False
+    if _YEAR.fullmatch(lower):
+        return tokens.words[word - 1] == "(" and tokens.words[word + 1 : word + 2] == [")"]
+    return lower in PRONOUNS and PRONOUNS[lower].form == Form.REFLEXIVE
+
+
+def _is_unlabelled_name_modifier(tokens: Tokens, word: int) -> bool:
+    """A name before a common noun, as in "the Ebola crisis", that the recogniser has missed."""
+    if tokens.tags[word] != "NNP" or tokens.deps[word] != "compound" or tokens.entity_at[word]:
+        return False
+    return tokens.tags[tokens.heads[word]] in ("NN", "NNS")
+
+
+def _pronoun_end(tokens: Tokens, word: int) -> int:
+    """The end of "we", or of "we all"."""
+    following = word + 1
+    counted = tokens.lower[following : following + 1] in (["all"], ["both"])
+    return following + (counted and tokens.heads[following] == word)
+
+
 def _spans_headed_by(tokens: Tokens, head: int, scheme: str) -> Iterator[Span]:
     left_out = frozenset() if scheme == "ontonotes" else frozenset(["appos", "case"])
     if is_pronoun_at(tokens, head):
         if not is_pleonastic(tokens, head):
-            yield head, head + 1
+            yield head, _pronoun_end(tokens, head)
     elif _heads_mention(tokens, head):
-        yield phrase_span(tokens, head, left_out | {"cc", "conj"})
+        start, end = phrase_span(tokens, head, left_out | {"cc", "conj"})
+        # The parser takes the apostrophe of "the pixies’ house" for a quotation mark.
+        possessive = tokens.deps[head] == "poss" and tokens.lower[end : end + 1] == ["'"]
+        yield start, end + (possessive and scheme == "ontonotes")
     else:
         return
     if tokens.deps[head] != "conj" and tokens.child(head, "conj") is not None:

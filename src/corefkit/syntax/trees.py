@@ -3,11 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from corefkit.errors import CorefkitError
+from corefkit.errors import InputError
 from corefkit.syntax.tokens import Tokens
 
-_BRACKET = re.compile(r"\(\s*([^\s()]*)|(\))|([^\s()]+)")
+_BRACKET = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|(\))|[^\s()]+")
+_ESCAPED = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_NOMINALS = ("Nom", "NML", "NX")
+_POSSESSIVE = ("POS", "PRP$")
 _PARSE_BIT = re.compile(r"\(([^()*]*)|(\*)|(\))")
 _CLAUSES = frozenset(["S", "SQ", "SINV", "SBARQ"])
 _NOUN_MODIFIERS = frozenset(["compound", "det", "predet", "nummod", "amod", "quantmod", "case"])
@@ -58,42 +62,62 @@ class BracketedText:
 
     @property
     def trees(self) -> list[Node]:
-        ends = [*self.sentence_starts[1:], len(self.words)]
         return [
             tree_from_bits(self.parse_bits, self.words, self.tags, start, end)
-            for start, end in zip(self.sentence_starts, ends, strict=True)
+            for start, end in pairwise([*self.sentence_starts, len(self.words)])
         ]
 
 
-def read_brackets(text: str) -> BracketedText:
-    """Read one tree after another, such as `(S (NP (PRP It)) (VP (VBZ works)))`."""
+def read_brackets(text: str, source: str = "trees") -> BracketedText:
+    """Read one tree after another, such as `(S (NP (PRP It)) (VP (VBZ works)))`.
+
+    Traces, tagged `-NONE-`, are left out with the phrases that hold nothing else.
+    """
+
+    def refusal(offset: int, problem: str) -> InputError:
+        remedy = "Write each word as (TAG word), inside brackets that balance."
+        return InputError(source, text.count("\n", 0, offset) + 1, f"{problem}. {remedy}")
+
     read = BracketedText([], [], [], [])
-    opened: list[str] = []
-    depth, closes_word = 0, False
+    wordless: list[str] = []  # The open phrases that have no word yet.
+    depth = tree_offset = 0
     for found in _BRACKET.finditer(text):
-        label, closing, word = found.groups()
+        tag, word, label, closing = found.groups()
         if label is not None:
-            if depth == 0:
-                read.sentence_starts.append(len(read.words))
-            opened.append(label)
+            tree_offset = tree_offset if depth else found.start()
+            wordless.append(label)
             depth += 1
-        elif word and opened:
-            read.words.append(word)
-            read.tags.append(opened.pop())
-            read.parse_bits.append("".join(f"({label}" for label in opened) + "*")
-            opened, closes_word = [], True
-        elif closing and depth and not opened:
-            read.parse_bits[-1] += "" if closes_word else ")"
-            depth, closes_word = depth - 1, False
-        else:
-            line = text.count("\n", 0, found.start()) + 1
-            raise CorefkitError(
-                f"Line {line} of the trees has a stray {found.group()!r}. Write each word as "
-                "(TAG word), inside brackets that balance."
-            )
+        elif not (depth and (tag or closing)):
+            raise refusal(found.start(), f"there is a stray {found.group()[:40]!r}")
+        elif closing:
+            depth -= 1
+            if wordless:
+                wordless.pop()
+            else:
+                read.parse_bits[-1] += ")"
+        elif tag != "-NONE-":
+            if len(wordless) == depth:
+                read.sentence_starts.append(len(read.words))
+            read.words.append(_ESCAPED.get(word, word))
+            read.tags.append(tag)
+            read.parse_bits.append("".join(f"({label}" for label in wordless) + "*")
+            wordless.clear()
     if depth:
-        raise CorefkitError(f"The trees end with {depth} unclosed bracket(s). Close them.")
+        raise refusal(tree_offset, f"the tree that starts here has {depth} unclosed bracket(s)")
     return read
+
+
+def head_word(phrase: Node, tags: Sequence[str]) -> int:
+    """An NP's head by its tree alone: its own last noun, else the head of its first nominal."""
+    while True:
+        covered = {word for child in phrase.children for word in range(child.start, child.end)}
+        own = [word for word in range(phrase.start, phrase.end) if word not in covered]
+        nouns = [word for word in own if tags[word].startswith(("NN", "PRP"))]
+        inner = [child for child in phrase.children if child.is_np or child.label in _NOMINALS]
+        inner = [child for child in inner if tags[child.end - 1] not in _POSSESSIVE] or inner
+        if nouns or not inner:
+            return (nouns or own or [phrase.start])[-1]
+        phrase = inner[0]
 
 
 def sentence_trees(tokens: Tokens) -> list[Node]:
@@ -123,9 +147,9 @@ def tree_from_bits(
     for phrase in root.breadth_first():
         for child in phrase.children if phrase.is_np else ():
             child.in_nominal = (
-                child.label in ("Nom", "NML", "NX")
+                child.label in _NOMINALS
                 or (child.is_np and child.start == phrase.start)
-                or (child.is_np and tags[child.end - 1] in ("POS", "PRP$"))
+                or (child.is_np and tags[child.end - 1] in _POSSESSIVE)
                 or (child.label == "PP" and words[child.start].lower() == "of")
             )
     return root

@@ -12,7 +12,13 @@ TRAINED = {
     "soon": "corefkit.systems.mention_pair:Soon",
     "ng-cardie": "corefkit.systems.mention_pair:NgCardie",
 }
-UNTRAINED: dict[str, str] = {}
+UNTRAINED = {
+    "hobbs": "corefkit.systems.classical.hobbs:Hobbs",
+    "sieve": "corefkit.systems.classical.sieve:Sieve",
+    "centering": "corefkit.systems.classical.centering:Centering",
+    "cogniac": "corefkit.systems.classical.cogniac:Cogniac",
+    "clustering": "corefkit.systems.classical.clustering:Clustering",
+}
 
 
 def system_class(name: str) -> "type[System]":
