@@ -1,30 +1,64 @@
 """Importing the user's own features. Nothing is imported unless the user names it."""
 
+import os
 import sys
+import traceback
 from collections.abc import Iterable
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from pathlib import Path
+from types import ModuleType
 
-from corefkit.errors import CorefkitError
+from corefkit.errors import CorefkitError, InputError
 
 
 def load_plugins(plugins: Iterable[str]) -> None:
-    """Import each module, given by name or as the path of a file or package."""
+    """Import each module, given by name or as the path of a file, a package or a folder."""
     for plugin in plugins:
-        path = Path(plugin)
-        is_path = path.suffix == ".py" or len(path.parts) > 1
-        if is_path and not path.exists():
-            raise CorefkitError(f"{plugin}: there is no such plugin file. Check the path.")
-        folder = str(path.resolve().parent if is_path else Path.cwd())
-        # Last, so that the user's folder cannot shadow a library. Worker processes inherit it.
-        if folder not in sys.path:
-            sys.path.append(folder)
-        try:
-            module = import_module(path.stem if is_path else plugin)
-        except Exception as error:
-            raise CorefkitError(
-                f"{plugin}: the plugin cannot be imported ({type(error).__name__}: {error}). "
-                "Give a module's name or a .py file that imports cleanly."
-            ) from error
-        if is_path and not Path(module.__file__ or "").resolve().is_relative_to(path.resolve()):
-            raise CorefkitError(f"{plugin}: another module is called {path.stem}. Rename the file.")
+        if plugin.endswith(".py") or "/" in plugin or os.sep in plugin:
+            _load_path(Path(plugin))
+            continue
+        module = _import(plugin, Path.cwd(), plugin)
+        # Python imports a folder without __init__.py as an empty package, which defines nothing.
+        if getattr(module, "__file__", None) is None and Path(plugin).is_dir():
+            _load_path(Path(plugin))
+
+
+def _load_path(path: Path) -> None:
+    if path.is_dir() and not (path / "__init__.py").exists():
+        files = sorted(file for file in path.glob("*.py") if not file.name.startswith("."))
+        if not files:
+            raise InputError(path, None, "this folder has no .py files to load. Check the path.")
+        for file in files:
+            _load_path(file)
+        return
+    if not path.exists():
+        raise InputError(path, None, "there is no such plugin file. Check the path.")
+    real = path.resolve()
+    module = _import(real.stem, real.parent, str(path))
+    if not Path(getattr(module, "__file__", None) or "/").resolve().is_relative_to(real):
+        raise InputError(path, None, f"another module is called {real.stem}. Rename the file.")
+
+
+def _import(name: str, folder: Path, plugin: str) -> ModuleType:
+    # Last, so that the user's folder cannot shadow a library. Worker processes inherit it.
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    invalidate_caches()
+    try:
+        return import_module(name)
+    except Exception as error:
+        cause = error if isinstance(error, CorefkitError) else f"{type(error).__name__}: {error}"
+        raise InputError(
+            *(_failing_line(error) or (plugin, None)),
+            f"the plugin cannot be imported ({cause}). Give a module's name or a .py file that "
+            "imports cleanly.",
+        ) from error
+
+
+def _failing_line(error: Exception) -> tuple[str, int | None] | None:
+    """The innermost top-level statement that failed."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return error.filename, error.lineno
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [(frame.filename, frame.lineno) for frame in frames if frame.name == "<module>"]
+    return lines[-1] if lines else None

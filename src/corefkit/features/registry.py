@@ -2,12 +2,13 @@
 
 import hashlib
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from inspect import getdoc
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from pandas.api.types import union_categoricals
 from corefkit.errors import CorefkitError
 from corefkit.features.pairs import Pairs
 
-Values = np.ndarray | pd.Categorical
+Values: TypeAlias = np.ndarray | pd.Categorical
 Columns = dict[str, Values]
 """Feature values by name, one value a pair. Cheaper to make than a DataFrame."""
 
@@ -41,19 +42,24 @@ class Feature:
             values = self.function(pairs)
         except Exception as error:
             raise CorefkitError(
-                f"The feature {self.name} failed on {pairs.document.name} with "
+                f"{_place_of(error)}The feature {self.name} failed on {pairs.document.name} with "
                 f"{type(error).__name__}: {error}"
             ) from error
         if isinstance(values, pd.Series):
             values = values.array
         if not isinstance(values, pd.Categorical):
-            values = np.asarray(values)
+            try:
+                values = np.asarray(values)
+            except ValueError:  # A ragged list, which the checks below can name.
+                values = np.fromiter(values, dtype=object)
         if values.shape != (len(pairs),):
             raise CorefkitError(
                 f"The feature {self.name} gave values of shape {values.shape} for {len(pairs)} "
                 "pairs. It must give one value a pair."
             )
         if isinstance(values, np.ndarray) and values.dtype.kind not in "biuf":
+            if not len(values):
+                return np.empty(0, dtype=bool)
             raise CorefkitError(
                 f"The feature {self.name} gave values of type {values.dtype}. It must give "
                 "booleans, numbers or a pandas Categorical."
@@ -73,16 +79,12 @@ def feature(function: FeatureFunction | None = None, /, *, group: str = "custom"
     """Register a function under its own name. Its docstring is its description."""
 
     def register(function: FeatureFunction) -> FeatureFunction:
-        name = function.__name__
-        known = FEATURES.get(name)
-        # Running a notebook cell again redefines a feature. Taking a built-in's name would
-        # silently change what stored models compute.
-        taken = known and known.function.__module__.startswith(f"{__package__}.")
-        if taken or name in (*IDENTITY, "label", *SETS):
-            raise CorefkitError(f"The name {name} is taken. Give the feature another.")
-        FEATURES[name] = _describe(function, group)
+        described = _describe(function, group)
+        FEATURES[described.name] = described
         return function
 
+    if function is not None and not callable(function):
+        raise CorefkitError(f"Give the group by keyword: @feature(group={function!r}).")
     return register(function) if function else register
 
 
@@ -105,14 +107,7 @@ def compute(features: Iterable[Feature], pairs: Pairs) -> Columns:
 
 
 def concatenate(parts: Sequence[Columns]) -> Columns:
-    def join(values: list[Any]) -> Values:
-        # An empty part cannot know the type of its categories.
-        values = [part for part in values if len(part)] or values[:1]
-        if isinstance(values[0], pd.Categorical):
-            return union_categoricals(values, ignore_order=True)
-        return np.concatenate(values)
-
-    return {name: join([part[name] for part in parts]) for name in parts[0]}
+    return {name: _join(name, [part[name] for part in parts]) for name in parts[0]}
 
 
 def source_digest(features: Iterable[Feature]) -> str:
@@ -125,14 +120,38 @@ def source_digest(features: Iterable[Feature]) -> str:
     return digest.hexdigest()
 
 
+def _join(name: str, parts: list[Any]) -> Values:
+    # An empty part cannot know its type.
+    parts = [part for part in parts if len(part)] or parts[:1]
+    coded = [isinstance(part, pd.Categorical) for part in parts]
+    if not any(coded):
+        return np.concatenate(parts)
+    if not all(coded):
+        raise CorefkitError(
+            f"The feature {name} gave a Categorical for some documents and numbers for others. "
+            "It must keep to one type."
+        )
+    if len({part.categories.dtype for part in parts}) > 1:
+        parts = [part.rename_categories(part.categories.astype(str)) for part in parts]
+    return union_categoricals(parts, ignore_order=True)
+
+
+def _place_of(error: Exception) -> str:
+    """`PATH:LINE: ` of the feature's own statement that failed."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    return f"{frames[0].filename}:{frames[0].lineno}: " if frames else ""
+
+
 def _expand(choice: FeatureChoice) -> list[Feature]:
     found: list[Feature] = []
-    for item in [choice] if isinstance(choice, str) or callable(choice) else choice:
+    is_many = isinstance(choice, Iterable) and not isinstance(choice, str)
+    items: Any = choice if is_many else [choice]
+    for item in items:
         if isinstance(item, str):
             for name in item.replace(",", " ").split():
                 found += _named(name)
         else:
-            known = FEATURES.get(item.__name__)
+            known = FEATURES.get(getattr(item, "__name__", ""))
             found.append(known if known and known.function is item else _describe(item, "custom"))
     return found
 
@@ -153,5 +172,26 @@ def _named(name: str) -> list[Feature]:
 
 
 def _describe(function: FeatureFunction, group: str) -> Feature:
+    name = getattr(function, "__name__", "")
+    if not (callable(function) and name.isidentifier()):
+        raise CorefkitError(
+            f"{function!r} cannot be a feature, since tables and models know features by name. "
+            "Give a function that is written with def, or a feature's name."
+        )
+    if name in (*IDENTITY, "label", *SETS):
+        raise CorefkitError(f"The name {name} is taken. Give the feature another.")
+    # Taking another module's name would silently change what stored models compute. Running a
+    # notebook cell again, or importing one file under two names, is no clash.
+    known = FEATURES.get(name)
+    if known and _home(known.function) != _home(function):
+        raise CorefkitError(
+            f"The name {name} is taken by a feature of {known.function.__module__}. Give yours "
+            "another."
+        )
     description = " ".join((getdoc(function) or "").partition("\n\n")[0].split())
-    return Feature(function.__name__, group, description, function)
+    return Feature(name, group, description, function)
+
+
+def _home(function: FeatureFunction) -> Path | str:
+    file = getattr(sys.modules.get(function.__module__), "__file__", None)
+    return Path(file).resolve() if file else function.__module__
