@@ -22,7 +22,7 @@ class Account:
 
 
 class Learner:
-    """A classifier of feature tables. A subclass keeps what it learns in `learned`, to be stored."""
+    """A classifier of feature tables. What a subclass keeps in `learned` is stored."""
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed

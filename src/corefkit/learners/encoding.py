@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from corefkit.errors import CorefkitError
 from corefkit.features.registry import Values
 
 
@@ -59,6 +60,15 @@ class Encoding:
                 rows.append(values)
         return np.array(rows, dtype=np.float32).T
 
+    def by_feature(self, terms: np.ndarray) -> np.ndarray:
+        """Add up the columns of a matrix like `one_hot`'s that belong to one feature."""
+        return terms @ np.eye(len(self.categories))[self.one_hot_features]
+
+    def list_weights(self, weights: np.ndarray) -> list[str]:
+        """A line for each column of `one_hot`, the weightiest first."""
+        rows = sorted(zip(weights, self.one_hot_names, strict=True), key=lambda row: -abs(row[0]))
+        return [f"{weight:+8.3f}  {name}" for weight, name in rows]
+
     def coded(self, columns: Mapping[str, Values]) -> np.ndarray:
         """One column a feature, with categories as codes and unseen ones as -1."""
         rows = [self._numbers(name, columns[name]) for name in self.categories]
@@ -66,6 +76,11 @@ class Encoding:
 
     def _numbers(self, name: str, values: Values) -> np.ndarray:
         known = self.categories[name]
+        if len(values) and isinstance(values, pd.Categorical) == (known is None):
+            raise CorefkitError(
+                f"The feature {name} gave {'numbers' if known is None else 'a Categorical'} in "
+                "training, and now does not. Keep it to one type, and train again."
+            )
         if not isinstance(values, pd.Categorical):
             return values
         if (labels := _labels(values)) == known:

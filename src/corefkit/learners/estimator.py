@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from corefkit.errors import CorefkitError
-from corefkit.learners.base import Learner, Table
+from corefkit.learners.base import Account, Learner, Table
 
 
 class Estimator(Learner):
@@ -24,12 +24,31 @@ class Estimator(Learner):
         matrix = self.encoding.one_hot(table)
         return self.learned["estimator"].predict_proba(matrix)[:, 1] if len(matrix) else np.empty(0)
 
+    def account(self, table: Table) -> Account:
+        """Only a linear classifier can tell what each feature added."""
+        fitted = self.learned["estimator"]
+        if not _is_linear(fitted):
+            return Account()
+        terms = self.encoding.one_hot(table) * np.ravel(fitted.coef_)
+        return Account(self.encoding.by_feature(terms), float(np.ravel(fitted.intercept_)[0]))
+
     def describe(self) -> str:
-        return repr(self.estimator)
+        fitted, lines = self.learned["estimator"], [repr(self.estimator)]
+        if _is_linear(fitted):
+            lines.append(f"{np.ravel(fitted.intercept_)[0]:+8.3f}  intercept")
+            lines += self.encoding.list_weights(np.ravel(fitted.coef_))
+        elif hasattr(fitted, "tree_"):
+            from sklearn.tree import export_text
+
+            names = self.encoding.one_hot_names
+            lines.append(export_text(fitted, feature_names=names, max_depth=fitted.get_depth()))
+        elif hasattr(fitted, "feature_importances_"):
+            lines += ["Importances:", *self.encoding.list_weights(fitted.feature_importances_)]
+        return "\n".join(lines)
 
     def _learn(self, table: Table, labels: np.ndarray) -> dict[str, Any]:
         estimator = clone(self.estimator, safe=False)
-        settings = getattr(estimator, "get_params", dict)()
+        settings: dict[str, Any] = getattr(estimator, "get_params", dict)()
         unseeded = [
             name for name in settings if name.endswith("random_state") and settings[name] is None
         ]
@@ -37,3 +56,7 @@ class Estimator(Learner):
             estimator.set_params(**dict.fromkeys(unseeded, self.seed))
         estimator.fit(self.encoding.one_hot(table), labels.astype(int))
         return {"estimator": estimator}
+
+
+def _is_linear(estimator: Any) -> bool:
+    return hasattr(estimator, "coef_") and hasattr(estimator, "intercept_")

@@ -16,18 +16,13 @@ class Logistic(Learner):
         return expit(self._matrix(table) @ self.learned["weights"] + self.learned["intercept"])
 
     def account(self, table: Table) -> Account:
-        by_feature = np.eye(len(self.encoding.categories))[self.encoding.one_hot_features]
         terms = self._matrix(table) * self.learned["weights"]
-        return Account(terms @ by_feature, self.learned["intercept"])
+        return Account(self.encoding.by_feature(terms), self.learned["intercept"])
 
     def describe(self) -> str:
-        weights = zip(self.encoding.one_hot_names, self.learned["weights"], strict=True)
-        rows = [
-            ("intercept", self.learned["intercept"]),
-            *sorted(weights, key=lambda w: -abs(w[1])),
-        ]
         heading = "Logistic regression. A number x enters as log2(1 + x)."
-        return "\n".join([heading, *(f"{weight:+8.3f}  {name}" for name, weight in rows)])
+        intercept = f"{self.learned['intercept']:+8.3f}  intercept"
+        return "\n".join([heading, intercept, *self.encoding.list_weights(self.learned["weights"])])
 
     def _learn(self, table: Table, labels: np.ndarray) -> dict[str, Any]:
         from sklearn.linear_model import LogisticRegression

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from corefkit.document import Span
+from corefkit.document import Document, Span
+from corefkit.errors import CorefkitError
 from corefkit.learners.base import Account, Table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from corefkit.mentions import Mentions
+    from corefkit.systems.base import System
 
 
 class Evidence(NamedTuple):
@@ -44,10 +48,43 @@ class Explanation:
         verdict = "linked" if self.linked else "not linked"
         lines = [f"{self.anaphor_text!r} -> {self.antecedent_text!r}: {verdict}{score}"]
         lines += [f"  {step}" for step in (self.reason, *self.path)]
-        for feature, value, contribution in self.evidence:
+        baseline = [] if self.baseline is None else [Evidence("(baseline)", "", self.baseline)]
+        for feature, value, contribution in (*self.evidence, *baseline):
             share = "" if contribution is None else f"{contribution:+8.3f}"
             lines.append(f"  {feature:<28}{value!s:<14}{share}".rstrip())
         return "\n".join(lines)
+
+
+def explain_links(system: "System", document: Document) -> list[Explanation]:
+    """Why each link of the document was made."""
+    (resolution,) = system.resolutions([document])
+    return system.explain(
+        resolution, [(link.antecedent, link.anaphor) for link in resolution.links]
+    )
+
+
+def explain_pair(
+    system: "System", document: Document, antecedent: Span, anaphor: Span
+) -> Explanation:
+    """Why two mentions were linked, or were not. Each is given as (first word, last word + 1)."""
+    (resolution,) = system.resolutions([document])
+    rows = _row_of(resolution.mentions, antecedent), _row_of(resolution.mentions, anaphor)
+    return system.explain(resolution, [rows])[0]
+
+
+def _row_of(mentions: "Mentions", span: Span) -> int:
+    start, end = map(int, span)
+    if (start, end) in mentions.row_of_span:
+        return mentions.row_of_span[start, end]
+    overlapping = [
+        f"{found} {mentions.tokens.text(*found)!r}"
+        for found in mentions.spans
+        if found[0] < end and start < found[1]
+    ]
+    raise CorefkitError(
+        f"The system has no mention at ({start}, {end}) in {mentions.tokens.name}. "
+        + (f"It has {', '.join(overlapping[:5])}." if overlapping else "None overlaps it either.")
+    )
 
 
 def with_account(

@@ -11,18 +11,19 @@ from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError
 from corefkit.evaluation import conll_f1
 from corefkit.features import NG_CARDIE, SOON, Pairs
-from corefkit.features.pairs import WINDOW, candidate_pairs
+from corefkit.features.pairs import WINDOW, candidate_pairs, far_antecedents
 from corefkit.features.registry import Columns, FeatureChoice, choose, compute, concatenate
-from corefkit.features.sampling import coreferent, training_pairs
+from corefkit.features.sampling import SAMPLINGS, coreferent, training_pairs
 from corefkit.learners import make_learner
 from corefkit.mentions import find_mentions
+from corefkit.mentions.detect import SCHEMES
 from corefkit.mentions.gold import chain_numbers, fitting_scheme, marks_singletons
 from corefkit.parallel import map_documents
 from corefkit.progress import log
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State, Study, System, TrainedSystem, hold_out
 from corefkit.systems.explanation import Explanation, with_account
-from corefkit.systems.links import Link, Resolution, chains_of, choose_links
+from corefkit.systems.links import LINKINGS, Link, Resolution, chains_of, choose_links
 
 _THRESHOLDS = np.arange(1, 20) / 20
 
@@ -75,6 +76,7 @@ class Soon(TrainedSystem):
 
     def resolve(self, tokens: Tokens) -> Resolution:
         self.check_pipeline(tokens.vectors.pipeline)
+        self._check_settings()
         mentions = find_mentions(tokens, self.scheme_)
         reason = f"{self.linking} among the candidates that score at least {self._threshold:g}"
         links = []
@@ -93,9 +95,9 @@ class Soon(TrainedSystem):
         if not pairs:
             return []
         table = compute(self.features_, Pairs(resolution.mentions, *np.array(pairs).T))
-        linked = {link.anaphor for link in resolution.links}
+        far = resolution.mentions.once(far_antecedents)
         scored = []
-        for (_, anaphor), score, explanation in zip(
+        for (antecedent, anaphor), score, explanation in zip(
             pairs,
             self.learner_.probability(table).tolist(),
             super().explain(resolution, pairs),
@@ -103,12 +105,14 @@ class Soon(TrainedSystem):
         ):
             if explanation.linked:
                 reason = explanation.reason
+            elif antecedent >= anaphor:
+                reason = "only earlier mentions are candidates"
+            elif anaphor - antecedent > self.window and antecedent not in far[anaphor]:
+                reason = "it is too far back to be a candidate"
             elif score < self._threshold:
                 reason = f"its score is below the threshold of {self._threshold:g}"
-            elif anaphor in linked and self.linking != "merge-all":
-                reason = f"{self.linking} linking chose another antecedent"
             else:
-                reason = "it is too far back to be a candidate"
+                reason = f"{self.linking} linking chose another antecedent"
             scored.append(replace(explanation, score=score, reason=reason))
         return with_account(scored, table, self.learner_.account(table))
 
@@ -140,11 +144,27 @@ class Soon(TrainedSystem):
         return self.threshold_ if self.threshold is None else self.threshold
 
     def _fit(self, train: list[Document], dev: list[Document]) -> None:
-        make_learner(self.classifier, self.seed)  # Refuse a wrong name before the long parse.
         self._prepare(train)
         self._learn(self._tables(train, self.sampling), self._tables(dev, "all"))
 
+    def _check_settings(self) -> None:
+        choices = {"sampling": SAMPLINGS, "linking": LINKINGS, "scheme": SCHEMES}
+        for name, known in choices.items():
+            value = getattr(self, name)
+            if value not in known and (name, value) != ("scheme", None):
+                raise CorefkitError(f"Unknown {name} {value!r}. Choose from {', '.join(known)}.")
+        threshold = 0 if self.threshold is None else self.threshold
+        if not (isinstance(threshold, int | float | np.floating) and 0 <= threshold <= 1):
+            raise CorefkitError(f"threshold must be a number from 0 to 1, not {threshold!r}.")
+        for name, least in (("window", 1), ("seed", 0)):
+            value = getattr(self, name)
+            if not (isinstance(value, int | np.integer) and value >= least):
+                raise CorefkitError(f"{name} must be a whole number from {least}, not {value!r}.")
+
     def _prepare(self, train: list[Document]) -> None:
+        # Wrong settings are refused before the long parse.
+        self._check_settings()
+        make_learner(self.classifier, self.seed)
         self.features_ = choose(self.features)
         self.scheme_ = self.scheme or fitting_scheme(train)
         self.singletons_ = marks_singletons(train)
@@ -254,6 +274,7 @@ class PairStudy(Study):
     def chains(self, variant: System) -> list[Chains]:
         if not (isinstance(variant, Soon) and self._shares_tables(variant)):
             return super().chains(variant)
+        variant._check_settings()
         variant.features_ = choose(variant.features)
         variant.singletons_ = self.system.singletons_
         variant._learn(self.train_tables, self.dev_tables)
