@@ -23,8 +23,15 @@ __all__ = ["main"]
 # In the order of `--help`. A command is the function `run` of the module named here.
 _COMMANDS: dict[str, str] = {
     "train": "train",
+    "predict": "predict",
     "eval": "evaluate",
     "score": "score",
+    "compare": "compare",
+    "ablate": "ablate",
+    "errors": "errors",
+    "describe": "describe",
+    "features": "features",
+    "extract": "extract",
     "convert": "convert",
     "check": "check",
     "download": "download",

@@ -1,20 +1,37 @@
 """`corefkit eval`."""
 
-from typing import Annotated
+import json
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from corefkit.cli import system_options as options
-from corefkit.cli.data_options import FormatOption, OntonotesOption, SplitOption
-from corefkit.cli.score_output import JsonOption, Singletons, SingletonsOption, print_scores
+from corefkit.cli import workbench_options as workbench
+from corefkit.cli.data_options import (
+    FormatOption,
+    OntonotesOption,
+    SplitOption,
+    one_of,
+    open_output,
+)
+from corefkit.cli.score_output import JsonOption, Singletons, SingletonsOption
+
+if TYPE_CHECKING:
+    from corefkit.evaluation.accuracy import Evaluation
 
 
 def run(
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A corpus, a folder or a file.")],
+    data: workbench.DataArgument,
     model: options.ModelOption = "default",
     split: SplitOption = None,
     singletons: SingletonsOption = Singletons.keep,
     as_json: JsonOption = False,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Also break the scores down. May be repeated.", **one_of("genre", "document")
+        ),
+    ] = None,
     threshold: options.ThresholdOption = None,
     scheme: options.SchemeOption = None,
     settings: options.SetOption = None,
@@ -28,9 +45,7 @@ def run(
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:
     """Score a model on annotated documents. Of a corpus it takes the test split, or else dev."""
-    from corefkit.corpora import find_splits, read
-    from corefkit.errors import InputError
-    from corefkit.evaluation import score
+    from corefkit.evaluation import evaluate
 
     with options.running(jobs, scheduler, plugin):
         system = options.stored_system(
@@ -42,11 +57,36 @@ def run(
             gold_mentions=gold_mentions,
             syntax=syntax,
         )
-        split = split or ("test" if "test" in find_splits(data) else "dev")
-        key = read(data, split=split, format=format, ontonotes=ontonotes)
-        if not any(document.chains for document in key):
-            problem = "this has no chains to score against. Use `corefkit predict` to get some."
-            raise InputError(data, None, problem)
-        response = system.predict(key)
-    conditions = {"mentions": "gold" if gold_mentions else "predicted", "syntax": syntax}
-    print_scores(score(key, response, singletons=singletons, settings=conditions), as_json)
+        key = workbench.read_key(data, split or workbench.reporting_split(data), format, ontonotes)
+        result = evaluate(system, key, singletons=singletons)
+    with open_output(None, []) as out:
+        print((_as_json if as_json else _as_text)(result, by or []), file=out)
+
+
+def _as_json(result: "Evaluation", by: list[str]) -> str:
+    answer = result.scores.to_json() | {"resolution": result.accuracy.to_dict("index")}
+    for unit in by:
+        groups = getattr(result.scores, f"by_{unit}")()
+        answer[f"by_{unit}"] = {name: scores.to_json() for name, scores in groups.items()}
+    return json.dumps(answer, indent=2)
+
+
+def _as_text(result: "Evaluation", by: list[str]) -> str:
+    import pandas as pd
+
+    from corefkit.report.tables import as_text
+
+    accuracy = result.accuracy.query("anaphors > 0").reset_index()
+    tables = [accuracy.rename(columns=str.capitalize)]
+    titles = {"muc": "MUC", "bcub": "B-cubed", "ceafe": "CEAF-e", "lea": "LEA"}
+    for unit in by:
+        rows = [
+            {unit.capitalize(): name}
+            | ({"Documents": len(scores.names)} if unit == "genre" else {})
+            | {title: scores[metric]["f1"] for metric, title in titles.items()}
+            | {"CoNLL": scores.conll}
+            for name, scores in getattr(result.scores, f"by_{unit}")().items()
+        ]
+        tables.append(pd.DataFrame(rows))
+    metrics, _, signature = str(result.scores).rpartition("\n\n")
+    return "\n\n".join([metrics, *map(as_text, tables), signature])

@@ -28,7 +28,7 @@ def run(
     read_data = partial(read, format=format, ontonotes=ontonotes)
     responses = read_data(response, split=split)
     if split is None and (splits := find_splits(key)):
-        keys = _splits_answered(
+        keys = splits_answered(
             (read_data(key, split=name) for name in reversed(splits)), responses
         )
     else:
@@ -36,7 +36,7 @@ def run(
     print_scores(score(keys, responses, singletons=singletons), as_json)
 
 
-def _splits_answered(splits: Iterable[list[Document]], responses: list[Document]) -> list[Document]:
+def splits_answered(splits: Iterable[list[Document]], responses: list[Document]) -> list[Document]:
     """The splits that the responses come from. The rest, often large, are read only if need be."""
     unmatched = {document.name for document in responses}
     keys: list[Document] = []

@@ -1,0 +1,176 @@
+"""What each feature, pass or setting of a system is worth."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from sklearn.base import clone
+
+from corefkit.corpora import untrainable
+from corefkit.document import Document
+from corefkit.errors import CorefkitError
+from corefkit.evaluation.comparison import conditions, score_row
+from corefkit.evaluation.scoring import Scores, score_chains
+from corefkit.features.registry import SETS
+from corefkit.parallel import parallel_map
+from corefkit.progress import log, track
+from corefkit.systems.base import Study, System, TrainedSystem, hold_out
+
+MODES = ("leave-one-out", "single", "cumulative")
+
+
+@dataclass
+class _Row:
+    name: str
+    parts: list[str]
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def ablate(
+    system: System,
+    train: Iterable[Document] = (),
+    dev: Iterable[Document] = (),
+    *,
+    test: Iterable[Document] | None = None,
+    mode: str | None = None,
+    by_group: bool = False,
+    only: str | Iterable[str] | None = None,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    singletons: str = "keep",
+    samples: int = 10_000,
+) -> pd.DataFrame:
+    """Train and score variants of a system: one row each, after the full model's.
+
+    Args:
+        system: Any system. It is left as it is: every row trains a copy.
+        train: What to learn from. A system of rules needs none.
+        dev: Where each row tunes itself, and is scored. By default, a fifth of `train`.
+        test: Documents to score on instead of `dev`.
+        mode: `leave-one-out`, `single` for each part alone, or `cumulative`. The default is the
+            first, unless `vary` is all that is asked for.
+        by_group: Take whole groups of parts at a time.
+        only: Make rows for just these parts, sets or groups.
+        vary: A row for each value of each setting, as in `{"linking": ["best-first"]}`.
+        singletons: `keep` or `drop`.
+        samples: How often the bootstrap draws.
+    """
+    score_chains([], [], singletons)  # Refuse a wrong value before the long work.
+    rows = [_Row("full", list(system.parts()))]
+    if mode or by_group or only or not vary:
+        rows += _part_rows(system, mode or MODES[0], by_group, only)
+    rows += _setting_rows(system, vary or {})
+    # The last cumulative row is the full model again.
+    distinct = [rows[0], *(row for row in rows if row.settings or row.parts != rows[0].parts)]
+    variants = [_variant(system, row) for row in distinct]
+
+    study = system.study(*_splits(system, list(train), list(dev), test))
+    results = parallel_map(partial(_run, study, singletons), variants)
+    results = track(results, "Ablating", len(variants))
+    scores = {row.name: result for row, result in zip(distinct, results, strict=True)}
+    full = scores["full"]
+    return pd.DataFrame(
+        {"name": row.name} | score_row(scores.get(row.name, full), full if at else None, samples)
+        for at, row in enumerate(rows)
+    )
+
+
+def named_parts(system: System, names: str | Iterable[str]) -> list[str]:
+    """The system's parts that these names of parts, sets or groups stand for, in its own order."""
+    parts = system.parts()
+    wanted: set[str] = set()
+    for name in (names if isinstance(names, str) else " ".join(names)).replace(",", " ").split():
+        grouped = [part for part, group in parts.items() if group == name]
+        found = {name} if name in parts else parts.keys() & SETS.get(name.lower(), grouped)
+        if not found:
+            close = get_close_matches(name, parts, n=1)
+            raise CorefkitError(
+                f"This {system.name} system has no part or group named {name}. "
+                + (f"Did you mean {close[0]}? " if close else "")
+                + f"It has {', '.join(parts) or 'none'}."
+            )
+        wanted |= found
+    return [part for part in parts if part in wanted]
+
+
+def _part_rows(
+    system: System, mode: str, by_group: bool, only: str | Iterable[str] | None
+) -> list[_Row]:
+    if mode not in MODES:
+        raise CorefkitError(f"Unknown mode {mode!r}. Choose from {', '.join(MODES)}.")
+    parts = system.parts()
+    if not parts:
+        raise CorefkitError(
+            f"The {system.name} system has no parts to leave out. Vary one of its settings "
+            f"instead, with --vary NAME=VALUES: {', '.join(system.get_params(deep=False))}."
+        )
+    units: dict[str, set[str]] = {}
+    for part in named_parts(system, only) if only else parts:
+        units.setdefault(parts[part] if by_group else part, set()).add(part)
+    rows = []
+    # Parts that get no row of their own are there from the start.
+    so_far = set(parts).difference(*units.values())
+    for unit, members in units.items():
+        so_far = so_far | members
+        label, kept = {
+            "leave-one-out": ("without", parts.keys() - members),
+            "single": ("only", members),
+            "cumulative": ("up to", so_far),
+        }[mode]
+        if not kept:
+            raise CorefkitError(
+                f"Without {unit} the system has nothing left. Give it more parts, or ablate "
+                "smaller ones."
+            )
+        rows.append(_Row(f"{label} {unit}", [part for part in parts if part in kept]))
+    return rows
+
+
+def _setting_rows(system: System, vary: Mapping[str, Sequence[Any]]) -> list[_Row]:
+    rows = {}
+    for name, values in vary.items():
+        if name not in system.get_params():
+            raise CorefkitError(
+                f"The {system.name} system has no setting {name}. "
+                f"It has {', '.join(system.get_params())}."
+            )
+        is_many = isinstance(values, Iterable) and not isinstance(values, str)
+        for value in values if is_many else [values]:
+            label = f"{name}={value}"
+            rows[label] = _Row(label, list(system.parts()), {name: value})
+    return list(rows.values())
+
+
+def _variant(system: System, row: _Row) -> System:
+    changed = clone(system).set_params(**row.settings)
+    # with_parts swaps names for functions, which a worker can run without loading the plugins.
+    return changed.with_parts(list(changed.parts()) if row.settings else row.parts)
+
+
+def _splits(
+    system: System, train: list[Document], dev: list[Document], test: Iterable[Document] | None
+) -> tuple[list[Document], list[Document], list[Document]]:
+    if isinstance(system, TrainedSystem):
+        for role, given in (("training", train), ("dev", dev or train)):
+            if cause := untrainable(given):
+                raise CorefkitError(f"The {role} data cannot be used: {cause}")
+        if not dev:
+            train, dev = hold_out(train, system.seed)
+    test = dev or train if test is None else list(test)
+    if not any(document.chains for document in test):
+        raise CorefkitError("The documents to score on have no chains. Give annotated ones.")
+    return train, dev, test
+
+
+def _run(study: Study, singletons: str, variant: System) -> Scores:
+    level = log.level
+    log.setLevel(logging.WARNING)  # Every row would repeat the notes of training.
+    try:
+        found = study.chains(variant)
+    finally:
+        log.setLevel(level)
+    scores = score_chains([document.chains for document in study.test], found, singletons)
+    return replace(scores, settings=conditions(variant))

@@ -1,0 +1,124 @@
+"""The error page. Its script draws the cases from data, a few at a time, so it stays quick."""
+
+from collections import Counter
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from corefkit.document import Document
+from corefkit.evaluation.accuracy import accuracy_of
+from corefkit.evaluation.comparison import conditions
+from corefkit.evaluation.error_analysis import Case, Review, review
+from corefkit.evaluation.scoring import score
+from corefkit.evaluation.verdicts import CAUSES, TYPES
+from corefkit.files import atomic_file
+from corefkit.report.pages import render
+from corefkit.syntax.text import spaces_after
+from corefkit.systems.base import System
+from corefkit.systems.explanation import Explanation
+
+__all__ = ["write_error_page"]
+
+
+def write_error_page(
+    system: System,
+    documents: Iterable[Document],
+    out: str | PathLike[str],
+    *,
+    right_links: bool = True,
+    singletons: str = "keep",
+) -> None:
+    """Write one HTML file that shows and explains each error, and with `right_links` each link."""
+    documents = list(documents)
+    page = error_page(system, documents, review(system, documents, right_links), singletons)
+    with atomic_file(Path(out)) as draft:
+        draft.write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def error_page(
+    system: System, documents: list[Document], reviews: list[Review], singletons: str
+) -> str:
+    pairs = list(zip(documents, reviews, strict=True))
+    response = [document.with_chains(reviewed.chains) for document, reviewed in pairs]
+    strings: dict[str, int] = {}
+    cases = [
+        _case(number, case, strings)
+        for number, reviewed in enumerate(reviews)
+        for case in reviewed.cases
+    ]
+    return render(
+        "errors.html",
+        system=system.name,
+        description=system.describe(),
+        scores=score(documents, response, singletons=singletons, settings=conditions(system)),
+        accuracy=accuracy_of(reviewed.verdicts for reviewed in reviews).to_dict("index"),
+        counts=Counter((one.cause, one.type) for found in reviews for one in found.verdicts),
+        causes=CAUSES,
+        types=TYPES,
+        has_right=any(case["outcome"] == "right" for case in cases),
+        genres=sorted({document.genre for document in documents if document.genre}),
+        documents=[document.name for document in documents],
+        data={
+            "documents": [_document(document) for document in documents],
+            "cases": cases,
+            "strings": list(strings),
+        },
+    )
+
+
+def _document(document: Document) -> dict[str, Any]:
+    spaced = zip(document.words, spaces_after(document), strict=True)
+    return {
+        "name": document.name,
+        "genre": document.genre,
+        "words": [word + " " * space for word, space in spaced],
+        "speakers": _turns(document),
+        "chains": document.chains,
+    }
+
+
+def _turns(document: Document) -> dict[int, str]:
+    """The word at which each speaker takes over."""
+    speakers = document.speakers or []
+    before = [None, *speakers]
+    return {at: name for at, name in enumerate(speakers) if name and name != before[at]}
+
+
+def _case(document: int, case: Case, strings: dict[str, int]) -> dict[str, Any]:
+    verdict = case.verdict
+    return {
+        "document": document,
+        "outcome": verdict.outcome,
+        "cause": verdict.cause,
+        "type": verdict.type,
+        "anaphor": verdict.anaphor,
+        "antecedent": verdict.antecedent,
+        "gold": verdict.gold_antecedent,
+        "chain": verdict.gold_chain,
+        "note": verdict.note,
+        "chosen": case.chosen and _explanation(case.chosen, strings),
+        "rejected": case.rejected and _explanation(case.rejected, strings),
+    }
+
+
+def _explanation(explanation: Explanation, strings: dict[str, int]) -> dict[str, Any]:
+    """Strings repeat thousands of times, so each is given as its place in one list."""
+
+    def place(value: Any) -> int:
+        return strings.setdefault(str(value), len(strings))
+
+    def number(value: float | None, form: str) -> int:
+        return place("" if value is None else format(value, form))
+
+    return {
+        "score": number(explanation.score, ".3f"),
+        "baseline": number(explanation.baseline, "+.2f"),
+        "reason": place(explanation.reason),
+        "path": [place(step) for step in explanation.path],
+        "evidence": [
+            cell
+            for feature, value, share in explanation.evidence
+            for cell in (place(feature), place(value), number(share, "+z.2f"))
+        ],
+    }
