@@ -12,7 +12,7 @@ from corefkit.formats import brat, conll, conll_writing, conllu, conllu_writing,
 from corefkit.formats.findings import Findings
 from corefkit.formats.reading import Reading
 from corefkit.formats.recognition import HEAD_LINES, format_of, take_head
-from corefkit.formats.text import read_lines, read_text
+from corefkit.formats.text import Line, read_lines, read_text
 
 __all__ = ["read_file", "read_text", "recognise", "write"]
 
@@ -43,10 +43,16 @@ def read_file(
     path: str | PathLike[str], format: str | None = None, *, findings: Findings | None = None
 ) -> Iterator[Document]:
     """The documents of one file. Warnings come at its end, or go to `findings` if it is given."""
+    return documents_in(read_lines(Path(path)), path, format, findings)
+
+
+def documents_in(
+    lines: Iterator[Line], path: str | PathLike[str], format: str | None, findings: Findings | None
+) -> Iterator[Document]:
+    """`read_file` for a file that is open already, since a pipe can be read only once."""
     if format is not None and format not in _READERS:
         raise CorefkitError(f"cannot read the format {format!r}. Use {', '.join(_READERS)}.")
     reading = Reading(Path(path), findings or Findings())
-    lines = read_lines(reading.path)
     head = take_head(lines)
     format = format or format_of(head, reading.path)
     # An empty .ann file is a text that has no annotation yet.
@@ -69,22 +75,25 @@ def read_file(
         reading.findings.warn()
 
 
-def write(documents: Iterable[Document], stream: TextIO, format: str) -> None:
+def write(
+    documents: Iterable[Document], stream: TextIO, format: str, *, findings: Findings | None = None
+) -> None:
     """Write documents as "conll", "jsonl" or "conllu". Calls can follow one another on a stream.
 
     A document that was read from the same format keeps its rows, and only its chains are written
-    anew. Whatever the format cannot hold is reported in a warning.
+    anew. Whatever the format cannot hold is reported in a warning, or to `findings`.
     """
     if format not in _WRITERS:
         raise CorefkitError(f"cannot write the format {format!r}. Use {', '.join(_WRITERS)}.")
-    findings = Findings()
+    gathered, findings = findings is not None, findings or Findings()
     for document in documents:
         rows = document.source.rows if document.source else None
         if isinstance(rows, conllu.ConlluRows) and format != "conllu":
             message = f"{format} cannot hold an empty node, so it is left out"
             findings.note(document.name, message, rows.empty_nodes)
         stream.write("".join(_WRITERS[format](document, findings)))
-    findings.warn()
+    if not gathered:
+        findings.warn()
 
 
 def _unknown_format(path: Path) -> UnknownFormatError:

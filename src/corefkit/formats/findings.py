@@ -40,6 +40,11 @@ class Findings:
             self._first_places.setdefault(message, place)
 
     @property
+    def entries(self) -> list[tuple[str, str, int]]:
+        """The notes as arguments of `note`, to add them to those of another process."""
+        return [(self._first_places[text], text, count) for text, count in self._counts.items()]
+
+    @property
     def notes(self) -> list[str]:
         return [
             f"{self._first_places[message]}: {message}"

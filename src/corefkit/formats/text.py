@@ -36,8 +36,12 @@ def read_text(path: str | PathLike[str]) -> str:
     return text.getvalue()
 
 
-def read_lines(path: Path) -> Iterator[Line]:
-    """Stream a UTF-8 or UTF-16 file, gzipped or not. The file is opened once, so pipes work."""
+def read_lines(path: Path, *, checked: bool = True) -> Iterator[Line]:
+    """Stream a UTF-8 or UTF-16 file, gzipped or not. The file is opened once, so pipes work.
+
+    A caller that can carry on after an undecodable line turns `checked` off, and calls
+    `require_text` itself.
+    """
     number = characters = 0
     try:
         with ExitStack() as opened:
@@ -45,8 +49,8 @@ def read_lines(path: Path) -> Iterator[Line]:
             while text := stream.readline(limits.LINE_CHARACTERS + 1):
                 number += 1
                 characters += len(text)
-                if NOT_TEXT.search(text):
-                    raise InputError(path, number, _WRONG_ENCODING)
+                if checked:
+                    require_text(path, Line(number, text))
                 if len(text) > limits.LINE_CHARACTERS:
                     raise InputError(
                         path,
@@ -66,6 +70,12 @@ def read_lines(path: Path) -> Iterator[Line]:
     except OSError as error:
         problem = f"cannot be read ({error.strerror or error}). Check the path and its permissions."
         raise InputError(path, None, problem) from error
+
+
+def require_text(path: Path, line: Line) -> Line:
+    if NOT_TEXT.search(line.text):
+        raise InputError(path, line.number, _WRONG_ENCODING)
+    return line
 
 
 def _open(path: Path, opened: ExitStack) -> io.TextIOWrapper:

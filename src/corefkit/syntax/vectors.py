@@ -1,5 +1,6 @@
 """A pipeline's word vectors, as a table that tokens point into."""
 
+import zlib
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,14 @@ class WordVectors:
         if data.size:
             np.divide(data, np.linalg.norm(data, axis=1, keepdims=True) + 1e-9, out=table[:-1])
         return table
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells these vectors from others, whatever the pipeline is called."""
+        data = np.ascontiguousarray(self._vectors.data, dtype="<f4")
+        if not data.size:
+            return "none"
+        return f"{len(data)}x{data.shape[1]}, checksum {zlib.crc32(data.data):08x}"
 
     def rows(self, words: Sequence[str]) -> np.ndarray:
         from spacy.strings import hash_string

@@ -19,6 +19,7 @@ from corefkit.progress import log
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import load_pipeline, pipeline_id
 from corefkit.syntax.tokens import Tokens
+from corefkit.syntax.vectors import default_vectors
 from corefkit.systems.explanation import Explanation
 from corefkit.systems.links import Resolution
 
@@ -140,6 +141,7 @@ class TrainedSystem(System):
         """What a model is made from, besides its settings."""
         return {
             "pipeline": pipeline_id(load_pipeline()),
+            "vectors": default_vectors().fingerprint,
             "corpus": fingerprint(train, dev),
             "code": source_digest(choose(self.features)),
         }

@@ -154,6 +154,7 @@ def load(folder: str | PathLike[str], *, trust_pickle: bool = False) -> System:
         system = _restore(Path(folder), manifest, trust_pickle)
         if isinstance(system, TrainedSystem):
             system.provenance_ = {key: manifest[key] for key in ("pipeline", "corpus", "code")}
+            system.provenance_["vectors"] = manifest.get("vectors")
             _advise(folder, manifest)
     except InputError:
         raise

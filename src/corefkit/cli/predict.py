@@ -1,0 +1,134 @@
+"""`corefkit predict`: chains for raw text or for annotated files."""
+
+import os
+import sys
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from corefkit.cli import system_options as options
+from corefkit.cli.data_options import (
+    OntonotesOption,
+    SplitOption,
+    one_of,
+    open_output,
+    refuse_to_overwrite,
+)
+from corefkit.errors import CorefkitError, InputError
+from corefkit.progress import log
+
+if TYPE_CHECKING:
+    from corefkit.streaming.run import Tally
+
+SKIPPED_STATUS = 3
+
+
+def run(
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="INPUT...", help="Files or folders. - or none is standard input."),
+    ] = None,
+    model: options.ModelOption = "default",
+    to: Annotated[
+        str | None,
+        typer.Option(
+            "--to",
+            help="conll, jsonl, conllu, html, resolved or brackets.",
+            **one_of("conll", "jsonl", "conllu", "html", "resolved", "brackets")
+            | {"metavar": "FORMAT"},
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="The file to write. A run that was stopped goes on."),
+    ] = None,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add links, names and resolved text to jsonl.")
+    ] = False,
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="Report a bad document, go on, and exit with 3.")
+    ] = False,
+    threshold: options.ThresholdOption = None,
+    scheme: options.SchemeOption = None,
+    settings: options.SetOption = None,
+    gold_mentions: options.GoldMentionsOption = False,
+    syntax: options.SyntaxOption = "spacy",
+    split: SplitOption = None,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            help="Read the input as text, or as this corpus format, whatever it looks like.",
+            **one_of("text", "conll", "conllu", "jsonl", "brat", "webanno") | {"metavar": "FORMAT"},
+        ),
+    ] = None,
+    ontonotes: OntonotesOption = "gold",
+    jobs: options.JobsOption = 1,
+    scheduler: options.SchedulerOption = None,
+    plugin: options.PluginOption = None,
+    trust_pickle: options.TrustPickleOption = False,
+) -> None:
+    """Find the chains of text files, JSON Lines with a `text` field, or corpus files."""
+    from corefkit.streaming.inputs import Inputs
+    from corefkit.streaming.outputs import Job, default_format
+    from corefkit.streaming.run import to_file, to_stream
+
+    inputs, out = inputs or ["-"], None if out == Path("-") else out
+    if "-" in inputs and sys.stdin and sys.stdin.isatty():
+        log.info("Type or paste a text, and end it with Ctrl-D")
+    with options.running(jobs, scheduler, plugin):
+        documents = Inputs(
+            inputs, split=split, format=format, ontonotes=ontonotes, skip_bad=skip_bad
+        )
+        if out is not None:
+            refuse_to_overwrite(out, ["/dev/stdin" if data == "-" else data for data in inputs])
+            _refuse_model_file(out, model)
+        system = options.stored_system(
+            model,
+            trust_pickle,
+            settings,
+            threshold=threshold,
+            scheme=scheme,
+            gold_mentions=gold_mentions,
+            syntax=syntax,
+        )
+        items = iter(documents)
+        first = next(items, None)
+        on_terminal = out is None and sys.stdout.isatty()
+        if to is None and not details:
+            to = "brackets" if on_terminal else default_format(first, out)
+        if details and to not in (None, "jsonl"):
+            raise CorefkitError(f"--details adds fields to JSON Lines, which --to {to} is not.")
+        colour = bool(on_terminal or os.environ.get("FORCE_COLOR")) and out is None
+        colour = colour and not os.environ.get("NO_COLOR")
+        job = Job(system, to or "jsonl", colour, details, len(documents.files) == 1, skip_bad)
+        everything = chain([] if first is None else [first], items)
+        if out is None or (out.exists() and not out.is_file() and not out.is_dir()):
+            with open_output(out, []) as stream:
+                tally = to_stream(job, everything, partial(_write, stream))
+        else:
+            tally = to_file(job, everything, out)
+    documents.findings.warn()
+    _report(tally, out)
+
+
+def _refuse_model_file(out: Path, model: str) -> None:
+    if out.is_file() and (Path(model) / "manifest.json").exists() and out.parent.samefile(model):
+        raise InputError(out, None, "this is part of the model. Give --out another name.")
+
+
+def _write(stream: TextIO, content: bytes) -> None:
+    stream.write(content.decode())
+    stream.flush()
+
+
+def _report(tally: "Tally", out: Path | None) -> None:
+    tally.findings.warn()
+    if out is not None:
+        log.info("Wrote %d document%s to %s", tally.documents, "s" * (tally.documents != 1), out)
+    if tally.skipped:
+        log.warning("Resolved %d and passed over %d.", tally.documents, tally.skipped)
+        raise typer.Exit(SKIPPED_STATUS)

@@ -1,0 +1,48 @@
+"""A text cut into plain stretches and the edges of its mentions, for whatever displays it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from corefkit.document import Mention
+
+
+class Marked(NamedTuple):
+    mention: Mention
+    chain: int
+
+
+class Edge(NamedTuple):
+    opens: bool
+    number: int
+    """Which of the marked mentions it belongs to."""
+
+
+def in_text_order(clusters: Sequence[Sequence[Mention]]) -> list[Marked]:
+    """Every mention with its chain's number, outer ones first."""
+    marked = (Marked(mention, chain) for chain, found in enumerate(clusters) for mention in found)
+    return sorted(marked, key=lambda one: (one.mention.start, -one.mention.end))
+
+
+def pieces(text: str, marked: Sequence[Marked]) -> Iterator[str | Edge]:
+    """Edges always nest. A mention that crosses another's end is closed there and opened again."""
+    opened: list[int] = []
+    position = following = 0
+    edges = {edge for mention, _ in marked for edge in (mention.start_char, mention.end_char)}
+    for edge in sorted(edges):
+        yield text[position:edge]
+        position = edge
+        ending = {number for number in opened if marked[number].mention.end_char <= edge}
+        starting = []
+        while ending:
+            number = opened.pop()
+            yield Edge(False, number)
+            if number in ending:
+                ending.remove(number)
+            else:
+                starting.insert(0, number)
+        while following < len(marked) and marked[following].mention.start_char <= edge:
+            starting.append(following)
+            following += 1
+        opened += starting
+        yield from (Edge(True, number) for number in starting)
+    yield text[position:]

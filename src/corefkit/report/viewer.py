@@ -1,0 +1,140 @@
+"""The viewer: a text with its chains, a list of its entities, and the reason for each link."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from markupsafe import Markup
+
+from corefkit.report.markup import Edge, Marked, in_text_order, pieces
+from corefkit.report.pages import render
+from corefkit.syntax.text import paragraph_starts
+
+if TYPE_CHECKING:
+    from corefkit.document import Document
+    from corefkit.systems.explanation import Explanation
+    from corefkit.text.result import Result
+
+_COLOURS = 8
+_EVIDENCE_SHOWN = 8
+_BLOCK_WORDS = 400
+_SECTIONS = "<!-- documents -->"
+
+
+class _Block(NamedTuple):
+    speaker: str | None
+    content: Markup
+
+
+def page(result: "Result") -> str:
+    before, after = shell()
+    return before + section(result, result.explanations()) + after
+
+
+def frame(result: "Result") -> str:
+    """The page for a notebook, in a frame that keeps its styles and scripts to itself."""
+    height = 420 if len(result.words) < 200 else 640
+    return Markup(
+        '<iframe sandbox="allow-scripts" title="Coreference chains" '
+        'style="width: 100%; height: {}px; border: 0" srcdoc="{}"></iframe>'
+    ).format(height, page(result))
+
+
+def shell() -> tuple[str, str]:
+    """What stands before and after the sections, so that any number of them can be streamed."""
+    before, _, after = render("viewer.html", sections=Markup(_SECTIONS)).partition(_SECTIONS)
+    return before, after
+
+
+def section(result: "Result", explanations: "Sequence[Explanation]") -> str:
+    marked = in_text_order(result.clusters)
+    number_of = {(one.mention.start, one.mention.end): at for at, one in enumerate(marked)}
+    entities = [
+        {
+            "number": number,
+            "colour": number % _COLOURS,
+            "name": name or chain[0].text[:80],
+            "size": len(chain),
+        }
+        for number, (chain, name) in enumerate(zip(result.clusters, result.names, strict=True))
+    ]
+    links = [
+        [number_of[why.anaphor], number_of[why.antecedent], *_account(why)] for why in explanations
+    ]
+    html = render(
+        "viewer_section.html",
+        name=result.document.name,
+        words=len(result.words),
+        mentions=len(marked),
+        blocks=_blocks(result.document, marked),
+        entities=sorted(entities, key=lambda entity: -entity["size"]),  # type: ignore[operator]
+        links=links,
+    )
+    return html.encode(errors="replace").decode()
+
+
+def _account(why: "Explanation") -> list[Any]:
+    """Probability, reason, steps and the weightiest evidence, with the rest of it summed up."""
+    weighed = [one for one in why.evidence if one.contribution is not None]
+    shown = weighed[:_EVIDENCE_SHOWN] if weighed else why.evidence
+    rows = [[one.feature, _value(one.value), _rounded(one.contribution)] for one in shown]
+    if rest := weighed[_EVIDENCE_SHOWN:]:
+        total = sum(one.contribution or 0 for one in rest)
+        rows.append([f"{len(rest)} others", "", _rounded(total)])
+    if weighed and why.baseline is not None:
+        rows.append(["baseline", "", _rounded(why.baseline)])
+    return [_rounded(why.score), why.reason, why.path, rows]
+
+
+def _rounded(number: float | None) -> float | None:
+    return round(float(number), 2) if number is not None and math.isfinite(number) else None
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, float):
+        return "none" if math.isnan(value) else f"{value:g}"
+    return {"True": "yes", "False": "no"}.get(str(value), str(value))
+
+
+def _blocks(document: "Document", marked: list[Marked]) -> Iterator[_Block]:
+    """The text in blocks, of which a browser lays out only those in view."""
+    offsets, speakers = document.offsets or [], document.speakers
+    starts = _block_starts(document, marked)
+    cuts = [offsets[word][0] for word in reversed(starts[1:])]
+    names = iter(speakers[word] if speakers else None for word in starts)
+    content: list[str] = []
+    position = 0
+    for piece in pieces(document.text or "", marked):
+        if isinstance(piece, Edge):
+            content.append(_tag(piece, marked))
+            continue
+        while cuts and cuts[-1] <= position + len(piece):
+            size = cuts.pop() - position
+            yield _Block(next(names), Markup("".join(content)) + piece[:size])
+            content, piece, position = [], piece[size:], position + size
+        content.append(Markup.escape(piece))
+        position += len(piece)
+    yield _Block(next(names), Markup("".join(content)))
+
+
+def _block_starts(document: "Document", marked: list[Marked]) -> list[int]:
+    """Paragraphs and speakers' turns, and sentences where those are long. Never in a mention."""
+    inside = {word for one, _ in marked for word in range(one.start + 1, one.end)}
+    breaks = set(paragraph_starts(document))
+    speakers = document.speakers or []
+    breaks |= {at for at in range(1, len(speakers)) if speakers[at] != speakers[at - 1]}
+    starts = [0]
+    for word in sorted({*breaks, *document.sentence_starts} - inside - {0}):
+        if word in breaks or word - starts[-1] > _BLOCK_WORDS:
+            starts.append(word)
+    return starts
+
+
+def _tag(edge: Edge, marked: list[Marked]) -> str:
+    if not edge.opens:
+        return "</span>"
+    chain = marked[edge.number].chain
+    return (
+        f'<span class="mention c{chain % _COLOURS}" data-mention="{edge.number}" '
+        f'data-chain="{chain + 1}" role="button" tabindex="0">'
+    )

@@ -1,0 +1,144 @@
+"""Resolving one batch and turning it into output. This is the part that workers run."""
+
+import io
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from corefkit.document import Document, Source
+from corefkit.errors import CorefkitError, InputError
+from corefkit.formats import write
+from corefkit.formats.findings import Findings
+from corefkit.formats.names import without_gz
+from corefkit.report import terminal, viewer
+from corefkit.streaming.inputs import Item
+from corefkit.syntax.pipeline import load_pipeline
+from corefkit.systems import System
+from corefkit.systems.links import Resolution
+from corefkit.text.request import Request, is_raw, tokenised
+from corefkit.text.resolver import explain, make_result, resolve
+
+_BY_SUFFIX = {
+    ".conll": "conll",
+    ".conllu": "conllu",
+    ".jsonl": "jsonl",
+    ".jsonlines": "jsonl",
+    ".html": "html",
+    ".htm": "html",
+}
+# spaCy remembers every word it meets. Past this many, which covers the common ones, it forgets.
+_WORDS_REMEMBERED = 100_000
+
+
+@dataclass
+class Output:
+    """What one batch gives."""
+
+    content: bytes = b""
+    documents: int = 0
+    skipped: list[str] = field(default_factory=list)
+    notes: list[tuple[str, str, int]] = field(default_factory=list)
+
+
+def default_format(first: Item | None, out: Path | None) -> str:
+    """Go by the output's name, or else keep a column format."""
+    if out is not None and (named := _BY_SUFFIX.get(without_gz(out).suffix.lower())):
+        return named
+    read_as = first.source.format if isinstance(first, Document) and first.source else ""
+    return read_as if read_as in ("conll", "conllu") else "jsonl"
+
+
+@dataclass
+class Job:
+    system: System
+    to: str
+    colour: bool = False
+    details: bool = False
+    """Add the links, the chains' names and the resolved text to JSON Lines."""
+    one_file: bool = False
+    skip_bad: bool = False
+
+    def surroundings(self) -> tuple[bytes, bytes]:
+        """What stands before the first document and after the last."""
+        before, after = viewer.shell() if self.to == "html" else ("", "")
+        return before.encode(), after.encode()
+
+    def __call__(self, items: list[Item]) -> Output:
+        nlp = load_pipeline()
+        with nlp.memory_zone() if len(nlp.vocab) > _WORDS_REMEMBERED else nullcontext():
+            return self._carefully(items) if self.skip_bad else self._all(items)
+
+    def _carefully(self, items: list[Item]) -> Output:
+        """One document's failure, whatever it is, must not end a run over millions."""
+        try:
+            return self._all(items)
+        except Exception as error:
+            if len(items) == 1 and isinstance(items[0], Document):
+                return Output(skipped=[_failure(items[0], error)])
+        parts = [self._carefully([item]) for item in items]
+        return Output(
+            b"".join(part.content for part in parts),
+            sum(part.documents for part in parts),
+            [message for part in parts for message in part.skipped],
+            [note for part in parts for note in part.notes],
+        )
+
+    def _all(self, items: list[Item]) -> Output:
+        documents = [item for item in items if isinstance(item, Document)]
+        if self.system.gold_mentions:
+            _require_annotation(documents)
+        requests = [Request(tokenised(document)) for document in documents]
+        stream, findings = io.StringIO(newline=""), Findings()
+        for given, request, resolution in zip(
+            documents, requests, resolve(self.system, requests), strict=True
+        ):
+            if self.to in ("conll", "conllu", "jsonl"):
+                predicted = self._predicted(request.document, resolution, is_raw(given))
+                write([predicted], stream, self.to, findings=findings)
+            else:
+                stream.write(self._for_reading(request.document, resolution))
+        skipped = [str(item) for item in items if isinstance(item, InputError)]
+        content = stream.getvalue().encode(errors="backslashreplace")
+        return Output(content, len(documents), skipped, findings.entries)
+
+    def _predicted(self, document: Document, resolution: Resolution, raw: bool) -> Document:
+        predicted = document.with_chains(resolution.chains)
+        if raw:
+            predicted.sentence_starts = resolution.mentions.tokens.sentence_starts
+        if self.details and (source := document.source):
+            record = make_result(document, resolution).to_dict()
+            for link in record["links"]:  # In this format, both ends are inclusive.
+                link["anaphor"][1] -= 1
+                link["antecedent"][1] -= 1
+            others = source.rows if isinstance(source.rows, dict) else {}
+            details = {key: record[key] for key in ("links", "names", "resolved")}
+            predicted.source = replace(source, rows=others | details)
+        return predicted
+
+    def _for_reading(self, document: Document, resolution: Resolution) -> str:
+        result = make_result(document, resolution)
+        if self.to == "html":
+            return viewer.section(result, explain(self.system, resolution, result.links))
+        is_whole_input = self.one_file and document.source == Source(_path_of(document))
+        if self.to == "brackets":
+            return terminal.render(result, colour=self.colour, heading=not is_whole_input)
+        text = result.resolved_text()
+        return text if is_whole_input or text.endswith("\n") else text + "\n"
+
+
+def _path_of(document: Document) -> str:
+    return document.source.path if document.source else document.name
+
+
+def _require_annotation(documents: list[Document]) -> None:
+    for document in filter(is_raw, documents):
+        problem = "raw text has no mentions for --gold-mentions to take. Leave that option out."
+        raise InputError(_path_of(document), document.source and document.source.line, problem)
+
+
+def _failure(document: Document, error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    cause = error if isinstance(error, CorefkitError) else f"{type(error).__name__}: {error}"
+    line = document.source and document.source.line
+    return str(InputError(_path_of(document), line, f"{document.name} failed ({cause})."))
