@@ -74,7 +74,7 @@ def phrase_span(tokens: Tokens, head: int, without: frozenset[str] = frozenset()
             outside = deps[child] == "advmod" and tokens.lower[child] in _OUTSIDE_ADVERBS
             if start == head and deps[child] not in _NOT_AT_START and not outside:
                 start = tokens.left[child]
-        elif deps[child] in without:
+        elif deps[child] in without or _is_gloss(tokens, head, child):
             break
         elif deps[child] not in _NOT_AT_END and not _is_aside(tokens, child):
             end = tokens.right[child]
@@ -109,6 +109,16 @@ def _is_aside(tokens: Tokens, word: int) -> bool:
     return lower in PRONOUNS and PRONOUNS[lower].form == Form.REFLEXIVE
 
 
+def _is_gloss(tokens: Tokens, head: int, child: int) -> bool:
+    """It is said of a name that is whole without it: "Cancun: 250 pesos", "Basel, in spring"."""
+    if not tokens.tags[head].startswith("NNP"):
+        return False
+    before = tokens.words[tokens.left[child] - 1]
+    if tokens.deps[child] == "appos":
+        return before in (":", "–", "—")
+    return before == "," and tokens.deps[child] in ("prep", "advmod")
+
+
 def _is_unlabelled_name_modifier(tokens: Tokens, word: int) -> bool:
     """A name before a common noun, as in "the Ebola crisis", that the recogniser has missed."""
     if tokens.tags[word] != "NNP" or tokens.deps[word] != "compound" or tokens.entity_at[word]:
@@ -117,8 +127,12 @@ def _is_unlabelled_name_modifier(tokens: Tokens, word: int) -> bool:
 
 
 def _pronoun_end(tokens: Tokens, word: int) -> int:
-    """The end of "we", or of "we all"."""
+    """The end of "we", or of "we all", "you guys" and "those who wait"."""
     following = word + 1
+    if tokens.lower[word] == "those":
+        return phrase_span(tokens, word, frozenset(["appos", "cc", "conj"]))[1]
+    if tokens.lower[word : word + 2] == ["you", "guys"]:
+        return following + 1
     counted = tokens.lower[following : following + 1] in (["all"], ["both"])
     return following + (counted and tokens.heads[following] == word)
 
@@ -142,6 +156,8 @@ def _spans_headed_by(tokens: Tokens, head: int, scheme: str) -> Iterator[Span]:
 def _heads_mention(tokens: Tokens, head: int) -> bool:
     tag, dep = tokens.tags[head], tokens.deps[head]
     if not heads_noun_phrase(tokens, head) or dep == "nmod" or tokens.lower[head] in NEVER_REFER:
+        return False
+    if tokens.lower[max(head - 1, 0) : head + 1] == ["you", "guys"]:
         return False
     if not any(character.isalnum() for character in tokens.words[head]):
         return False

@@ -16,7 +16,9 @@ _JUDGING = words("make makes made making find finds found think thought consider
 _BE = words("be is was 's been being become becomes became")
 _REPORTED = words(
     "said believed thought known reported estimated expected assumed argued noted suggested "
-    "recommended hoped decided agreed found shown claimed understood announced rumoured rumored"
+    "recommended hoped decided agreed found shown claimed understood announced rumoured rumored "
+    "proposed hypothesized hypothesised observed recognized recognised accepted established "
+    "revealed confirmed concluded predicted feared alleged determined discovered stated written"
 )
 
 
