@@ -10,9 +10,7 @@ from corefkit.errors import InputError, warn
 
 
 def run(
-    file: Annotated[
-        Path, typer.Argument(help="Penn Treebank brackets, or - for standard input.")
-    ],
+    file: Annotated[Path, typer.Argument(help="Penn Treebank brackets, or - for standard input.")],
     text: Annotated[bool, typer.Option("--text", help="The file is plain text: parse it.")] = False,
 ) -> None:
     """Show Hobbs's search for each pronoun: every proposal, and why it was refused."""

@@ -3,6 +3,7 @@
 Every built-in feature can be imported from here by its name.
 """
 
+from corefkit.features import classical  # noqa: F401 - it registers features
 from corefkit.features.extraction import extract
 from corefkit.features.ng_cardie import NG_CARDIE
 from corefkit.features.pairs import Pairs

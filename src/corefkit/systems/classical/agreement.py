@@ -4,18 +4,22 @@ from corefkit.mentions import Form, Gender, Role, SemanticClass
 from corefkit.systems.classical.rules import Phrase
 
 _AGREEING = ("person", "number", "gender", "animacy")
+_HE_OR_SHE = (SemanticClass.PERSON, SemanticClass.ANIMAL)
 
 
 def disagreement(pronoun: Phrase, candidate: Phrase) -> str | None:
     """Why the pronoun cannot stand for the candidate, wherever they are."""
+    if candidate.semantic_class == SemanticClass.TIME or candidate.head_word[:1].isdigit():
+        return "is a time or a number"
     for attribute in _AGREEING:
         mine, theirs = getattr(pronoun, attribute), getattr(candidate, attribute)
         if mine and theirs and mine != theirs:
             return f"differs in {attribute}"
-    if candidate.semantic_class == SemanticClass.TIME or candidate.head_word[:1].isdigit():
-        return "is a time or a number"
     is_personal = pronoun.gender in (Gender.MALE, Gender.FEMALE)
-    if is_personal and not (candidate.semantic_class or candidate.is_name or candidate.is_pronoun):
+    may_be_person = (
+        candidate.semantic_class in _HE_OR_SHE or candidate.is_name or candidate.is_pronoun
+    )
+    if is_personal and not may_be_person:
         return "is not known to be a person"
     return None
 

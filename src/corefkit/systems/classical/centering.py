@@ -7,13 +7,21 @@ the smoothest transition from the utterance before.
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from itertools import combinations, groupby, islice, product
 
-from corefkit.mentions import Form, Mentions, Role
+from corefkit.mentions import Form, Mentions
 from corefkit.systems.classical.agreement import binding_fault, refusal
 from corefkit.systems.classical.rules import Phrase, RuleSystem, first_namings, phrases_of
 from corefkit.systems.links import Link
+
+TRANSITIONS = {
+    "continue": "The backward centre stays, and is also the preferred centre.",
+    "retain": "The backward centre stays, but another entity is the preferred centre.",
+    "smooth_shift": "The backward centre is new, and is also the preferred centre.",
+    "rough_shift": "The backward centre is new, and another entity is the preferred centre.",
+    "no_centre": "Nothing is carried over, so the candidate with the highest role is taken.",
+}
+"""From the most preferred to the least."""
 
 _UTTERANCES_KEPT = 10
 _LONGEST_UTTERANCE = 30
@@ -21,33 +29,19 @@ _CANDIDATES = 4
 _READINGS = 256
 
 
-class Transition(IntEnum):
-    """From the most preferred to the least."""
-
-    CONTINUE = 0
-    RETAIN = 1
-    SMOOTH_SHIFT = 2
-    ROUGH_SHIFT = 3
-    NO_CENTRE = 4
-
-
-@dataclass
-class Utterance:
-    ranked: list[Phrase]
-    """Its forward centres. The first is the preferred one."""
-    backward: int | None = None
-    """The entity that is its backward centre."""
-
-
 @dataclass
 class Reading:
-    """A choice of antecedent for each pronoun of an utterance."""
+    """An utterance, with a choice of antecedent for each of its pronouns."""
 
     antecedents: dict[Phrase, Phrase]
-    entities: dict[Phrase, int]
-    backward: int | None
-    transition: Transition
-    faults: int
+    forward: dict[Phrase, int]
+    """Its mentions by rank, each with its entity. The first is the preferred centre."""
+    backward: int | None = None
+    transition: str = "no_centre"
+    faults: int = 0
+
+    def cost(self) -> tuple[int, int]:
+        return self.faults, list(TRANSITIONS).index(self.transition)
 
 
 class Centering(RuleSystem):
@@ -58,46 +52,48 @@ class Centering(RuleSystem):
     def links(self, mentions: Mentions) -> Iterator[Link]:
         phrases = mentions.once(phrases_of)
         entity_of = first_namings(phrases)
-        history = deque([Utterance([])], maxlen=_UTTERANCES_KEPT)
-        for members in _utterances(mentions, phrases):
-            utterance = Utterance(sorted(members, key=lambda phrase: -phrase.role))
-            options = {
-                pronoun: candidates
-                for pronoun in members
-                if pronoun.is_third_person_pronoun
-                and (candidates := _candidates(pronoun, utterance, history))
-            }
+        history = deque([Reading({}, {})], maxlen=_UTTERANCES_KEPT)
+        for utterance in _utterances(phrases):
+            ranked = sorted(utterance, key=lambda phrase: -phrase.role)
             readings = (
-                _read(dict(zip(options, choice, strict=True)), members, utterance, history[-1], entity_of)
-                for choice in islice(product(*options.values()), _READINGS)
+                _read(ranked, antecedents, history[-1], entity_of)
+                for antecedents in _choices(utterance, ranked, history)
             )
-            best = min(readings, key=lambda reading: (reading.faults, reading.transition))
+            best = min(readings, key=Reading.cost)
             for pronoun, antecedent in best.antecedents.items():
-                entity_of[pronoun.position] = best.entities[pronoun]
-                reason = best.transition.name.lower().replace("_", " ")
-                yield Link(pronoun.position, antecedent.position, 1.0, reason)
-            utterance.backward = best.backward
-            history.append(utterance)
+                entity_of[pronoun.position] = best.forward[pronoun]
+                yield Link(pronoun.position, antecedent.position, 1.0, best.transition)
+            history.append(best)
+
+    def rules(self) -> dict[str, str]:
+        return TRANSITIONS
 
 
-def transition(backward: int | None, preferred: int, earlier_backward: int | None) -> Transition:
-    if backward is None:
-        return Transition.NO_CENTRE
-    if earlier_backward in (backward, None):
-        return Transition.CONTINUE if backward == preferred else Transition.RETAIN
-    return Transition.SMOOTH_SHIFT if backward == preferred else Transition.ROUGH_SHIFT
-
-
-def _utterances(mentions: Mentions, phrases: list[Phrase]) -> Iterator[list[Phrase]]:
-    """The mentions of each sentence."""
+def _utterances(phrases: list[Phrase]) -> Iterator[list[Phrase]]:
+    """The mentions of each sentence, or of each stretch of a very long one."""
     for _, group in groupby(phrases, lambda phrase: phrase.sentence):
-        while members := list(islice(group, _LONGEST_UTTERANCE)):
-            yield members
+        sentence = list(group)
+        for start in range(0, len(sentence), _LONGEST_UTTERANCE):
+            yield sentence[start : start + _LONGEST_UTTERANCE]
 
 
-def _candidates(pronoun: Phrase, utterance: Utterance, history: deque[Utterance]) -> list[Phrase]:
+def _choices(
+    utterance: list[Phrase], ranked: list[Phrase], history: deque[Reading]
+) -> Iterator[dict[Phrase, Phrase]]:
+    """The ways to give each pronoun an antecedent, those with the highest roles first."""
+    rankings = [ranked, *(list(earlier.forward) for earlier in reversed(history))]
+    options = {
+        pronoun: candidates
+        for pronoun in utterance
+        if pronoun.is_third_person_pronoun and (candidates := _candidates(pronoun, rankings))
+    }
+    for choice in islice(product(*options.values()), _READINGS):
+        yield dict(zip(options, choice, strict=True))
+
+
+def _candidates(pronoun: Phrase, rankings: list[list[Phrase]]) -> list[Phrase]:
     """The mentions that it may stand for in the nearest utterance that has any, its own first."""
-    for ranked in (utterance.ranked, *(earlier.ranked for earlier in reversed(history))):
+    for ranked in rankings:
         before = (other for other in ranked if other.position < pronoun.position)
         if found := [other for other in before if not refusal(pronoun, other)]:
             bound = [other for other in found if other.head == pronoun.binder]
@@ -106,27 +102,26 @@ def _candidates(pronoun: Phrase, utterance: Utterance, history: deque[Utterance]
 
 
 def _read(
-    antecedents: dict[Phrase, Phrase],
-    members: list[Phrase],
-    utterance: Utterance,
-    previous: Utterance,
-    entity_of: list[int],
+    ranked: list[Phrase], antecedents: dict[Phrase, Phrase], previous: Reading, entity_of: list[int]
 ) -> Reading:
-    entities: dict[Phrase, int] = {}
-    for phrase in members:
-        source = antecedents.get(phrase, phrase)
-        entities[phrase] = entities.get(source, entity_of[source.position])
-    realised = set(entities.values())
-    carried = [e for p in previous.ranked if (e := entity_of[p.position]) in realised]
-    backward = carried[0] if carried else None
+    forward = {phrase: entity_of[phrase.position] for phrase in ranked}
+    for pronoun, antecedent in antecedents.items():
+        forward[pronoun] = forward.get(antecedent, entity_of[antecedent.position])
+    # In "she raced her", the two cannot be one entity.
     faults = sum(
-        entities[first] == entities[second] and bool(binding_fault(second, first))
+        forward[first] == forward[second] and bool(binding_fault(second, first))
         for first, second in combinations(antecedents, 2)
     )
+    entities = list(forward.values())
+    carried = [entity for entity in previous.forward.values() if entity in entities]
+    if not carried:
+        return Reading(antecedents, forward, faults=faults)
+    backward, preferred = carried[0], entities[0]
     # The pronoun rule: if any entity that is carried over is a pronoun, the backward centre is.
-    as_pronouns = {entities[pronoun] for pronoun in antecedents}.intersection(carried)
+    as_pronouns = {forward[pronoun] for pronoun in antecedents}.intersection(carried)
     faults += bool(as_pronouns) and backward not in as_pronouns
-    preferred = entities[utterance.ranked[0]]
-    return Reading(
-        antecedents, entities, backward, transition(backward, preferred, previous.backward), faults
-    )
+    if previous.backward in (backward, None):
+        transition = "continue" if backward == preferred else "retain"
+    else:
+        transition = "smooth_shift" if backward == preferred else "rough_shift"
+    return Reading(antecedents, forward, backward, transition, faults)

@@ -26,7 +26,7 @@ class Clustering(RuleSystem):
 
     def __init__(
         self,
-        radius: float = 2.0,
+        radius: float = 1.5,
         *,
         scheme: str = "ontonotes",
         gold_mentions: bool = False,

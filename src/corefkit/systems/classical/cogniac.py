@@ -105,8 +105,8 @@ class Cogniac(RuleSystem):
                 if len(seen) < _SURELY_SEVERAL and not disagreement(pronouns[lemma], phrase):
                     seen[entity_of[row]] = phrase
 
-    def describe(self) -> str:
-        return "\n".join(f"{rule.__name__}: {getdoc(rule)}" for rule in RULES)
+    def rules(self) -> dict[str, str]:
+        return {rule.__name__: getdoc(rule) or "" for rule in RULES}
 
 
 def _context(

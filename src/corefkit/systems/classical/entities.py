@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
+from corefkit.systems.classical.rules import Phrase, link_between
 from corefkit.systems.links import Link
-from corefkit.systems.classical.rules import Phrase
 
 
 @dataclass(slots=True, eq=False)
 class Entity:
     members: list[Phrase]
     first: Phrase
-    traits: dict[str, set[object]]
+    """Its earliest mention, not counting "I" and "you", which do not say who is meant."""
+    traits: dict[str, set[Any]]
     """For each attribute, every known value that a member has."""
 
     def agrees(self, other: "Entity", *attributes: str) -> bool:
@@ -36,10 +38,9 @@ class Entities:
     def __getitem__(self, phrase: Phrase) -> Entity:
         return self._of_row[phrase.position]
 
-    def link(self, anaphor: Phrase, antecedent: Phrase, reason: str, score: float = 1.0) -> None:
-        """Merge their entities and record why. Whichever stands later is the link's anaphor."""
-        earlier, later = sorted((antecedent.position, anaphor.position))
-        self.links.append(Link(later, earlier, score, reason))
+    def link(self, anaphor: Phrase, antecedent: Phrase, reason: str) -> None:
+        """Merge their entities and record why."""
+        self.links.append(link_between(anaphor.position, antecedent.position, reason))
         self.merge(anaphor, antecedent)
 
     def merge(self, one: Phrase, other: Phrase) -> None:
@@ -48,13 +49,8 @@ class Entities:
         if small is large:
             return
         large.members += small.members
-        large.first = min(large.first, small.first, key=lambda phrase: phrase.position)
+        large.first = min(large.first, small.first, key=lambda one: (one.person < 3, one.position))
         for attribute, values in small.traits.items():
             large.traits[attribute] |= values
         for member in small.members:
             self._of_row[member.position] = large
-
-
-def agreement_traits(phrases: list[Phrase]) -> dict[str, Iterable[Iterable[object]]]:
-    attributes = ("number", "gender", "animacy", "semantic_class")
-    return {name: [[getattr(phrase, name)] for phrase in phrases] for name in attributes}

@@ -1,7 +1,7 @@
 """What the systems of rules share: their settings, and mentions as records."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from inspect import getdoc
 
 from corefkit.errors import CorefkitError
@@ -9,6 +9,7 @@ from corefkit.mentions import Form, Mentions, find_mentions
 from corefkit.mentions.detect import SCHEMES
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import System
+from corefkit.systems.explanation import Explanation
 from corefkit.systems.links import Link, Resolution
 
 
@@ -34,8 +35,23 @@ class RuleSystem(System):
         links = sorted(self.links(mentions))
         return Resolution(mentions, links, range(len(mentions)) if stand_alone else ())
 
+    def rules(self) -> dict[str, str]:
+        """The reasons that its links may give, each with what it means."""
+        return {}
+
+    def explain(
+        self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
+    ) -> list[Explanation]:
+        rules = self.rules()
+        return [
+            replace(found, path=[rules[found.reason]]) if found.reason in rules else found
+            for found in super().explain(resolution, pairs)
+        ]
+
     def describe(self) -> str:
-        return f"{self.name}: {getdoc(self)}"
+        summary = (getdoc(self) or "").partition("\n")[0]
+        rules = (f"  {name}: {meaning}" for name, meaning in self.rules().items())
+        return "\n".join([f"{self.name}: {summary}", *rules])
 
 
 @dataclass(slots=True, eq=False)
@@ -87,13 +103,17 @@ def phrases_of(mentions: Mentions) -> list[Phrase]:
 
 
 def first_namings(phrases: list[Phrase]) -> list[int]:
-    """For each row, the first row with the same words: all that a pronoun resolver knows of
-    which noun phrases are one entity. A pronoun is its own until it is resolved."""
-    first: dict[str, int] = {}
+    """For each row, the first with its words or surname. A pronoun is its own.
+
+    This is all that a pronoun resolver knows of which noun phrases are one entity.
+    """
+    first: dict[tuple[str, int], int] = {}
     return [
         phrase.position
         if phrase.is_pronoun
-        else first.setdefault(phrase.surname or phrase.core_string, phrase.position)
+        else first.setdefault(
+            (phrase.surname or phrase.core_string, phrase.gender), phrase.position
+        )
         for phrase in phrases
     ]
 

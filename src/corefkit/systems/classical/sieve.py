@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from inspect import getdoc
 from typing import Self
 
+import numpy as np
 from sklearn.base import clone
 
 from corefkit.errors import CorefkitError
 from corefkit.mentions import Mentions
 from corefkit.systems.classical import sieve_passes
-from corefkit.systems.links import Link
 from corefkit.systems.classical.rules import Phrase, RuleSystem
 from corefkit.systems.classical.sieve_speakers import speakers
 from corefkit.systems.classical.sieve_state import SieveState
+from corefkit.systems.links import Link
 
 PASSES: dict[str, sieve_passes.Pass] = {
     one.__name__: one
@@ -57,17 +58,11 @@ class Sieve(RuleSystem):
             raise CorefkitError(f"predicates must be true or false, not {self.predicates!r}.")
         state = SieveState(mentions, self.predicates)
         for name in self.parts():
-            for phrase in state.phrases:
-                if not _searches(state, phrase, name):
-                    continue
-                for other in PASSES[name](state, phrase):
-                    if _may_merge(state, phrase, other, name):
-                        state.entities.link(state.host(phrase), state.host(other), name)
-                        break
+            _run(state, name)
         return state.entities.links
 
-    def describe(self) -> str:
-        return "\n".join(f"{name}: {getdoc(PASSES[name])}" for name in self.parts())
+    def rules(self) -> dict[str, str]:
+        return {name: getdoc(PASSES[name]) or "" for name in self.parts()}
 
     def parts(self) -> dict[str, str]:
         listed = self.passes if isinstance(self.passes, list | tuple) else [self.passes]
@@ -83,15 +78,42 @@ class Sieve(RuleSystem):
         return clone(self).set_params(passes=tuple(parts))
 
 
+def clusters_by_pass(mentions: Mentions) -> np.ndarray:
+    """Each mention's cluster after each of the passes, with one column a pass."""
+    state = SieveState(mentions, predicates=False)
+    clusters = np.empty((len(mentions), len(PASSES)), dtype=np.int32)
+    for column, name in enumerate(PASSES):
+        _run(state, name)
+        clusters[:, column] = [
+            state.entities[phrase].first.position if state.host(phrase) is phrase else -1 - row
+            for row, phrase in enumerate(state.phrases)
+        ]
+    return clusters
+
+
+def _run(state: SieveState, name: str) -> None:
+    for phrase in state.phrases:
+        if _searches(state, phrase, name):
+            for other in PASSES[name](state, phrase):
+                if _may_merge(state, phrase, other):
+                    state.entities.link(state.host(phrase), state.host(other), name)
+                    break
+
+
 def _searches(state: SieveState, phrase: Phrase, name: str) -> bool:
     """Only a cluster's first mention looks for an antecedent, and an indefinite one does not."""
-    if not state.usable[phrase.position] or phrase.is_pronoun != (name in ("speakers", "pronouns")):
+    if name == "speakers":
+        return phrase.person < 3
+    if not state.usable[phrase.position] or phrase.is_pronoun != (name == "pronouns"):
         return False
     is_first = state.entities[phrase].first is state.host(phrase)
-    return is_first and not state.is_indefinite(phrase)
+    # Syntax links "a pilot" in "Ada is a pilot", indefinite though it is.
+    return is_first and (name == "precise_constructs" or not state.is_indefinite(phrase))
 
 
-def _may_merge(state: SieveState, phrase: Phrase, other: Phrase, name: str) -> bool:
+def _may_merge(state: SieveState, phrase: Phrase, other: Phrase) -> bool:
+    """They are apart so far, and neither is inside the other, unless as its appositive."""
     if state.entities[phrase] is state.entities[other]:
         return False
-    return not state.host(phrase).overlaps(state.host(other))
+    in_apposition = state.predicates and phrase.apposed_to == other.head
+    return in_apposition or not state.host(phrase).overlaps(state.host(other))

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterator
 
-from corefkit.mentions import Animacy, Determiner, Form, Gender, Number, Role, SemanticClass
-from corefkit.mentions.quotes import Attribution
-from corefkit.systems.classical.agreement import *
+from corefkit.mentions import Determiner, Form, Gender, Role, SemanticClass
+from corefkit.mentions import demonyms as demonyms  # It adds the column `place_stem`.
+from corefkit.systems.classical.agreement import refusal
 from corefkit.systems.classical.rules import Phrase
 from corefkit.systems.classical.sieve_state import SieveState
+
+_HEAD_MATCH_SENTENCES = 10
+"""How far back a common noun's head is matched. A name's is matched at any distance."""
+_PRONOUN_SENTENCES = {"it": 1, "they": 3, "he": 3, "she": 3}
 
 Pass = Callable[[SieveState, Phrase], Iterator[Phrase]]
 
@@ -20,7 +24,7 @@ def precise_constructs(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
     """An acronym or alias; by option an apposition, predicate, relative pronoun or demonym."""
     if state.predicates:
         yield from _predications(state, phrase)
-    if phrase.is_name and not phrase.is_coordination:
+    if phrase.is_name and not (phrase.is_coordination or state.is_indefinite(phrase)):
         yield from _aliases(state, phrase)
 
 
@@ -37,7 +41,11 @@ def head_and_words(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
 
 
 def head_and_modifiers(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """The heads match, and the antecedent has all of its modifiers."""
+    """The heads match, the antecedent has all of its modifiers, and no phrase narrows it."""
+    after = phrase.head + 1
+    # "The roof of the barn" says for itself which roof it is.
+    if after < phrase.end and state.tokens.tags[after] not in (",", "-LRB-", "POS"):
+        return
     for other in _same_head(state, phrase):
         if _modifiers_included(state, phrase, other):
             yield other
@@ -45,32 +53,55 @@ def head_and_modifiers(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
 
 def relaxed_head(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
     """Its head is any word of a name of the same class, whose cluster has all of its words."""
-    if phrase.is_name and phrase.semantic_class:
-        for other in state.nearby(phrase):
-            alike = other.is_name and other.semantic_class == phrase.semantic_class
-            if alike and not other.is_coordination and _words_included(state, phrase, other):
-                if state.mentions.head_number[phrase.position] in state.mentions.name_numbers[other.position] if 0 else phrase.head_word in state.mentions.core_string[other.position].split():
-                    yield other
+    if not (phrase.is_name and phrase.semantic_class):
+        return
+    for other in state.nearby(phrase):
+        alike = other.is_name and other.semantic_class == phrase.semantic_class
+        has_head = not other.is_coordination and phrase.head_word in other.core_string.split()
+        if alike and has_head and _words_included(state, phrase, other):
+            yield other
 
 
 def pronouns(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """A pronoun agrees with a cluster in person, number, gender, animacy and class."""
-    if not phrase.is_third_person_pronoun:
-        return
+    """A pronoun agrees with a cluster in person, number, gender and animacy."""
     entity = state.entities[phrase]
-    for other in state.nearby(phrase):
-        if phrase.sentence - other.sentence > 3:
-            return
-        if disagreement(phrase, other) or binding_fault(phrase, other):
-            continue
-        if entity.agrees(state.entities[other], "number", "gender", "animacy"):
+    for other in _within_reach(state, phrase):
+        agrees = entity.agrees(state.entities[other], "number", "gender", "animacy")
+        if agrees and not refusal(phrase, other):
+            yield other
+
+
+def _within_reach(state: SieveState, pronoun: Phrase) -> Iterator[Phrase]:
+    if pronoun.form == Form.REFLEXIVE and (binder := state.headed_by(pronoun.binder)):
+        yield binder
+    for other in state.nearby(pronoun) if pronoun.person == 3 else ():
+        back = pronoun.sentence - other.sentence
+        if pronoun.form == Form.DEMONSTRATIVE:  # Most stand for a clause, which is no mention.
+            reached = back <= 1 and other.head_lemma == pronoun.head_lemma
+        elif back <= _PRONOUN_SENTENCES[pronoun.head_lemma]:
+            reached = True
+        else:
+            is_personal = pronoun.gender in (Gender.MALE, Gender.FEMALE)
+            reached = is_personal and pronoun.gender in state.entities[other].traits["gender"]
+        if reached:
             yield other
 
 
 def _same_head(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
     for other in state.sharing(phrase, "head_word"):
-        if other.is_coordination == phrase.is_coordination:
+        near = phrase.sentence - other.sentence <= _HEAD_MATCH_SENTENCES
+        alike = other.is_coordination == phrase.is_coordination
+        owners = {_owner(state, phrase), _owner(state, other)} - {None}
+        if alike and len(owners) < 2 and (other.is_name if phrase.is_name else near):
             yield other
+
+
+def _owner(state: SieveState, phrase: Phrase) -> str | None:
+    """What tells "my brother" from "his brother"."""
+    if phrase.determiner != Determiner.POSSESSIVE:
+        return None
+    owner = state.headed_by(state.tokens.child(phrase.head, "poss"))
+    return owner.head_lemma if owner else None
 
 
 def _words_included(state: SieveState, phrase: Phrase, other: Phrase) -> bool:

@@ -2,46 +2,65 @@
 
 from collections.abc import Iterator
 
-from corefkit.mentions import Mentions
-from corefkit.mentions.quotes import Attribution
+from corefkit.mentions import Animacy, Mentions, Number
 from corefkit.systems.classical.rules import Phrase, phrases_of
 from corefkit.systems.classical.sieve_state import SieveState
 
 
 def speakers(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """"I" is whoever speaks, "you" whoever is spoken to, and one speaker's "we" is one group."""
-    for row in state.mentions.once(_participants).get(phrase.position, ()):
-        yield state.phrases[row]
+    """The speaker is "I", whoever is spoken to is "you", and "we" is one group."""
+    if referent := state.mentions.once(_participants).get(phrase):
+        yield referent
 
 
-def _participants(mentions: Mentions) -> dict[int, list[int]]:
-    """For each pronoun of the first or second person, the rows that play the same part."""
-    phrases = mentions.once(phrases_of)
-    latest: dict[tuple[object, ...], int] = {}
-    found: dict[int, list[int]] = {}
+def _participants(mentions: Mentions) -> dict[Phrase, Phrase | None]:
+    """For a pronoun of the first or second person, the last in the same part, or who plays it."""
+    phrases: list[Phrase] = mentions.once(phrases_of)
+    by_name = _people_by_name(mentions, phrases)
+    latest: dict[tuple[object, ...], Phrase] = {}
+    found = {}
     current = previous = ""
-    for phrase in phrases:
-        row = phrase.position
-        if mentions.speaker[row] != current:
-            previous, current = current, mentions.speaker[row]
+    for phrase, speaker, turn in zip(phrases, mentions.speaker, mentions.quote_turn, strict=True):
+        if speaker != current:
+            previous, current = current, speaker
         if phrase.person == 3:
             continue
-        turn, lemma = mentions.quote_turn[row], phrase.head_lemma
-        named = -1
+        part: tuple[object, ...]
         if turn:
-            part = ("quote", turn, lemma)
-            if lemma == "i":
-                named = mentions.quoted_speaker[row]
-            elif lemma == "you":
-                named = mentions.quoted_addressee[row]
-        elif lemma == "you" and previous:
-            part = (previous, "i")
+            part, player = (turn, phrase.head_lemma), _in_quotation(mentions, phrase)
+        elif phrase.head_lemma == "i":
+            part, player = (current, "i"), by_name.get(_letters(current))
+        elif phrase.head_lemma == "you" and previous:
+            part, player = (previous, "i"), None
         else:
-            part = (current, lemma)
-        rows = found[row] = [latest[part]] if part in latest else []
-        if named in mentions.row_of_head:
-            other = phrases[mentions.row_of_head[named]]
-            if other.number != 2 and other.animacy != 2:
-                rows.append(other.position)
-        latest[part] = row
+            part, player = (
+                (current if phrase.head_lemma == "you" else None, phrase.head_lemma),
+                None,
+            )
+        found[phrase] = latest.get(part, player)
+        latest[part] = phrase
     return found
+
+
+def _in_quotation(mentions: Mentions, pronoun: Phrase) -> Phrase | None:
+    """The mention of who says or hears the quotation, if that can be one person."""
+    heads = {"i": mentions.quoted_speaker, "you": mentions.quoted_addressee}.get(pronoun.head_lemma)
+    row = None if heads is None else mentions.row_of_head.get(heads[pronoun.position])
+    if row is None:
+        return None
+    player = mentions.once(phrases_of)[row]
+    return None if player.number == Number.PLURAL or player.animacy == Animacy.INANIMATE else player
+
+
+def _people_by_name(mentions: Mentions, phrases: list[Phrase]) -> dict[str, Phrase]:
+    """Each person's first mention, under the labels that a file may give them as a speaker."""
+    people: dict[str, Phrase] = {}
+    for phrase, first_name in zip(phrases, mentions.first_name, strict=True):
+        for name in (first_name + phrase.surname, phrase.surname, first_name):
+            if label := _letters(name):
+                people.setdefault(label, phrase)
+    return people
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name))

@@ -1,50 +1,44 @@
 """What the sieve's passes work on: the clusters so far, and each mention's candidates."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from functools import cached_property
 
-from corefkit.mentions import Determiner, Form, Kind, Mentions, Role, demonyms  # noqa: F401
+from corefkit.mentions import Determiner, Kind, Mentions, Role
 from corefkit.mentions.form import word_numbers
-from corefkit.systems.classical.entities import Entities, agreement_traits
+from corefkit.systems.classical.entities import Entities
 from corefkit.systems.classical.rules import Phrase, phrases_of
 
 _SAME_KEY = 20
 """How many of the latest mentions with a string, head or name are candidates."""
 _NEAREST = 60
-_PRONOUN_SENTENCES = 3
-_LONGEST_MENTION = 30
+_LONGEST = 30
 _INDEFINITE = (Determiner.INDEFINITE, Determiner.QUANTIFIER, Determiner.NUMERAL)
 
 
 class SieveState:
+    """`given` says that the mentions are the file's, so that each is known to refer."""
+
     def __init__(self, mentions: Mentions, predicates: bool) -> None:
         self.mentions, self.tokens, self.predicates = mentions, mentions.tokens, predicates
-        self.phrases = phrases = mentions.once(phrases_of)
+        self.phrases: list[Phrase] = mentions.once(phrases_of)
         self.given = self.tokens.given_mentions is not None
         numbers = mentions.once(word_numbers)
         self.entities = Entities(
-            phrases,
-            **agreement_traits(phrases),
-            words=(numbers[p.start : min(p.end, p.start + _LONGEST_MENTION)] for p in phrases),
-            heads=([] if p.is_pronoun else [p.head_word] for p in phrases),
-            first_name=([name] for name in mentions.first_name),
+            self.phrases,
+            words=(numbers[start : min(end, start + _LONGEST)] for start, end in mentions.spans),
+            **{
+                name: getattr(mentions, name)[:, None].tolist()
+                for name in ("number", "gender", "animacy", "first_name")
+            },
         )
         self.modifiers = [set(filter(None, row)) for row in mentions.modifiers.tolist()]
+        self.usable = [self._may_corefer(phrase) for phrase in self.phrases]
         self._indexes: dict[str, dict[object, list[int]]] = {}
         self._hosts: dict[int, Phrase] = {}
-        self.usable = [self._may_corefer(phrase) for phrase in phrases]
-        for phrase in phrases if not (predicates or self.given) else ():
-            host = self.headed_by(phrase.apposed_to)
-            if host and host.start < phrase.start and phrase.end <= host.end:
-                self._hosts[phrase.position] = self.host(host)
-                if phrase.is_name != host.is_name:
-                    self.entities.merge(phrase, host)
-                else:
-                    self.usable[phrase.position] = False
+        if not (predicates or self.given):
+            self._fold_appositions()
 
-    def headed_by(self, word: int) -> Phrase | None:
-        row = self.mentions.row_of_head.get(word)
+    def headed_by(self, word: int | None) -> Phrase | None:
+        row = None if word is None else self.mentions.row_of_head.get(word)
         return None if row is None else self.phrases[row]
 
     def host(self, phrase: Phrase) -> Phrase:
@@ -57,10 +51,9 @@ class SieveState:
             return phrase.determiner == Determiner.INDEFINITE
         if phrase.is_name:
             return phrase.determiner in _INDEFINITE
-        bare = phrase.determiner == Determiner.NONE and not self.mentions.date[phrase.position, 0]
-        return bare or phrase.determiner in _INDEFINITE
+        return phrase.determiner in (Determiner.NONE, *_INDEFINITE)
 
-    def sharing(self, phrase: Phrase, column: str, key: object = None) -> Iterator[Phrase]:
+    def sharing(self, phrase: Phrase, column: str, key: object = None) -> list[Phrase]:
         """Earlier mentions whose value in a column is the key, which is by default its own."""
         values = getattr(self.mentions, column)
         if column not in self._indexes:
@@ -72,27 +65,31 @@ class SieveState:
         end = bisect_left(rows, phrase.position)
         return self._in_order(phrase, rows[max(0, end - _SAME_KEY) : end][::-1])
 
-    def nearby(self, phrase: Phrase) -> Iterator[Phrase]:
+    def nearby(self, phrase: Phrase) -> list[Phrase]:
         """The nearest mentions before it."""
         rows = range(phrase.position - 1, max(phrase.position - _NEAREST, 0) - 1, -1)
         return self._in_order(phrase, [row for row in rows if self.usable[row]])
 
-    def _in_order(self, phrase: Phrase, rows: list[int]) -> Iterator[Phrase]:
-        """Hobbs's order in its own sentence. Before that, a pronoun reads from the left."""
+    def _in_order(self, phrase: Phrase, rows: list[int]) -> list[Phrase]:
+        """Hobbs's order in its own sentence, and before that right to left.
+
+        A pronoun takes each sentence's pronouns first, then its subjects, then the rest.
+        """
         candidates = [self.phrases[row] for row in rows]
-        if len(candidates) > 1:
-            proposals = self.mentions.hobbs_order[phrase.position].tolist()
-            rank = {row - 1: place for place, row in enumerate(proposals)}
+        if len(candidates) < 2:
+            return candidates
+        proposals = self.mentions.hobbs_order[phrase.position].tolist()
+        ranks = {row - 1: rank for rank, row in enumerate(proposals)}
 
-            def place(other: Phrase) -> tuple[int, ...]:
-                back = phrase.sentence - other.sentence
-                if not (back == 0 or phrase.is_pronoun):
-                    return back, 0
-                return ORDER(self, phrase, other, back, rank.get(other.position, len(proposals)))
+        def place(other: Phrase) -> tuple[int, ...]:
+            back = phrase.sentence - other.sentence
+            rank = ranks.get(other.position, len(proposals))
+            if not phrase.is_pronoun:
+                return back, 0 if back else rank
+            from_left = other.position if back else 0
+            return back, not other.is_pronoun, other.role != Role.SUBJECT, rank, from_left
 
-            candidates.sort(key=place)
-        own = self.entities[phrase]
-        return (other for other in candidates if self.entities[other] is not own)
+        return sorted(candidates, key=place)
 
     def _may_corefer(self, phrase: Phrase) -> bool:
         if self.given:
@@ -101,5 +98,13 @@ class SieveState:
             return self.predicates
         return self.mentions.kind[phrase.position] != Kind.OTHER
 
-def ORDER(s, p, o, back, rank):
-    return back, rank, o.position if back else 0
+    def _fold_appositions(self) -> None:
+        """An appositive inside a mention lends it a name or a description, but is no mention."""
+        for phrase in self.phrases:
+            host = self.headed_by(phrase.apposed_to)
+            if host and host.start < phrase.start and phrase.end <= host.end:
+                if phrase.is_name != host.is_name:
+                    self._hosts[phrase.position] = self.host(host)
+                    self.entities.merge(phrase, host)
+                elif self.mentions.entity_label[phrase.position] != "GPE":  # As in "Waco, Texas".
+                    self.usable[phrase.position] = False
