@@ -86,9 +86,9 @@ def run(
     workbench.check_outputs(out or [], TABLE_SUFFIXES, inputs)
     workbench.check_outputs([plot] if plot else [], PLOT_SUFFIXES, inputs)
     varied = _varied(vary or [])
-    chosen = {"classifier": classifier, "features": features, "seed": seed, "scheme": scheme}
+    chosen: dict[str, Any] = {"classifier": classifier, "features": features, "seed": seed}
     chosen |= {"sampling": sampling, "linking": linking, "threshold": threshold}
-    chosen |= {"gold_mentions": gold_mentions, "syntax": syntax}
+    chosen |= {"scheme": scheme, "gold_mentions": gold_mentions, "syntax": syntax}
     with options.running(jobs, scheduler, plugin):
         if model:
             full = options.stored_system(model, trust_pickle, settings, **chosen)

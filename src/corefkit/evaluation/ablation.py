@@ -13,7 +13,7 @@ from sklearn.base import clone
 from corefkit.corpora import untrainable
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
-from corefkit.evaluation.comparison import conditions, score_row
+from corefkit.evaluation.comparison import conditions, note_if_few, score_row
 from corefkit.evaluation.scoring import Scores, score_chains
 from corefkit.features.registry import SETS
 from corefkit.parallel import parallel_map
@@ -71,6 +71,7 @@ def ablate(
     results = parallel_map(partial(_run, study, singletons), variants)
     results = track(results, "Ablating", len(variants))
     scores = {row.name: result for row, result in zip(distinct, results, strict=True)}
+    note_if_few(study.test)
     full = scores["full"]
     return pd.DataFrame(
         {"name": row.name} | score_row(scores.get(row.name, full), full if at else None, samples)

@@ -10,9 +10,11 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.evaluation.scoring import Scores, score
 from corefkit.evaluation.significance import conll_interval, paired_difference
+from corefkit.progress import log
 from corefkit.systems.base import System
 
 _METRICS = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "mentions")
+_FEW_DOCUMENTS = 10
 
 
 def compare(
@@ -37,6 +39,7 @@ def compare(
         else:
             found, settings = list(entrant), {}
         scores[name] = score(key, found, singletons=singletons, settings=settings)
+    note_if_few(key)
     first, *others = scores
     tests = combinations(scores, 2) if all_pairs else ((first, name) for name in others)
     rows = [
@@ -45,6 +48,14 @@ def compare(
         for against, name in [(None, first), *tests]
     ]
     return pd.DataFrame(rows)
+
+
+def note_if_few(documents: list[Document]) -> None:
+    if 1 < len(documents) < _FEW_DOCUMENTS:
+        log.info(
+            "With only %d documents, intervals are too narrow and p-values too small.",
+            len(documents),
+        )
 
 
 def conditions(system: System) -> dict[str, str]:
