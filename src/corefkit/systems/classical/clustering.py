@@ -36,7 +36,7 @@ class Clustering(RuleSystem):
         self.radius = radius
 
     def links(self, mentions: Mentions) -> list[Link]:
-        if type(self.radius) not in (int, float, np.float64) or not 0 < self.radius < np.inf:
+        if not isinstance(self.radius, int | float) or not 0 < self.radius < np.inf:
             raise CorefkitError(f"radius must be a number above 0, not {self.radius!r}.")
         phrases = mentions.once(phrases_of)
         names = [frozenset(filter(None, parts)) for parts in mentions.name_parts.tolist()]
@@ -71,7 +71,7 @@ class Clustering(RuleSystem):
 
     def _within_radius(self, mentions: Mentions) -> list[tuple[int, int, float]]:
         """From the end of the text backwards, and for each mention from its nearest candidate."""
-        found = []
+        found: list[tuple[int, int, float]] = []
         for pairs in candidate_pairs(mentions):
             distances = total(distance_terms(pairs, self.radius))
             near = distances < self.radius

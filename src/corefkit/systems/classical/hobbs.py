@@ -59,11 +59,14 @@ class Hobbs(RuleSystem):
 
     name = "hobbs"
 
-    def links(self, mentions: Mentions) -> Iterator[Link]:
+    def links(self, mentions: Mentions) -> list[Link]:
+        links: dict[tuple[int, int], Link] = {}  # Two pronouns may each find the other.
         for found in walks(mentions):
             if found.accepted and found.accepted.row is not None:
                 reason = f"proposal {len(found.steps)} of the search: {found.accepted.where}"
-                yield link_between(found.pronoun.position, found.accepted.row, reason)
+                link = link_between(found.pronoun.position, found.accepted.row, reason)
+                links[link.anaphor, link.antecedent] = link
+        return list(links.values())
 
     def explain(
         self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
