@@ -66,6 +66,10 @@ class Document:
     """Where each word starts and ends in `text`."""
     syntax: FileSyntax | None = field(default=None, compare=False, repr=False)
     source: Source | None = field(default=None, compare=False, repr=False)
+    corpus: str | None = field(default=None, repr=False)
+    """In mixed training data, the name of a corpus whose conventions differ from the main one's."""
+    partial: bool = field(default=False, repr=False)
+    """Only some mentions are annotated, so that a missing link is no sign of a wrong one."""
 
     def __post_init__(self) -> None:
         self.chains = sorted_chains(self.chains)

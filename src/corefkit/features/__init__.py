@@ -8,9 +8,10 @@ from corefkit.features.extraction import extract
 from corefkit.features.ng_cardie import NG_CARDIE
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import FEATURES, FeatureFunction, feature
+from corefkit.features.rich import ENTITY, RICH
 from corefkit.features.soon import SOON, SOON_2001
 
-__all__ = ["NG_CARDIE", "SOON", "SOON_2001", "Pairs", "extract", "feature"]
+__all__ = ["ENTITY", "NG_CARDIE", "RICH", "SOON", "SOON_2001", "Pairs", "extract", "feature"]
 
 
 def __getattr__(name: str) -> FeatureFunction:

@@ -1,10 +1,12 @@
 """Pairs of mentions, and how to choose a bounded number of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from corefkit.mentions import Mentions
+from corefkit.syntax.codes import Codes
 from corefkit.syntax.tokens import Tokens
 
 WINDOW = 50
@@ -22,6 +24,11 @@ class Side:
         self._mentions = mentions
         self.row = rows
 
+    @property
+    def codes(self) -> Codes:
+        """The document's token arrays as numbers, to index with `head`, `start` or `end`."""
+        return self._mentions.tokens.codes
+
     def __getattr__(self, name: str) -> np.ndarray:
         if name.startswith("_"):
             raise AttributeError(name)
@@ -36,6 +43,7 @@ class Pairs:
         self.mentions = mentions
         self.i = Side(mentions, np.asarray(antecedents, dtype=np.intp))
         self.j = Side(mentions, np.asarray(anaphors, dtype=np.intp))
+        self._shared: dict[Callable[..., Any], Any] = {}
 
     def __len__(self) -> int:
         return len(self.i.row)
@@ -44,6 +52,12 @@ class Pairs:
     def document(self) -> Tokens:
         """The token arrays."""
         return self.mentions.tokens
+
+    def once(self, compute: Callable[["Pairs"], Any]) -> Any:
+        """Work that several features share, done on first use."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return self._shared[compute]
 
     def subset(self, chosen: np.ndarray) -> "Pairs":
         return Pairs(self.mentions, self.i.row[chosen], self.j.row[chosen])

@@ -1,6 +1,16 @@
 """Mentions and their attributes: the mention table."""
 
-from corefkit.mentions import agreement, discourse, form, names, structure  # noqa: F401 - they add columns
+from corefkit.mentions import (  # noqa: F401 - they add columns
+    agreement,
+    demonyms,
+    discourse,
+    estimates,
+    form,
+    meaning,
+    names,
+    salience,
+    structure,
+)
 from corefkit.mentions.categories import (
     Animacy,
     Determiner,

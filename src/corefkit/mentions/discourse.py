@@ -67,3 +67,19 @@ def is_vocative(mentions: Mentions) -> np.ndarray:
     set_off = np.array([is_set_off(*found) for found in mentions.found], dtype=bool)
     bare = np.isin(mentions.determiner, [Determiner.NONE, Determiner.POSSESSIVE])
     return set_off & bare & (mentions.animacy == Animacy.ANIMATE) & ~mentions.is_pronoun
+
+
+@column(str)
+def voice(mentions: Mentions) -> list[str]:
+    """The name or word for who says it: by the quotation that it is in, or else by the file."""
+    return [
+        speaker if not quote else mentions.tokens.lower[quote.speaker] if quote.speaker >= 0 else ""
+        for speaker, quote in zip(mentions.speaker.tolist(), mentions.once(quotes), strict=True)
+    ]
+
+
+@column(str)
+def participant(mentions: Mentions) -> list[str]:
+    """For "I", "we" and "you", the pronoun with its `voice`. Otherwise the empty string."""
+    parts = zip(mentions.person.tolist(), mentions.head_lemma, mentions.voice, strict=True)
+    return [f"{lemma} {who}" if person < 3 else "" for person, lemma, who in parts]

@@ -37,7 +37,7 @@ def head_keys(mentions: Mentions) -> list[tuple[int, bool]]:
 
 
 def mention_recall(documents: Sequence[Document]) -> tuple[int, int]:
-    """How many gold mentions the rules find exactly, under the scheme that fits, and of how many."""
+    """How many gold mentions the rules find exactly, under the fitting scheme, and of how many."""
     total = sum(len(document.mention_spans) for document in documents)
     return max(_found_by_scheme(documents).values()), total
 

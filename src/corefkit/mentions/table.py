@@ -1,6 +1,7 @@
 """The mention table: linguistic facts, worked out once a mention and only when asked for."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -64,6 +65,12 @@ class Mentions:
         stored = np.int8 if issubclass(dtype, IntEnum) else object if dtype is str else dtype
         values = self.__dict__[name] = np.asarray(COLUMNS[name].compute(self), dtype=stored)
         return values
+
+    def with_columns(self, **columns: np.ndarray) -> "Mentions":
+        """A copy in which a model's estimates stand in for these columns' defaults."""
+        table = copy(self)
+        table.__dict__.update(columns, _shared=dict(self._shared))
+        return table
 
     def once(self, compute: Callable[["Mentions"], Any]) -> Any:
         """Work that several columns or features share, such as a search, done on first use."""

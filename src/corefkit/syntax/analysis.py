@@ -56,6 +56,7 @@ def to_tokens(nlp: "Language", document: Document, parse: Parse) -> Tokens:
         vectors=vectors_of(nlp),
         speakers=document.speakers,
         genre=document.genre,
+        corpus=document.corpus,
     )
 
 

@@ -8,6 +8,7 @@ from sys import intern
 import numpy as np
 
 from corefkit.document import Span
+from corefkit.syntax.codes import Codes
 from corefkit.syntax.vectors import WordVectors
 
 
@@ -35,6 +36,7 @@ class Tokens:
     """The file's own trees, with `--syntax file`."""
     given_mentions: list[Span] | None = None
     """The spans to resolve, where the caller has chosen them, as `--gold-mentions` does."""
+    corpus: str | None = None
 
     def __len__(self) -> int:
         return len(self.words)
@@ -93,6 +95,10 @@ class Tokens:
     def vector_rows(self) -> np.ndarray:
         """Each word's row in `vectors.table`."""
         return self.vectors.rows(self.words)
+
+    @cached_property
+    def codes(self) -> Codes:
+        return Codes(self)
 
     def child(self, word: int, *deps: str) -> int | None:
         """The word's first dependent with one of these labels."""

@@ -1,0 +1,175 @@
+"""Features of the text around and between two mentions: rivals, structure and speakers."""
+
+import numpy as np
+import pandas as pd
+
+from corefkit.features.helpers import categorical, same, yes_no_unknown
+from corefkit.features.pairs import Pairs, latest_with
+from corefkit.features.registry import feature
+from corefkit.mentions import Mentions, Role
+from corefkit.mentions.quotes import Attribution
+
+
+@feature(group="salience")
+def compatible_distance(pairs: Pairs) -> np.ndarray:
+    """How many mentions between them could be the anaphor's antecedent too."""
+    return _rivals_between(pairs, pairs.mentions.once(_rivals))
+
+
+@feature(group="salience")
+def compatible_subjects(pairs: Pairs) -> np.ndarray:
+    """How many of those are subjects."""
+    return _rivals_between(pairs, pairs.mentions.once(_rival_subjects))
+
+
+@feature(group="agreement")
+def compatible(pairs: Pairs) -> np.ndarray:
+    """The anaphor could refer to the antecedent, by number, person, gender, animacy and class."""
+    return pairs.mentions.could_be[pairs.i.row, pairs.j.agreement_class]
+
+
+@feature(group="salience")
+def repeats_between(pairs: Pairs) -> np.ndarray:
+    """How many mentions between them have the anaphor's head or pronoun."""
+    return _between(pairs, pairs.j.lemma_number)
+
+
+@feature(group="salience")
+def superseded(pairs: Pairs) -> np.ndarray:
+    """How many mentions between them have the antecedent's head or pronoun."""
+    return _between(pairs, pairs.i.lemma_number)
+
+
+@feature(group="salience")
+def repeat_distance(pairs: Pairs) -> np.ndarray:
+    """How many sentences back the anaphor's head or pronoun last came, up to 50."""
+    previous = pairs.mentions.once(_previous_repeat)[pairs.j.row]
+    distance = pairs.j.sentence - pairs.mentions.sentence[previous]
+    return np.where(previous < 0, 99, np.minimum(distance, 50))
+
+
+@feature(group="syntax")
+def commands(pairs: Pairs) -> pd.Categorical:
+    """Whose clause holds the other: neither's, the antecedent's, the anaphor's, or both."""
+    codes, i, j = pairs.document.codes, pairs.i, pairs.j
+    holds_j, holds_i = j.head < codes.right[i.governor], codes.left[j.governor] <= i.head
+    return categorical(holds_j + 2 * holds_i, ("neither", "antecedent", "anaphor", "both"))
+
+
+@feature(group="syntax")
+def own_subject(pairs: Pairs) -> np.ndarray:
+    """The antecedent is the subject of the clause in which the anaphor's noun phrase stands."""
+    return pairs.mentions.once(_subjects_above)[pairs.j.maximal_np] == pairs.i.head
+
+
+@feature(group="syntax")
+def conjuncts(pairs: Pairs) -> np.ndarray:
+    """The anaphor is joined to the antecedent by "and" or "or", or belongs to a noun that is."""
+    codes = pairs.document.codes
+    word = np.where(pairs.j.role == Role.POSSESSOR, codes.head[pairs.j.head], pairs.j.head)
+    return (codes.head[word] == pairs.i.head) & codes.has_dep("conj")[word]
+
+
+@feature(group="speaker")
+def same_speaker(pairs: Pairs) -> pd.Categorical:
+    """The file gives them one speaker: yes, no or unknown."""
+    i, j = pairs.i.speaker, pairs.j.speaker
+    return yes_no_unknown(i == j, (i != "") | (j != ""))
+
+
+@feature(group="speaker")
+def same_voice(pairs: Pairs) -> pd.Categorical:
+    """One person says both, by the file or by who is quoted: yes, no or unknown."""
+    i, j = pairs.i, pairs.j
+    one_turn = i.quote_turn == j.quote_turn
+    known = one_turn | ((i.voice != "") & (j.voice != "")) | (i.quote_turn * j.quote_turn == 0)
+    return yes_no_unknown((i.voice == j.voice) & (one_turn | (i.voice != "")), known)
+
+
+@feature(group="speaker")
+def turn_distance(pairs: Pairs) -> np.ndarray:
+    """How often the file's speaker changes between them."""
+    return pairs.j.speaker_turn - pairs.i.speaker_turn
+
+
+@feature(group="speaker")
+def quotation_distance(pairs: Pairs) -> np.ndarray:
+    """How many quoted turns apart they are, or -1 unless both are quoted."""
+    i, j = pairs.i.quote_turn, pairs.j.quote_turn
+    return np.where((i > 0) & (j > 0), j - i, -1)
+
+
+@feature(group="speaker")
+def speech_role(pairs: Pairs) -> pd.Categorical:
+    """One is an "I" or a "you", and the other names who says it or who hears it."""
+    codes = np.zeros(len(pairs), dtype=np.int8)
+    for inside, other in ((pairs.i, pairs.j), (pairs.j, pairs.i)):
+        says = inside.quoted_speaker == other.head
+        says |= (other.quote_turn == 0) & same(inside.voice, other.head_word)
+        says |= other.is_name & same(inside.speaker, other.surname)
+        says |= other.is_name & same(inside.speaker, other.core_string)
+        hears = (inside.quoted_addressee == other.head) | (
+            other.is_vocative & (other.sentence == inside.sentence)
+        )
+        first, second = inside.person == 1, inside.person == 2
+        found = [says & first, hears & second, (says & second) | (hears & first), says]
+        codes = np.maximum(codes, np.select(found, [4, 3, 2, 1], 0))
+    return categorical(codes, ("none", "third person", "reversed", "hearer", "speaker"))
+
+
+@feature(group="speaker")
+def attribution(pairs: Pairs) -> pd.Categorical:
+    """How the speaker of the anaphor's quotation, or else of the antecedent's, was found."""
+    j = pairs.j.attribution
+    return categorical(np.where(j > 0, j, pairs.i.attribution), Attribution)
+
+
+@feature(group="genre")
+def genre(pairs: Pairs) -> pd.Categorical:
+    """The document's genre, where the file gives one."""
+    return categorical(np.zeros(len(pairs), np.int8), [pairs.document.genre or "unknown"])
+
+
+@feature(group="genre")
+def corpus(pairs: Pairs) -> pd.Categorical:
+    """Whose conventions apply, when training mixes corpora."""
+    return categorical(np.zeros(len(pairs), np.int8), [pairs.document.corpus or "main"])
+
+
+def _rivals(mentions: Mentions) -> np.ndarray:
+    # A doubtful mention is less of a rival.
+    return np.cumsum(mentions.could_be * mentions.mention_score[:, None].astype(float), axis=0)
+
+
+def _rival_subjects(mentions: Mentions) -> np.ndarray:
+    return np.cumsum(mentions.could_be & (mentions.role == Role.SUBJECT)[:, None], axis=0)
+
+
+def _rivals_between(pairs: Pairs, running: np.ndarray) -> np.ndarray:
+    wanted = pairs.j.agreement_class
+    return (running[pairs.j.row - 1, wanted] - running[pairs.i.row, wanted]).astype(np.float32)
+
+
+def _lemma_rows(mentions: Mentions) -> np.ndarray:
+    return np.sort((mentions.lemma_number.astype(np.int64) << 32) + mentions.position)
+
+
+def _between(pairs: Pairs, lemmas: np.ndarray) -> np.ndarray:
+    ordered, base = pairs.mentions.once(_lemma_rows), lemmas.astype(np.int64) << 32
+    before_j = np.searchsorted(ordered, base + pairs.j.row)
+    return (before_j - np.searchsorted(ordered, base + pairs.i.row, "right")).astype(np.int32)
+
+
+def _previous_repeat(mentions: Mentions) -> np.ndarray:
+    return latest_with(mentions.head_lemma, [mentions.head_lemma])
+
+
+def _subjects_above(mentions: Mentions) -> np.ndarray:
+    """For each word, the subject of the nearest clause around it that has one other than itself."""
+    codes = mentions.tokens.codes
+    subject, words = codes.child("nsubj nsubjpass"), np.arange(len(codes.head))
+    found, above = np.full(len(words), -1), words
+    for _ in range(5):
+        above = codes.head[above]
+        found = np.where((found < 0) & (subject[above] != words), subject[above], found)
+    return found

@@ -1,0 +1,29 @@
+"""Columns that a ranking system's earlier stages fill in. Elsewhere they hold neutral values."""
+
+import numpy as np
+
+from corefkit.mentions.table import Mentions, column
+
+
+@column(np.float32)
+def mention_score(mentions: Mentions) -> np.ndarray:
+    """The mention model's probability that it is in a chain. 1 for a mention found by rule."""
+    return np.ones(len(mentions))
+
+
+@column(np.float32)
+def anaphor_score(mentions: Mentions) -> np.ndarray:
+    """The mention model's score for its having an antecedent."""
+    return np.zeros(len(mentions))
+
+
+@column(np.float32)
+def pronoun_scores(mentions: Mentions) -> np.ndarray:
+    """The mention model's log-odds that its chain has a "he", a "she", an "it" and a "they"."""
+    return np.zeros((len(mentions), 4))
+
+
+@column(np.int32)
+def first_link(mentions: Mentions) -> np.ndarray:
+    """The row that the ranker linked it to, or -1. The clusters so far are made of these links."""
+    return np.full(len(mentions), -1)
