@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 TRAINED = {
     "soon": "corefkit.systems.mention_pair:Soon",
     "ng-cardie": "corefkit.systems.mention_pair:NgCardie",
+    "ranker": "corefkit.systems.ranking.ranker:Ranker",
+    "entity": "corefkit.systems.ranking.entity:Entity",
 }
 UNTRAINED = {
     "hobbs": "corefkit.systems.classical.hobbs:Hobbs",

@@ -1,0 +1,74 @@
+"""Boosted trees that choose: one softmax over each group of options and "none of them"."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from corefkit.learners.base import Table
+from corefkit.learners.boosted import Boosted
+from corefkit.learners.encoding import Encoding
+
+_LARGEST_SCORE = 30.0
+
+
+class Groups:
+    """Runs of rows that have the same key, such as one mention's candidates."""
+
+    def __init__(self, keys: np.ndarray) -> None:
+        opens = np.ones(len(keys), dtype=bool)
+        opens[1:] = keys[1:] != keys[:-1]
+        self.starts = np.flatnonzero(opens)
+        self.number = np.cumsum(opens) - 1
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """For each row, the sum over its group."""
+        return np.bincount(self.number, values, len(self.starts))[self.number]
+
+    def order(self, scores: np.ndarray) -> np.ndarray:
+        """The rows, with each group's highest score first. Ties keep their order."""
+        return np.lexsort((-scores, self.number))
+
+    def best(self, scores: np.ndarray) -> np.ndarray:
+        """Each group's best row."""
+        return self.order(scores)[self.starts]
+
+    def rank(self, scores: np.ndarray) -> np.ndarray:
+        """Each row's place in its group, from 0."""
+        ranks = np.empty(len(scores), dtype=np.int32)
+        ranks[self.order(scores)] = np.arange(len(scores)) - self.starts[self.number]
+        return ranks
+
+    def softmax(self, scores: np.ndarray) -> np.ndarray:
+        """Each row's probability. "None of them" scores 0, and has what is left."""
+        odds = _odds(scores)
+        return odds / (1 + self.total(odds))
+
+
+class Ranking(Boosted):
+    """Maximises the probability of any right option, or of "none" in a group that has none."""
+
+    def fit_choices(
+        self, table: Table, keys: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None
+    ) -> Self:
+        """Learn from a table in which the rows of one choice are adjacent and share a key."""
+        self.encoding = Encoding.of(table)
+        groups = Groups(keys)
+        weight = 1.0 if weights is None else weights
+
+        def objective(scores: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
+            odds = _odds(scores)
+            believed = odds / (1 + groups.total(odds))
+            odds *= right
+            wanted = odds / (groups.total(odds) + 1e-30)
+            return weight * (believed - wanted), weight * believed * (1 - believed) + 1e-6
+
+        self.learned = self.boost(self.encoding.coded(table), right, objective=objective)
+        return self
+
+    def scores(self, table: Table) -> np.ndarray:
+        """Each option's log-odds against "none of them"."""
+        return self.raw(self.encoding.coded(table))
+
+
+def _odds(scores: np.ndarray) -> np.ndarray:
+    return np.exp(np.clip(scores, -_LARGEST_SCORE, _LARGEST_SCORE))

@@ -1,0 +1,133 @@
+"""The learned mention finder: which heads are worth resolving, and where their mentions end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from corefkit.document import Chains
+from corefkit.errors import CorefkitError
+from corefkit.features.registry import Columns, concatenate
+from corefkit.learners.boosted import Boosted
+from corefkit.learners.ranking import Ranking
+from corefkit.mentions import Mentions
+from corefkit.mentions.detect import Found, with_heads
+from corefkit.progress import log
+from corefkit.syntax.tokens import Tokens
+from corefkit.systems.ranking.boundaries import Edges
+from corefkit.systems.ranking.folds import out_of_fold
+from corefkit.systems.ranking.heads import Heads, head_features
+from corefkit.systems.ranking.word_models import TARGETS, SurfaceModel, VectorModel, targets
+
+LEAST_SCORE = 0.04
+"""A candidate that is less likely than this to be in a chain is dropped."""
+
+WordModels = tuple[SurfaceModel, VectorModel]
+
+
+@dataclass
+class _Example:
+    heads: Heads
+    chains: Chains
+    labels: np.ndarray
+    columns: Columns = field(default_factory=dict)
+
+
+class MentionModel:
+    def __init__(self, seed: int = 0) -> None:
+        self.seed = seed
+
+    def fit_find(self, documents: Sequence[tuple[Tokens, Chains]]) -> list[Mentions]:
+        """Learn, and give each document's mentions as a model that had not seen it finds them."""
+        examples = []
+        for tokens, chains in documents:
+            heads = Heads.of(tokens)
+            examples.append(_Example(heads, chains, targets(heads, heads.chain_numbers(chains))))
+        if not any(example.labels.any() for example in examples):
+            raise CorefkitError("No annotated mention has a head that could be one. Is it English?")
+        log.info("Learning mentions from %d candidates", sum(len(one.heads) for one in examples))
+        self.word_models, columns = out_of_fold(
+            examples, self._fit_words, lambda models, one: _features(models, one.heads)
+        )
+        for example, found in zip(examples, columns, strict=True):
+            example.columns = found
+        self.head_model, scores = out_of_fold(
+            examples, self._fit_heads, lambda model, one: model.probability(one.columns)
+        )
+        self.edge_model = self._fit_edges(examples)
+        return [
+            self._mentions(example.heads, example.columns, score)
+            for example, score in zip(examples, scores, strict=True)
+        ]
+
+    def find(self, tokens: Tokens) -> Mentions:
+        """The document's likely mentions, or the given ones, with the model's scores as columns."""
+        heads = Heads.of(tokens)
+        columns = _features(self.word_models, heads)
+        return self._mentions(heads, columns, self.head_model.probability(columns))
+
+    def get_state(self) -> dict[str, Any]:
+        return {
+            "surface": self.word_models[0].get_state(),
+            "vectors": self.word_models[1].get_state(),
+            "heads": self.head_model.get_state(),
+            "edges": self.edge_model.get_state(),
+        }
+
+    def set_state(self, state: dict[str, Any]) -> Self:
+        surface, vectors = state["surface"], state["vectors"]
+        self.word_models = SurfaceModel().set_state(surface), VectorModel().set_state(vectors)
+        self.head_model = Boosted().set_state(state["heads"])
+        self.edge_model = Ranking().set_state(state["edges"])
+        return self
+
+    def _fit_words(self, examples: Sequence[_Example]) -> WordModels:
+        data = [one.heads for one in examples], [one.labels for one in examples], self.seed
+        return SurfaceModel().fit(*data), VectorModel().fit(*data)
+
+    def _fit_heads(self, examples: Sequence[_Example]) -> Boosted:
+        labels = np.concatenate([one.labels[:, 0] for one in examples])
+        table = concatenate([one.columns for one in examples])
+        return Boosted(self.seed, 120, max_cat_threshold=8).fit(table, labels)
+
+    def _fit_edges(self, examples: Sequence[_Example]) -> Ranking:
+        tables, keys, right = [], [], []
+        for number, example in enumerate(examples):
+            edges = Edges(example.heads.subset(example.labels[:, 0]))
+            tables.append(edges.features())
+            keys.append(edges.key + (number << 32))
+            right.append(edges.right([span for chain in example.chains for span in chain]))
+        model = Ranking(self.seed, 100, learning_rate=0.12, num_leaves=24, min_data_in_leaf=20)
+        return model.fit_choices(concatenate(tables), np.concatenate(keys), np.concatenate(right))
+
+    def _mentions(self, heads: Heads, columns: Columns, scores: np.ndarray) -> Mentions:
+        tokens = heads.tokens
+        row_of: dict[Found, int] = {}
+        if tokens.given_mentions is not None:
+            rows = heads.rows_of(tokens.given_mentions)
+            row_of = {one: rows[one[:2]] for one in with_heads(tokens, tokens.given_mentions)}
+            scores = np.maximum(scores, 0.9)
+        else:
+            kept = np.flatnonzero(scores >= LEAST_SCORE)
+            edges = Edges(heads.subset(kept))
+            found = edges.choose(self.edge_model.scores(edges.features()))
+            # Of two heads that chose one span, the likelier comes last and stays.
+            of_span = {found[at][:2]: at for at in np.argsort(scores[kept], kind="stable").tolist()}
+            row_of = {found[at]: kept[at] for at in of_span.values()}
+        mentions = Mentions(tokens, row_of)
+        order = np.array([row_of[one] for one in mentions.found], dtype=np.intp)
+        estimates = np.column_stack([columns[f"vector_{name}"] for name in TARGETS])[order]
+        return mentions.with_columns(
+            mention_score=scores[order].astype(np.float32),
+            anaphor_score=estimates[:, 1] + np.asarray(columns["surface_anaphor"])[order],
+            pronoun_scores=estimates[:, 2:],
+        )
+
+
+def _features(models: WordModels, heads: Heads) -> Columns:
+    columns = head_features(heads)
+    for prefix, model in zip(("surface", "vector"), models, strict=True):
+        scores = zip(TARGETS, model.scores(heads).T, strict=False)
+        columns |= {f"{prefix}_{name}": values for name, values in scores}
+    return columns
