@@ -1,7 +1,7 @@
 """`corefkit eval`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,7 @@ from corefkit.cli.data_options import (
     open_output,
 )
 from corefkit.cli.score_output import JsonOption, Singletons, SingletonsOption
+from corefkit.progress import log
 
 if TYPE_CHECKING:
     from corefkit.evaluation.accuracy import Evaluation
@@ -44,8 +45,10 @@ def run(
     plugin: options.PluginOption = None,
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:
-    """Score a model on annotated documents. Of a corpus it takes the test split, or else dev."""
+    """Score a model on annotated documents or GAP. Of a corpus it takes test, or else dev."""
     from corefkit.evaluation import evaluate
+    from corefkit.evaluation.gap import gap_table, score_gap
+    from corefkit.formats.gap import read_gap
 
     with options.running(jobs, scheduler, plugin):
         system = options.stored_system(
@@ -57,10 +60,32 @@ def run(
             gold_mentions=gold_mentions,
             syntax=syntax,
         )
-        key = workbench.read_key(data, split or workbench.reporting_split(data), format, ontonotes)
-        result = evaluate(system, key, singletons=singletons)
+        if table := gap_table(data, split):
+            log.info("Reading %s", table)
+            report = _gap_report(score_gap(system, read_gap(table)), as_json)
+        else:
+            split = split or workbench.reporting_split(data)
+            key = workbench.read_key(data, split, format, ontonotes)
+            result = evaluate(system, key, singletons=singletons)
+            report = (_as_json if as_json else _as_text)(result, by or [])
     with open_output(None, []) as out:
-        print((_as_json if as_json else _as_text)(result, by or []), file=out)
+        print(report, file=out)
+
+
+def _gap_report(scores: dict[str, Any], as_json: bool) -> str:
+    import pandas as pd
+
+    from corefkit.report.tables import as_text
+
+    if as_json:
+        return json.dumps(scores, indent=2)
+    rows = [
+        {"GAP": group.capitalize()}
+        | {title: scores[group][title.lower()] for title in ("Recall", "Precision", "F1")}
+        for group in ("overall", "feminine", "masculine")
+    ]
+    bias = f"\nFeminine over masculine F1: {scores['bias']:.2f}" if scores["bias"] else ""
+    return f"{as_text(pd.DataFrame(rows))}{bias}\n\n{scores['signature']}"
 
 
 def _as_json(result: "Evaluation", by: list[str]) -> str:

@@ -1,0 +1,89 @@
+"""GAP's tables: in each row a snippet, one of its pronouns, and two names that it may refer to."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from corefkit.document import Source, Span
+from corefkit.errors import InputError
+from corefkit.formats.text import read_lines
+
+_COLUMNS = "ID Text Pronoun Pronoun-offset A A-offset A-coref B B-offset B-coref".split()  # noqa: SIM905
+_GENDERS = dict.fromkeys(("she", "her", "hers"), "feminine") | dict.fromkeys(
+    ("he", "him", "his"), "masculine"
+)
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """Its spans are character offsets."""
+
+    name: str
+    text: str
+    pronoun: Span
+    gender: str
+    names: tuple[Span, Span]
+    corefer: tuple[bool, bool]
+    source: Source
+
+
+def read_gap(path: str | PathLike[str]) -> list[Snippet]:
+    lines = [line for line in read_lines(Path(path)) if line.text.strip()]
+    if len(lines) < 2:
+        raise InputError(path, None, "this GAP table has no rows. Download it again.")
+    delimiter = next((mark for mark in "\t,;" if mark in lines[0].text), "\t")
+    header = [name.strip().lower() for name in next(_readings(lines[0].text, delimiter))]
+    header = [name.strip('"') for name in header]
+    for name in _COLUMNS:
+        if name.lower() not in header:
+            problem = f"the column {name} is missing. A GAP table has {', '.join(_COLUMNS)}."
+            raise InputError(path, lines[0].number, problem)
+    return [
+        _read_row(header, _readings(line.text, delimiter), Source(str(path), line.number, "gap"))
+        for line in lines[1:]
+    ]
+
+
+def _readings(line: str, delimiter: str) -> Iterator[list[str]]:
+    """The publisher quotes nothing, but a spreadsheet that saves the table does."""
+    line = line.rstrip("\r\n")
+    yield line.split(delimiter)
+    try:
+        yield from csv.reader([line], delimiter=delimiter)
+    except csv.Error:
+        return
+
+
+def _read_row(header: list[str], readings: Iterator[list[str]], source: Source) -> Snippet:
+    problems = []
+    for cells in readings:
+        try:
+            return _snippet(dict(zip(header, cells, strict=False)), source)
+        except KeyError as missing:
+            problems.append(f"the row has no {missing.args[0]}. Check its tabs.")
+        except ValueError as problem:
+            problems.append(str(problem))
+    raise InputError(source.path, source.line, problems[0])
+
+
+def _snippet(row: dict[str, str], source: Source) -> Snippet:
+    text = row["text"]
+
+    def span(column: str) -> Span:
+        phrase, offset = row[column].strip(), row[f"{column}-offset"].strip()
+        if not (offset.isdecimal() and phrase and text.startswith(phrase, int(offset[:12]))):
+            raise ValueError(f"the text has no {phrase!r} at offset {offset}. Correct the offset.")
+        return int(offset), int(offset) + len(phrase)
+
+    def truth(column: str) -> bool:
+        if (value := row[column].strip().lower()) not in ("true", "false"):
+            raise ValueError(f"{column} is {row[column]!r}. Write TRUE or FALSE.")
+        return value == "true"
+
+    pronoun, names = span("pronoun"), (span("a"), span("b"))
+    if (gender := _GENDERS.get(row["pronoun"].strip().lower())) is None:
+        raise ValueError(f"the pronoun is {row['pronoun']!r}. Use one of {', '.join(_GENDERS)}.")
+    corefer = truth("a-coref"), truth("b-coref")
+    return Snippet(row["id"].strip(), text, pronoun, gender, names, corefer, source)

@@ -1,0 +1,63 @@
+"""Scoring on GAP's tables. The rows here are invented."""
+
+import json
+
+import pandas as pd
+import pytest
+
+HEADER = "ID Text Pronoun Pronoun-offset A A-offset A-coref B B-offset B-coref URL".split()  # noqa: SIM905
+
+
+def row(number, text, pronoun, a, a_right, b, b_right):
+    offsets = text.index(f" {pronoun} ") + 1, text.index(a), text.index(b)
+    cells = [number, text, pronoun, offsets[0], a, offsets[1], a_right, b, offsets[2], b_right, "-"]
+    return [str(cell).upper() if isinstance(cell, bool) else str(cell) for cell in cells]
+
+
+# The sieve takes the subject each time, which the labels call right twice in three.
+ROWS = [
+    row(1, 'Anna met Clara at "Rita" in May. Later she left.', "she", "Anna", True, "Clara", False),
+    row(2, "Peter met Henry in May. Later he left.", "he", "Peter", True, "Henry", False),
+    row(3, "Oliver met Henry in May. Later he left.", "he", "Oliver", False, "Henry", True),
+]
+
+
+@pytest.fixture
+def table(tmp_path):
+    path = tmp_path / "gap-validation.tsv"
+    path.write_text("".join("\t".join(cells) + "\n" for cells in [HEADER, *ROWS]))
+    return path
+
+
+def scores(cli, data):
+    return json.loads(cli("eval", data, "--model", "sieve", "--json").out)
+
+
+def test_f1_is_over_both_names_overall_and_by_gender(cli, table):
+    found = scores(cli, table)
+    assert found["overall"]["counts"] == [2, 3, 2, 3]
+    assert (found["feminine"]["f1"], found["masculine"]["f1"], found["bias"]) == (100, 50, 2)
+    assert "Feminine" in cli("eval", table, "--model", "sieve").out
+
+
+def test_a_folder_or_a_spreadsheets_copy_gives_the_same(cli, table, tmp_path):
+    saved = tmp_path / "saved.txt"
+    pd.DataFrame(ROWS, columns=HEADER).to_csv(
+        saved, sep="\t", index=False, encoding="utf-16", lineterminator="\r\n"
+    )
+    assert scores(cli, saved) == scores(cli, tmp_path) == scores(cli, table)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("Peter\t0", "Peter\t3", "no 'Peter' at offset 3"),
+        ("Peter\t0\tTRUE", "Peter\t0\tmaybe", "TRUE or FALSE"),
+        ("\tPeter\t0\tTRUE\tHenry\t10\tFALSE\t-", "", "the row has no a"),
+    ],
+)
+def test_a_bad_row_is_refused_with_its_line(cli, table, old, new, cause):
+    table.write_text(table.read_text().replace(old, new))
+    outcome = cli("eval", table, "--model", "sieve")
+    assert outcome.status == 2
+    assert f"{table}:3: " in outcome.err and cause in outcome.err
