@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import corefkit
-from corefkit import CorefkitError
+from corefkit import CorefkitError, CorefkitWarning
 from corefkit.evaluation import ablate, compare, evaluate
 from corefkit.parallel import workers
 from corefkit.report.ablation import plot_ablation
@@ -104,6 +104,18 @@ def test_the_sieve_is_ablated_by_pass_with_no_training_data(cli, dev):
     assert recalls == sorted(recalls)
     assert rows[0]["conll"] < rows[-1]["conll"] == full["conll"] == pytest.approx(sieve.score(dev))
     assert "(train)" not in outcome.err
+
+
+def test_a_row_that_cannot_run_is_left_out_with_a_warning(dev):
+    class Needy(type(make_system("sieve"))):
+        def links(self, mentions):
+            if list(self.parts()) == ["pronouns"]:
+                raise CorefkitError("Pronouns need another pass.")
+            return super().links(mentions)
+
+    with pytest.warns(CorefkitWarning, match="'only pronouns' is left out. Pronouns need"):
+        rows = ablate(Needy("pronouns,exact_match"), test=dev, mode="single")
+    assert list(rows["name"]) == ["full", "only exact_match"]
 
 
 def test_the_command_takes_a_models_settings_and_writes_every_file(cli, soon_model, tmp_path):

@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from corefkit.corpora import untrainable
 from corefkit.document import Document
-from corefkit.errors import CorefkitError
+from corefkit.errors import CorefkitError, warn
 from corefkit.evaluation.comparison import conditions, note_if_few, score_row
 from corefkit.evaluation.scoring import Scores, score_chains
 from corefkit.features.registry import SETS
@@ -63,14 +63,25 @@ def ablate(
     if mode or by_group or only or not vary:
         rows += _part_rows(system, mode or MODES[0], by_group, only)
     rows += _setting_rows(system, vary or {})
-    # The last cumulative row is the full model again.
-    distinct = [rows[0], *(row for row in rows if row.settings or row.parts != rows[0].parts)]
-    variants = [_variant(system, row) for row in distinct]
+    # A wrong setting should fail early. The last cumulative row is the full model again.
+    to_run = [rows[0], *(row for row in rows if row.settings)]
+    to_run += [row for row in rows if row.parts != rows[0].parts]
+    variants = [_variant(system, row) for row in to_run]
 
     study = system.study(*_splits(system, list(train), list(dev), test))
-    results = parallel_map(partial(_run, study, singletons), variants)
-    results = track(results, "Ablating", len(variants))
-    scores = {row.name: result for row, result in zip(distinct, results, strict=True)}
+    results = track(
+        parallel_map(partial(_run, study, singletons), variants), "Ablating", len(to_run)
+    )
+    scores = {}
+    for row, result in zip(to_run, results, strict=True):
+        if isinstance(result, Scores):
+            scores[row.name] = result
+        elif row.parts == rows[0].parts:
+            raise result
+        else:
+            # Some parts cannot stand alone. That is no reason to lose the other rows.
+            warn(f"The row {row.name!r} is left out. {result}")
+            rows.remove(row)
     note_if_few(study.test)
     full = scores["full"]
     return pd.DataFrame(
@@ -166,11 +177,13 @@ def _splits(
     return train, dev, test
 
 
-def _run(study: Study, singletons: str, variant: System) -> Scores:
+def _run(study: Study, singletons: str, variant: System) -> Scores | CorefkitError:
     level = log.level
     log.setLevel(logging.WARNING)  # Every row would repeat the notes of training.
     try:
         found = study.chains(variant)
+    except CorefkitError as error:
+        return error
     finally:
         log.setLevel(level)
     scores = score_chains([document.chains for document in study.test], found, singletons)

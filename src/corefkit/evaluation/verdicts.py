@@ -114,11 +114,12 @@ class Judge:
         antecedent, anaphor = self.found.spans[i], self.found.spans[j]
         if self.chain_of.get(anaphor, -1) == self.chain_of.get(antecedent):
             return self._verdict("right", "", anaphor, antecedent)
-        misfits = [span for span in (anaphor, antecedent) if span in self.gold_for]
         note = " ".join(
-            f"The gold mention is “{self._text(self.gold_for[one])}”." for one in misfits
+            f"The {role}’s gold span is “{self._text(self.gold_for[span])}”."
+            for role, span in (("anaphor", anaphor), ("antecedent", antecedent))
+            if span in self.gold_for
         )
-        if misfits and self.chain_by_head[i] == self.chain_by_head[j] >= 0:
+        if note and self.chain_by_head[i] == self.chain_by_head[j] >= 0:
             cause = "wrong boundaries"
         elif self.gold_for.get(anaphor, anaphor) in self.gold_antecedents:
             cause = "wrong antecedent"

@@ -92,7 +92,7 @@ function account({ title, why }) {
       table.append(row("td", ...why.evidence.slice(at, at + 3).map((place) => strings[place])));
     }
     if (strings[why.baseline]) table.append(row("td", "(baseline)", "", strings[why.baseline]));
-    section.append(table);
+    section.append(element("div", "scroll", table));
   }
   return section;
 }

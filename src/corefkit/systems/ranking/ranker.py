@@ -121,13 +121,16 @@ class Ranker(TrainedSystem):
     def _fit(self, train: list[Document], dev: list[Document]) -> None:
         self._learn(self._prepare(train), self._choices(dev))
 
-    def _prepare(self, train: list[Document]) -> list[Choices]:
-        """Train the stages that come before ranking, and give the choices that they leave."""
+    def _choose_features(self) -> None:
         self.features_ = choose(self.features)
         if not self._pair_features:
             raise CorefkitError(
                 f"The {self.name} system needs a feature outside the cluster group."
             )
+
+    def _prepare(self, train: list[Document]) -> list[Choices]:
+        """Train the stages that come before ranking, and give the choices that they leave."""
+        self._choose_features()
         self.singletons_ = marks_singletons(
             [one for one in train if not (one.corpus or one.partial)]
         )
@@ -230,7 +233,7 @@ class RankingStudy(Study):
     def chains(self, variant: System) -> list[Chains]:
         if not (isinstance(variant, Ranker) and self._shares_choices(variant)):
             return super().chains(variant)
-        variant.features_ = choose(variant.features)
+        variant._choose_features()
         variant.singletons_ = self.system.singletons_
         variant._learn(self.train_choices, self.dev_choices)
         scored = map(variant._score, self.test_choices)
