@@ -127,6 +127,20 @@ def test_predicates_are_linked_only_by_option(text, anaphor, scheme):
     assert [(link[0], link[2]) for link in found] == [(anaphor, "precise_constructs")]
 
 
+@pytest.mark.parametrize(
+    ("text", "spans"),
+    [
+        ("We met actress Ada Lee .", [(2, 5), (2, 3)]),
+        ("We met a man who sings .", [(2, 6), (4, 5)]),
+    ],
+)
+def test_a_given_role_or_relative_pronoun_joins_the_phrase_around_it(text, spans):
+    document = corefkit.Document("given", text.split(), [0], [[span] for span in spans])
+    for predicates, chains in ((True, [sorted(spans)]), (False, [])):
+        sieve = make_system("sieve", predicates=predicates, gold_mentions=True)
+        assert sieve.predict([document])[0].chains == chains
+
+
 def test_passes_can_be_chosen():
     text = "A storm came. The storm passed. It was over."
     assert [link[2] for link in links("sieve", text)] == ["exact_match", "pronouns"]

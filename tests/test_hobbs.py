@@ -120,7 +120,8 @@ def test_the_command_prints_the_walk(cli, tmp_path):
     assert result.status == 0
     assert result.out.splitlines()[-3:] == [
         '"it" in sentence 1 -> "the castle in Camelot"',
-        '  1. "536 when he moved it to London" (an enclosing NP): refused, it is a time or a number',
+        '  1. "536 when he moved it to London" (an enclosing NP): '
+        "refused, it is a time or a number",
         '  2. "the castle in Camelot" (left of the path, below a higher NP or S): accepted',
     ]
     file.write_text("Mary sold her boat.")

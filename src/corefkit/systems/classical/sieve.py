@@ -112,8 +112,9 @@ def _searches(state: SieveState, phrase: Phrase, name: str) -> bool:
 
 
 def _may_merge(state: SieveState, phrase: Phrase, other: Phrase) -> bool:
-    """They are apart so far, and neither is inside the other, unless as its appositive."""
+    """They are apart so far, and neither is inside the other, unless to describe it."""
     if state.entities[phrase] is state.entities[other]:
         return False
-    in_apposition = state.predicates and phrase.apposed_to == other.head
-    return in_apposition or not state.host(phrase).overlaps(state.host(other))
+    if not state.host(phrase).overlaps(state.host(other)):
+        return True
+    return state.predicates and other in sieve_passes.predications(state, phrase)

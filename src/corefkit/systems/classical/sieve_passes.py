@@ -23,7 +23,7 @@ def exact_match(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
 def precise_constructs(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
     """An acronym or alias; by option an apposition, predicate, relative pronoun or demonym."""
     if state.predicates:
-        yield from _predications(state, phrase)
+        yield from predications(state, phrase)
     if phrase.is_name and not (phrase.is_coordination or state.is_indefinite(phrase)):
         yield from _aliases(state, phrase)
 
@@ -131,7 +131,8 @@ def _aliases(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
         yield from state.sharing(phrase, "bare_name", mentions.first_name[row])
 
 
-def _predications(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
+def predications(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
+    """What it describes as an appositive, a predicate, a role, a relative pronoun or a demonym."""
     mentions, tokens, head = state.mentions, state.tokens, phrase.head
     partners = [phrase.apposed_to, int(mentions.predicated_of[phrase.position])]
     if phrase.role == Role.MODIFIER and phrase.semantic_class == SemanticClass.PERSON:
