@@ -91,9 +91,9 @@ def dev():
     return corefkit.read("sample", split="dev")
 
 
-@pytest.mark.parametrize("name", ["soon", "sieve", "hobbs"])
-def test_errors_and_accuracy_account_for_every_link_and_anaphor(name, soon_model, dev):
-    system = open_model(soon_model if name == "soon" else name)
+@pytest.mark.parametrize("name", ["soon", "entity", "sieve", "hobbs"])
+def test_errors_and_accuracy_account_for_every_link_and_anaphor(name, trained, dev):
+    system, dev = trained(name), dev[:2]
     rows = find_errors(system, dev, right_links=True)
     links = sum(len(resolution.links) for resolution in system.resolutions(dev))
     assert (rows.antecedent.notna() & ~rows.note.str.contains("other links")).sum() == links

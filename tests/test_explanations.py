@@ -15,7 +15,7 @@ def dev():
     return corefkit.read("sample", split="dev")
 
 
-def trained(dev, classifier, **settings):
+def fitted(dev, classifier, **settings):
     return Soon(classifier=classifier, threshold=0.5, **settings).fit(dev[1:], dev=dev[1:2])
 
 
@@ -23,7 +23,7 @@ def trained(dev, classifier, **settings):
     "classifier", ["logistic", "tree", "boosted", LogisticRegression(max_iter=2000)], ids=str
 )
 def test_contributions_add_up_to_the_score_of_every_link(classifier, dev):
-    system = trained(dev, classifier)
+    system = fitted(dev, classifier)
     (resolution,) = system.resolutions(dev[:1])
     explanations = explain_links(system, dev[0])
     assert len(explanations) > 10
@@ -36,14 +36,14 @@ def test_contributions_add_up_to_the_score_of_every_link(classifier, dev):
 
 
 def test_any_classifier_gives_values_and_a_scikit_learn_tree_prints(dev):
-    why = explain_links(trained(dev, GaussianNB()), dev[0])[0]
+    why = explain_links(fitted(dev, GaussianNB()), dev[0])[0]
     assert {item.contribution for item in why.evidence} == {None}
     assert "string_match" in str(why)
-    assert "|--- string_match" in trained(dev, DecisionTreeClassifier(max_depth=3)).describe()
+    assert "|--- string_match" in fitted(dev, DecisionTreeClassifier(max_depth=3)).describe()
 
 
 def test_a_rejected_candidate_gets_the_true_reason(dev):
-    system = trained(dev, "logistic", window=8)
+    system = fitted(dev, "logistic", window=8)
     (resolution,) = system.resolutions(dev[:1])
     pairs = [(i, j) for j in range(len(resolution.mentions)) for i in range(j)]
     explained = dict(zip(pairs, system.explain(resolution, pairs), strict=True))

@@ -14,7 +14,7 @@ from corefkit.systems.links import Resolution
 TYPES = ("pronoun", "name", "nominal", "other")
 CAUSES = {
     "mention not found": "The system did not find the anaphor, or found none of its antecedents.",
-    "no link": "The anaphor and an antecedent were both found, but the anaphor was left alone.",
+    "no link": "The anaphor and an antecedent were found, but no link was made.",
     "wrong antecedent": "The anaphor has an antecedent, but was linked outside its chain.",
     "not anaphoric": "The linked mention starts its gold chain, or is in none.",
     "wrong boundaries": "The link joins the right head words, but a span is not the gold one.",

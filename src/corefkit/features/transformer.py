@@ -20,6 +20,8 @@ from corefkit.mentions.gold import chain_numbers, fitting_scheme
 from corefkit.parallel import batches
 from corefkit.syntax.analysis import analyse
 
+__all__ = ["FeatureExtractor", "mention_pairs"]
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class MentionPair:
