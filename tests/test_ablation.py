@@ -153,6 +153,7 @@ def test_the_plot_puts_each_change_beside_its_name(table):
         (["--features", "alias"], "Without alias the system has nothing left"),
         (["--without", "soon"], "No features are left"),
         (["--vary", "colour=red"], "has no setting colour"),
+        (["--vary", "gold-mentions=no"], "must be true or false"),
         (["--vary", "linking"], "--vary takes NAME=VALUES"),
         (["--threshold", "0.5", "--set", "window=wide"], "window must be a whole number"),
         (["--features", "lexical", "--vary", "threshold=high"], "threshold must be a number"),

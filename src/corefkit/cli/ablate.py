@@ -36,7 +36,7 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="NAME=VALUES",
-            help="A row for each value of a setting, such as `linking=best-first,merge-all`.",
+            help="A row for each value of a setting, such as `threshold=0.3,0.5`.",
         ),
     ] = None,
     sort: Annotated[bool, typer.Option("--sort", help="Order the rows by score.")] = False,

@@ -151,6 +151,9 @@ def _setting_rows(system: System, vary: Mapping[str, Sequence[Any]]) -> list[_Ro
             )
         is_many = isinstance(values, Iterable) and not isinstance(values, str)
         for value in values if is_many else [values]:
+            # Any word would count as true, "no" included.
+            if isinstance(system.get_params()[name], bool) and value not in (True, False):
+                raise CorefkitError(f"{name} must be true or false, not {value!r}.")
             label = f"{name}={value}"
             rows[label] = _Row(label, list(system.parts()), {name: value})
     return list(rows.values())
