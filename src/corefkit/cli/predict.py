@@ -2,10 +2,9 @@
 
 import os
 import sys
-from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -108,7 +107,7 @@ def run(
         everything = chain([] if first is None else [first], items)
         if out is None or (out.exists() and not out.is_file() and not out.is_dir()):
             with open_output(out, []) as stream:
-                tally = to_stream(job, everything, partial(_write, stream))
+                tally = to_stream(job, everything, stream)
         else:
             tally = to_file(job, everything, out)
     documents.findings.warn()
@@ -118,11 +117,6 @@ def run(
 def _refuse_model_file(out: Path, model: str) -> None:
     if out.is_file() and (Path(model) / "manifest.json").exists() and out.parent.samefile(model):
         raise InputError(out, None, "this is part of the model. Give --out another name.")
-
-
-def _write(stream: TextIO, content: bytes) -> None:
-    stream.write(content.decode())
-    stream.flush()
 
 
 def _report(tally: "Tally", out: Path | None) -> None:

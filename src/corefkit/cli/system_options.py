@@ -75,7 +75,7 @@ def running(jobs: int, scheduler: str | None, plugins: list[str] | None) -> Iter
     from corefkit.plugins import load_plugins
 
     load_plugins(plugins or [])
-    with workers(jobs, scheduler):
+    with workers(jobs, scheduler, may_fork=True):
         yield
 
 

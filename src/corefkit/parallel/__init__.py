@@ -31,23 +31,22 @@ class Backend(Protocol):
 
 
 class Workers:
-    """This process, `jobs` others, or a Dask cluster. Processes start when there is work."""
+    """This process, `jobs` others, or a Dask cluster. Processes start when there is work.
 
-    def __init__(self, jobs: int = 1, scheduler: str | None = None) -> None:
+    `may_fork` is for the command line, which knows what else its process has been doing.
+    """
+
+    def __init__(self, jobs: int = 1, scheduler: str | None = None, may_fork: bool = False) -> None:
         if not isinstance(jobs, int) or jobs < 1:
             raise CorefkitError(f"jobs is a number of processes, 1 or more, not {jobs!r}.")
-        self.jobs, self.scheduler = jobs, scheduler
+        self.jobs, self._scheduler, self._may_fork = jobs, scheduler, may_fork
         self._backend: Backend | None = None
 
     def __enter__(self) -> Self:
-        if self.scheduler:
+        if self._scheduler:
             from corefkit.parallel.cluster import Cluster
 
-            self._backend = Cluster(self.scheduler)
-        elif self.jobs > 1:
-            from corefkit.parallel.processes import Processes
-
-            self._backend = Processes(self.jobs)
+            self._backend = Cluster(self._scheduler)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -55,7 +54,11 @@ class Workers:
             self._backend.close()
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Apply the function to each item, lazily and in order. A worker is sent it once."""
+        """Apply the function to each item, lazily and in order. A worker loads it once."""
+        if self._backend is None and self.jobs > 1:
+            from corefkit.parallel.processes import Processes
+
+            self._backend = Processes(self.jobs, self._may_fork)
         return _in_order(self._backend, function, items) if self._backend else map(function, items)
 
 
@@ -63,9 +66,11 @@ _current: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
 @contextmanager
-def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[None]:
+def workers(
+    jobs: int = 1, scheduler: str | None = None, *, may_fork: bool = False
+) -> Iterator[None]:
     """Within this block, corefkit's long steps run on `jobs` processes, or on a Dask cluster."""
-    with Workers(jobs, scheduler) as chosen:
+    with Workers(jobs, scheduler, may_fork) as chosen:
         token = _current.set(chosen)
         try:
             yield

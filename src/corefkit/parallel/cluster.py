@@ -1,6 +1,5 @@
 """Workers on a Dask cluster that is already running."""
 
-import pickle
 import secrets
 import time
 import warnings
@@ -29,6 +28,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         self._address = address
         self._size, self._counted = 0, float("-inf")
+        self._delivered: set[str] = set()
         try:
             self._client = Client(address, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -51,16 +51,18 @@ class Cluster:
     def running(self, function: Callable[[Any], Any]) -> Iterator[Callable[[Any], Any]]:
         name = f"corefkit-{secrets.token_hex(8)}"
 
-        def submit(item: Any) -> Callable[[], Answer]:
+        def submit(item: Any) -> Callable[[], Any]:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")  # A book is one item.
                 # As bytes, or Dask would search the item for tasks.
                 return self._client.submit(_run, name, cloudpickle.dumps(item), pure=False).result
 
         try:
+            self._delivered.add(name)
             # The scheduler hands a plugin to each worker once, also to one that joins later.
-            self._client.register_plugin(_Delivery(_pack_with_plugins(function)), name=name)
-            yield submit
+            with _plugins_by_value():
+                self._client.register_plugin(_Delivery(pack(function)), name=name)
+                yield submit
         except KilledWorker as error:
             raise CorefkitError(
                 f"{self._address}: several workers died on the same documents, most likely for "
@@ -76,12 +78,19 @@ class Cluster:
                 "scheduler and for every worker."
             ) from error
         finally:
-            if self._client.status == "running":
-                with suppress(Exception):
-                    self._client.unregister_worker_plugin(name)
+            self._withdraw(name)
 
     def close(self) -> None:
+        for name in list(self._delivered):
+            self._withdraw(name)
         self._client.close()
+
+    def _withdraw(self, name: str) -> None:
+        """The cluster outlives this command, and should not be left holding its model."""
+        if name in self._delivered and self._client.status == "running":
+            self._delivered.remove(name)
+            with suppress(Exception):
+                self._client.unregister_worker_plugin(name)
 
 
 class _Delivery(WorkerPlugin):
@@ -91,16 +100,18 @@ class _Delivery(WorkerPlugin):
 
 def _run(name: str, item: bytes) -> Answer | None:
     delivery: Any = get_worker().plugins[name]
-    return call(delivery.parcel.key, delivery.parcel.content, pickle.loads(item))
+    return call(delivery.parcel.key, delivery.parcel.content, item)
 
 
-def _pack_with_plugins(function: Callable[[Any], Any]) -> Parcel:
+@contextmanager
+def _plugins_by_value() -> Iterator[None]:
     """Another machine has no copy of the user's plugins, so their code goes along."""
-    modules = plugin_packages()
+    registered = cloudpickle.list_registry_pickle_by_value()
+    modules = [module for module in plugin_packages() if module.__name__ not in registered]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return pack(function)
+        yield
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)

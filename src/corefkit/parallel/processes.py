@@ -1,28 +1,51 @@
-"""Worker processes on this machine, from joblib's pool."""
+"""Worker processes on this machine."""
 
+import logging
+import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent import futures
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+import cloudpickle
+from joblib.externals import loky
+from threadpoolctl import threadpool_limits
 
 from corefkit.errors import CorefkitError
 from corefkit.parallel.tasks import Answer, call, pack
+from corefkit.progress import log
+from corefkit.syntax.pipeline import ensure_pipeline, load_pipeline
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")}
+# Once these have run their threads, a forked process that uses them hangs.
+_SPOIL_A_FORK = frozenset(["lightgbm", "torch", "xgboost"])
 
 
 class Processes:
-    def __init__(self, jobs: int) -> None:
+    """Forked where that is allowed and safe, which saves each from loading spaCy. Else spawned."""
+
+    def __init__(self, jobs: int, may_fork: bool) -> None:
         self._jobs = jobs
-        self._pool = ProcessPoolExecutor(
-            jobs, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
-        )
+        self._forked: list[Any] = []
+        alone = threading.active_count() == 1 and _SPOIL_A_FORK.isdisjoint(sys.modules)
+        start: dict[str, Any] = {"initializer": _settle, "initargs": (os.getpid(),)}
+        if may_fork and alone and sys.platform == "linux":
+            load_pipeline()
+            others = multiprocessing.active_children()
+            self._pool = futures.ProcessPoolExecutor(
+                jobs, multiprocessing.get_context("fork"), **start
+            )
+            self._pool.submit(int)  # Fork now, before a progress bar starts its thread.
+            self._forked = [one for one in multiprocessing.active_children() if one not in others]
+        else:
+            ensure_pipeline()  # Here, where the user is told of a download.
+            self._pool = loky.ProcessPoolExecutor(jobs, env=_ONE_THREAD, **start)
 
     def size(self) -> int:
         return self._jobs
@@ -32,32 +55,39 @@ class Processes:
         key, content = pack(function)
         submitted = count()
 
-        def submit(item: Any) -> Callable[[], Answer]:
+        def submit(item: Any) -> Callable[[], Answer | None]:
             # The pool cannot address one worker. So the function goes with the first few items,
             # and again with any item that reaches a worker without it.
-            early = next(submitted) < 2 * self._jobs
-            future = self._pool.submit(call, key, content if early else None, item)
-            return lambda: future.result() or self._pool.submit(call, key, content, item).result()
+            early, pickled = next(submitted) < 2 * self._jobs, cloudpickle.dumps(item)
+            sent = self._pool.submit(call, key, content if early else None, pickled)
+            return lambda: sent.result() or self._pool.submit(call, key, content, pickled).result()
 
         try:
             yield submit
-        except BrokenProcessPool as error:
+        except futures.BrokenExecutor as error:
             raise CorefkitError(
                 "A worker process died, most likely for lack of memory. Try fewer --jobs."
             ) from error
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        """At once, whatever the workers are doing."""
+        for process in self._forked:
+            process.kill()
+        self._pool.shutdown(**({} if self._forked else {"kill_workers": True}))
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even if it is killed outright."""
+def _settle(parent: int) -> None:
+    """Use one core, leave Ctrl-C and progress to the parent, and end even if it is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.5)
+            time.sleep(0.2)
         os._exit(1)
 
+    os.environ.update(_ONE_THREAD)
+    threadpool_limits(1)
+    log.setLevel(logging.WARNING)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()

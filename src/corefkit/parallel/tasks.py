@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from contextvars import Context
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -64,7 +65,7 @@ def _additions() -> Iterator[tuple[tuple[str, str, str], Any, str]]:
                 yield (module, registry, name), entry, package
 
 
-def call(key: str, content: bytes | None, item: Any) -> Answer | None:
+def call(key: str, content: bytes | None, item: bytes) -> Answer | None:
     """Run in a worker. None says that it has not seen this function, and needs the content."""
     with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CorefkitWarning)
@@ -74,7 +75,8 @@ def call(key: str, content: bytes | None, item: Any) -> Answer | None:
             if len(_functions) == _FUNCTIONS_KEPT:
                 del _functions[next(iter(_functions))]
             _functions[key] = _unpack(content)
-        value = _functions[key](item)
+        # An empty context, or a forked worker would take its parent's workers for its own.
+        value = Context().run(_functions[key], pickle.loads(item))
     return Answer(value, list(dict.fromkeys(str(warning.message) for warning in caught)))
 
 

@@ -32,7 +32,7 @@ def pieces(text: str, marked: Sequence[Marked]) -> Iterator[str | Edge]:
         yield text[position:edge]
         position = edge
         ending = {number for number in opened if marked[number].mention.end_char <= edge}
-        starting = []
+        starting: list[int] = []
         while ending:
             number = opened.pop()
             yield Edge(False, number)

@@ -49,7 +49,7 @@ def shell() -> tuple[str, str]:
 def section(result: "Result", explanations: "Sequence[Explanation]") -> str:
     marked = in_text_order(result.clusters)
     number_of = {(one.mention.start, one.mention.end): at for at, one in enumerate(marked)}
-    entities = [
+    entities: list[dict[str, Any]] = [
         {
             "number": number,
             "colour": number % _COLOURS,
@@ -67,7 +67,7 @@ def section(result: "Result", explanations: "Sequence[Explanation]") -> str:
         words=len(result.words),
         mentions=len(marked),
         blocks=_blocks(result.document, marked),
-        entities=sorted(entities, key=lambda entity: -entity["size"]),  # type: ignore[operator]
+        entities=sorted(entities, key=lambda entity: -entity["size"]),
         links=links,
     )
     return html.encode(errors="replace").decode()

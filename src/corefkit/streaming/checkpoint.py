@@ -21,6 +21,8 @@ from corefkit.files import atomic_file
 from corefkit.progress import log
 from corefkit.streaming.outputs import Output
 
+_READ_AND_WRITE = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+
 
 class Checkpoint:
     def __init__(self, content: BinaryIO, journal: BinaryIO) -> None:
@@ -51,6 +53,9 @@ class Checkpoint:
             file.flush()
         self.documents += output.documents
 
+    def close(self) -> None:
+        self._content.close()
+
 
 @contextmanager
 def resumable(target: Path) -> Iterator[Checkpoint]:
@@ -63,8 +68,7 @@ def resumable(target: Path) -> Iterator[Checkpoint]:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock", timeout=0), _kept_on_failure(folder) as checkpoint:
             yield checkpoint
-            checkpoint._content.truncate()
-            checkpoint._content.close()
+            checkpoint.close()
             with atomic_file(target) as draft:
                 (folder / "output").replace(draft)
     except Timeout as error:
@@ -96,6 +100,3 @@ def _kept_on_failure(folder: Path) -> Iterator[Checkpoint]:
             log.warning("The work so far is kept in %s. Run the command again to go on.", folder)
         else:
             shutil.rmtree(folder, ignore_errors=True)
-
-
-_READ_AND_WRITE = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)

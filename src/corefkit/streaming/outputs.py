@@ -119,26 +119,27 @@ class Job:
         result = make_result(document, resolution)
         if self.to == "html":
             return viewer.section(result, explain(self.system, resolution, result.links))
-        is_whole_input = self.one_file and document.source == Source(_path_of(document))
+        source = document.source
+        is_whole_input = self.one_file and not (source and (source.format or source.line))
         if self.to == "brackets":
             return terminal.render(result, colour=self.colour, heading=not is_whole_input)
         text = result.resolved_text()
         return text if is_whole_input or text.endswith("\n") else text + "\n"
 
 
-def _path_of(document: Document) -> str:
-    return document.source.path if document.source else document.name
+def _error(document: Document, problem: str) -> InputError:
+    source = document.source or Source(document.name)
+    return InputError(source.path, source.line, problem)
 
 
 def _require_annotation(documents: list[Document]) -> None:
     for document in filter(is_raw, documents):
         problem = "raw text has no mentions for --gold-mentions to take. Leave that option out."
-        raise InputError(_path_of(document), document.source and document.source.line, problem)
+        raise _error(document, problem)
 
 
 def _failure(document: Document, error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
     cause = error if isinstance(error, CorefkitError) else f"{type(error).__name__}: {error}"
-    line = document.source and document.source.line
-    return str(InputError(_path_of(document), line, f"{document.name} failed ({cause})."))
+    return str(_error(document, f"{document.name} failed ({cause})."))

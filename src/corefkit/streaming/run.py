@@ -1,12 +1,14 @@
 """The loop of `corefkit predict`: batches go to the workers, and their output out in order."""
 
+import gzip
 import hashlib
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 import joblib
 
@@ -15,7 +17,7 @@ from corefkit.features.registry import choose, source_digest
 from corefkit.formats.findings import Findings
 from corefkit.parallel import batches, parallel_map
 from corefkit.progress import log, track
-from corefkit.streaming.checkpoint import Checkpoint, resumable
+from corefkit.streaming.checkpoint import resumable
 from corefkit.streaming.inputs import Item
 from corefkit.streaming.outputs import Job, Output
 from corefkit.systems.base import TrainedSystem
@@ -38,14 +40,17 @@ class Tally:
             self.findings.note(*note)
 
 
-def to_stream(job: Job, items: Iterable[Item], write: Callable[[bytes], object]) -> Tally:
+def to_stream(job: Job, items: Iterable[Item], stream: TextIO) -> Tally:
     tally = Tally()
     before, after = job.surroundings()
-    write(before)
-    for output in parallel_map(job, batches(items)):
-        write(output.content)
+    stream.write(before.decode())
+    outputs = parallel_map(job, batches(items))
+    # A bar would run into output that is shown as it comes, on a terminal or through a pager.
+    for output in _shown(outputs) if stream.seekable() and not stream.isatty() else outputs:
+        stream.write(output.content.decode())
+        stream.flush()
         tally.add(output)
-    write(after)
+    stream.write(after.decode())
     return tally
 
 
@@ -56,7 +61,7 @@ def to_file(job: Job, items: Iterable[Item], out: Path) -> Tally:
     work = ((_digest(settings, batch), batch) for batch in batches(items))
     digests: deque[str] = deque()
 
-    def remaining(checkpoint: Checkpoint) -> Iterator[list[Item]]:
+    def remaining() -> Iterator[list[Item]]:
         for digest, batch in work:
             if (done := checkpoint.recall(digest)) is None:
                 if tally.documents:
@@ -67,19 +72,26 @@ def to_file(job: Job, items: Iterable[Item], out: Path) -> Tally:
                 return
             tally.add(done)
 
-    def written(checkpoint: Checkpoint) -> Iterator[int]:
-        for output in parallel_map(job, remaining(checkpoint)):
-            checkpoint.add(digests.popleft(), output)
-            tally.add(output)
-            yield from range(output.documents)
+    def write(digest: str, output: Output) -> None:
+        if out.suffix.lower() == ".gz":  # Gzip files can be joined, so each batch is one.
+            output = replace(output, content=gzip.compress(output.content, 6, mtime=0))
+        checkpoint.add(digest, output)
 
     with resumable(out) as checkpoint:
         opening = hashlib.sha256(before).hexdigest()
         if checkpoint.recall(opening) is None:
-            checkpoint.add(opening, Output(before))
-        deque(track(written(checkpoint), "Resolving"), maxlen=0)
-        checkpoint.add("end", Output(after))
+            write(opening, Output(before))
+        for output in _shown(parallel_map(job, remaining())):
+            write(digests.popleft(), output)
+            tally.add(output)
+        write("end", Output(after))
     return tally
+
+
+def _shown(outputs: Iterator[Output]) -> Iterator[Output]:
+    """The outputs, with a progress report that counts their documents."""
+    ticks = (tick for one in outputs for tick in [one, *[None] * (one.documents - 1)])
+    return filter(None, track(ticks, "Resolving"))
 
 
 def _settings_digest(job: Job) -> str:
@@ -90,7 +102,8 @@ def _settings_digest(job: Job) -> str:
         [
             (__version__, ANALYSIS_VERSION, os.environ.get("COREFKIT_SPACY"), code),
             (system.name, settings_of(system), system.get_state()),
-            vars(job) | {"system": None},
+            # A run that stopped at a bad document may go on with --skip-bad.
+            vars(job) | {"system": None, "skip_bad": None},
         ]
     )
 

@@ -147,7 +147,7 @@ def make_result(document: Document, resolution: Resolution) -> Result:
     ]
     rewriter = Rewriter(text, offsets, table, chains)
     clusters = [[mentions[span] for span in chain] for chain in chains]
-    return Result(document, clusters, sorted(links), rewriter.names(), rewriter.edits())
+    return Result(document, clusters, sorted(links), rewriter.names, rewriter.edits())
 
 
 def explain(system: System, resolution: Resolution, links: Sequence[Link]) -> list[Explanation]:

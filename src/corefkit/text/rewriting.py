@@ -41,16 +41,14 @@ class Rewriter:
         }
         self._pronouns = sorted(self._chain_of_pronoun)
         self._phrases = [self._best_phrase(number, chain) for number, chain in enumerate(rows)]
-
-    def names(self) -> list[str | None]:
+        self.names = [self._name(chain) for chain in range(len(rows))]
         """Each chain's name, as it would stand inside a sentence."""
-        return [self._name(chain) for chain in range(len(self._phrases))]
 
     def edits(self) -> list[Edit]:
         return [
-            Edit(*self._offsets[word], replacement)
+            Edit(*self._offsets[word], self._replacement(name, word))
             for word in self._pronouns
-            if (replacement := self._replacement(word, self._is_capitalised(word)))
+            if (name := self.names[self._chain_of_pronoun[word]])
         ]
 
     def _is_replaceable(self, row: int) -> bool:
@@ -136,10 +134,15 @@ class Rewriter:
         for word in range(phrase.start, phrase.end):
             if word > phrase.start:
                 pieces.append(self._text[self._offsets[word - 1][1] : self._offsets[word][0]])
-            inner = word in self._chain_of_pronoun and self._replacement(
-                word, False, *within, chain
-            )
-            pieces.append(inner or self._inside_sentence(word, phrase))
+            if (
+                word not in self._chain_of_pronoun
+                or not self._phrases[self._chain_of_pronoun[word]]
+            ):
+                pieces.append(self._inside_sentence(word, phrase))
+            elif inner := self._name(self._chain_of_pronoun[word], (*within, chain)):
+                pieces.append(self._inflected(inner, word))
+            else:
+                return None  # "His wife" and "her husband" explain each other in a circle.
         return _WHITE_SPACE.sub(" ", "".join(pieces))
 
     def _inside_sentence(self, word: int, phrase: _Phrase) -> str:
@@ -158,18 +161,19 @@ class Rewriter:
             is_proper = False
         return written.lower() if opens and written.istitle() and not is_proper else written
 
-    def _replacement(self, word: int, capital: bool, *within: int) -> str | None:
-        chain, tokens = self._chain_of_pronoun[word], self._tokens
-        name, phrase = self._name(chain, within), self._phrases[chain]
-        if name is None or phrase is None:
-            return None
-        if self._is_possessive(word) and not name.lower().endswith(("'s", "’s")):
-            plural = tokens.tags[phrase.end - 1] in ("NNS", "NNPS") and name[-1] in "sS"
-            name += self._apostrophe + ("" if plural else "s")
-        if tokens.words[word].isupper():
+    def _inflected(self, name: str, pronoun: int) -> str:
+        phrase = self._phrases[self._chain_of_pronoun[pronoun]]
+        if not (phrase and self._is_possessive(pronoun)) or name.lower().endswith(("'s", "’s")):
+            return name
+        plural = self._tokens.tags[phrase.end - 1] in ("NNS", "NNPS") and name[-1] in "sS"
+        return name + self._apostrophe + ("" if plural else "s")
+
+    def _replacement(self, name: str, pronoun: int) -> str:
+        name, written = self._inflected(name, pronoun), self._tokens.words[pronoun]
+        if written.isupper():
             return name.upper()
         # "iPhone" and "eBay" keep their spelling.
-        if capital and name.partition(" ")[0].islower():
+        if written[0].isupper() and name.partition(" ")[0].islower():
             return name[0].upper() + name[1:]
         return name
 
@@ -180,6 +184,3 @@ class Rewriter:
             has_noun = any(after[0].isalnum() or after in ('"', "“", "$") for after in following)
             return has_noun and (tokens.tags[word] == "PRP$" or tokens.deps[word] == "poss")
         return PRONOUNS[tokens.lower[word]].form == Form.POSSESSIVE
-
-    def _is_capitalised(self, word: int) -> bool:
-        return self._tokens.words[word][0].isupper()

@@ -1,0 +1,98 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import spacy
+from spacy.tokens import DocBin
+
+import corefkit
+from corefkit import CorefkitError
+from corefkit.syntax.pipeline import ensure_pipeline, load_pipeline
+from corefkit.text.from_spacy import read_parse
+
+TEXT = "Martin sharpened his pencil. His hands were cold."
+CHAINS = {"coref_clusters_1": ["Martin", "his", "His"]}
+
+
+@pytest.fixture(scope="module")
+def nlp(soon_model):
+    nlp = spacy.load(ensure_pipeline(), exclude=["senter", "lemmatizer", "attribute_ruler"])
+    nlp.add_pipe("corefkit", config={"model": str(soon_model)})
+    return nlp
+
+
+def chains_of(doc):
+    return {key: [span.text for span in group] for key, group in doc.spans.items()}
+
+
+def test_spans_hold_the_resolvers_chains(nlp, soon_model):
+    doc, result = nlp(TEXT), corefkit.load(soon_model).predict(TEXT)
+    assert chains_of(doc) == CHAINS
+    assert doc._.resolved_text == result.resolved_text()
+    first, second = (pytest.approx(link.probability) for link in result.links)
+    expected = {"name": "Martin", "links": [[1, 0, first], [2, 1, second]]}
+    assert doc.spans["coref_clusters_1"].attrs == expected
+
+
+def test_white_space_tokens_shift_nothing(nlp):
+    text = "\n\n  Martin\n sharpened  his pencil.\r\n\r\n\tHis hands shook.\n"
+    assert chains_of(nlp(text)) == CHAINS
+    assert [chains_of(nlp(blank)) for blank in ("", " \n ")] == [{}, {}]
+
+
+def test_the_pipelines_own_parse_and_tensor_are_used(nlp):
+    component = nlp.get_pipe("corefkit")
+    doc = nlp(TEXT)
+    _, tokens, _ = read_parse(nlp, doc, component.system)
+    assert tokens.context.shape == (10, 96)
+    np.testing.assert_array_equal(tokens.context, doc.tensor.astype("f2"))
+    doc[0].tag_, doc.ents = "UH", []
+    assert "Martin" not in sum(chains_of(component(doc)).values(), [])  # noqa: RUF017
+
+
+def test_a_stored_doc_keeps_its_chains_and_can_be_resolved_again(nlp):
+    original = nlp(TEXT)
+    stored = DocBin(docs=[original], store_user_data=True).to_bytes()
+    (doc,) = DocBin(store_user_data=True).from_bytes(stored).get_docs(nlp.vocab)
+    assert (chains_of(doc), doc._.resolved_text) == (CHAINS, original._.resolved_text)
+    component = nlp.get_pipe("corefkit")
+    context = read_parse(nlp, doc, component.system)[1].context
+    np.testing.assert_allclose(context, original.tensor, atol=0.01)
+    doc.spans["coref_clusters_2"], doc.spans["mine"] = [doc[:1]], [doc[:1]]
+    assert chains_of(component(doc)) == CHAINS | {"mine": ["Martin"]}
+
+
+def test_a_saved_pipeline_runs_in_two_processes_with_no_import(nlp, soon_model, tmp_path):
+    model = shutil.copytree(soon_model, tmp_path / "model")
+    nlp.add_pipe("corefkit", "second", config={"model": str(model), "threshold": 0.3})
+    nlp.to_disk(tmp_path / "pipeline")
+    nlp.remove_pipe("second")
+    shutil.rmtree(model)
+    script = (
+        "import spacy, sys\n"
+        "nlp = spacy.load(sys.argv[1], exclude=['corefkit'])\n"
+        "for doc in nlp.pipe([sys.argv[2]] * 4, n_process=2, batch_size=1):\n"
+        "    print(doc.spans['coref_clusters_1'], doc._.resolved_text[-25:])\n"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "pipeline", TEXT]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.stdout == "[Martin, his, His] Martin's hands were cold.\n" * 4, done.stderr
+
+
+def test_what_the_pipeline_lacks_is_named(nlp):
+    with nlp.select_pipes(disable=["parser"]), pytest.raises(CorefkitError, match="No parser has"):
+        nlp(TEXT)
+    blank = spacy.blank("en")
+    blank.add_pipe("corefkit", config={"model": "sieve"})
+    with pytest.raises(CorefkitError, match="No tagger and no parser and no ner"):
+        blank(TEXT)
+
+
+def test_other_vectors_are_refused(soon_model):
+    other = spacy.blank("en")
+    other.vocab.set_vector("pencil", np.ones(50, "f4"))
+    other.add_pipe("corefkit", config={"model": str(soon_model)})
+    with pytest.raises(CorefkitError, match=r"vectors of en_core_web_md.*other vectors \(\d+x50"):
+        other(load_pipeline()(TEXT))
