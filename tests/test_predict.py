@@ -75,7 +75,11 @@ def test_a_folder_is_read_in_order_without_its_housekeeping(predict):
 def test_json_lines_keep_their_fields_and_details_add_to_them(predict):
     lines = [{"url": "x", "text": TEXT, "sentences": 1}, {"id": 7, "text": "\ud800"}]
     path = saved("in.json", "\n\n".join(map(json.dumps, lines)))
-    first, second = records(predict(path, "--details").out)
+    outcome = predict(path, "--details")
+    first, second = records(outcome.out)
+    assert 'field "sentences" is replaced' in outcome.err
+    (again,) = records(predict(saved("again.jsonl", json.dumps(first)), "--threshold", "1").out)
+    assert (again["url"], again["clusters"], "resolved" in again) == ("x", [], False)
     assert (first["doc_key"], first["url"], first["resolved"]) == ("in-1", "x", RESOLVED)
     assert (first["links"][0]["anaphor"], first["names"]) == ([2, 2], ["Martin"])
     assert (second["doc_key"], second["text"], second["clusters"]) == ("7", "\ud800", [])

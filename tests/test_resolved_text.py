@@ -29,6 +29,14 @@ CASES = {
         "[The chemist]1 spoke. [She]1 was tired, [Marie Curie]1 said. [Curie]1 left.",
         "The chemist spoke. Marie Curie was tired, Marie Curie said. Curie left.",
     ),
+    "name without its description": (
+        "[Poor little Alice]1 fell. [Alice]1 cried, and [she]1 got up.",
+        "Poor little Alice fell. Alice cried, and Alice got up.",
+    ),
+    "name with its article": (
+        "Under [Senate]1 rules, [the Senate]1 must vote before [it]1 adjourns.",
+        "Under Senate rules, the Senate must vote before the Senate adjourns.",
+    ),
     "apposition": (
         "[Ada Byron, a writer,]1 said [she]1 would come.",
         "Ada Byron, a writer, said Ada Byron would come.",

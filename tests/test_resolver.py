@@ -34,7 +34,6 @@ def test_mentions_carry_word_and_character_offsets(resolver):
     ((anaphor, antecedent, probability, _),) = result.links
     assert [antecedent, anaphor] == result.clusters[0]
     assert 0.5 < probability < 1
-    assert resolver.nlp("Hello")[0].tag_ == "UH"
 
 
 PIECES = ["Ada", "she", "her", "HE", "his boat", "they", "it", "'s", "’", '"', "(", ".", ", and"]
@@ -155,6 +154,22 @@ def test_pipe_keeps_the_order_and_reads_only_a_little_ahead(resolver, monkeypatc
     assert next(numbers) < 10
     with pytest.raises(CorefkitError, match="use `predict`"):
         resolver.pipe(TEXT)
+
+
+def test_a_resolvers_pipeline_is_its_own_to_change(resolver, soon_model):
+    changed = corefkit.load(soon_model)
+    changed.nlp.add_pipe("corefkit", config={"model": "no such model, and never run"})
+    changed.nlp.tokenizer.add_special_case("pencil", [{"ORTH": "pen"}, {"ORTH": "cil"}])
+    assert (
+        changed.predict(TEXT).words[3:5] == next(changed.pipe([TEXT])).words[3:5] == ["pen", "cil"]
+    )
+    assert resolver.predict(TEXT).words[3] == "pencil"
+    changed.nlp.add_pipe("merge_entities")
+    with pytest.raises(CorefkitError, match="merges or splits words"):
+        changed.predict("Marie Curie left.")
+    changed.nlp.disable_pipe("parser")
+    with pytest.raises(CorefkitError, match="has no parser"):
+        changed.predict(TEXT)
 
 
 def test_raw_text_is_never_written_to_the_cache(resolver, tmp_path, monkeypatch):

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -94,8 +93,7 @@ def run(
             gold_mentions=gold_mentions,
             syntax=syntax,
         )
-        items = iter(documents)
-        first = next(items, None)
+        first, items = documents.with_first()
         on_terminal = out is None and sys.stdout.isatty()
         if to is None and not details:
             to = "brackets" if on_terminal else default_format(first, out)
@@ -104,12 +102,11 @@ def run(
         colour = bool(on_terminal or os.environ.get("FORCE_COLOR")) and out is None
         colour = colour and not os.environ.get("NO_COLOR")
         job = Job(system, to or "jsonl", colour, details, len(documents.files) == 1, skip_bad)
-        everything = chain([] if first is None else [first], items)
         if out is None or (out.exists() and not out.is_file() and not out.is_dir()):
             with open_output(out, []) as stream:
-                tally = to_stream(job, everything, stream)
+                tally = to_stream(job, items, stream)
         else:
-            tally = to_file(job, everything, out)
+            tally = to_file(job, items, out)
     documents.findings.warn()
     _report(tally, out)
 

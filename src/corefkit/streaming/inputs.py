@@ -70,6 +70,15 @@ class Inputs:
                 yield document
         yield from problems[reported:]
 
+    def with_first(self) -> tuple[Document | None, Iterator[Item]]:
+        """The first good document, and all the items, that one included."""
+        items, taken = iter(self), []
+        for item in items:
+            taken.append(item)
+            if isinstance(item, Document):
+                return item, chain(taken, items)
+        return None, iter(taken)
+
     def _read(self, path: Path, name: str) -> Iterator[Document]:
         with self.findings.carrying_on():
             rest = read_lines(path, checked=False)

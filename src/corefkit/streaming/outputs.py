@@ -4,6 +4,7 @@ import io
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from corefkit.document import Document, Source
 from corefkit.errors import CorefkitError, InputError
@@ -17,6 +18,7 @@ from corefkit.systems import System
 from corefkit.systems.links import Resolution
 from corefkit.text.request import Request, is_raw, tokenised
 from corefkit.text.resolver import explain, make_result, resolve
+from corefkit.text.result import Result
 
 _BY_SUFFIX = {
     ".conll": "conll",
@@ -26,6 +28,8 @@ _BY_SUFFIX = {
     ".html": "html",
     ".htm": "html",
 }
+_OWN_FIELDS = ("sentences", "speakers", "clusters", "char_clusters")
+_DETAILS = ("links", "names", "resolved")
 # spaCy remembers every word it meets. Past this many, which covers the common ones, it forgets.
 _WORDS_REMEMBERED = 100_000
 
@@ -40,11 +44,11 @@ class Output:
     notes: list[tuple[str, str, int]] = field(default_factory=list)
 
 
-def default_format(first: Item | None, out: Path | None) -> str:
+def default_format(first: Document | None, out: Path | None) -> str:
     """Go by the output's name, or else keep a column format."""
     if out is not None and (named := _BY_SUFFIX.get(without_gz(out).suffix.lower())):
         return named
-    read_as = first.source.format if isinstance(first, Document) and first.source else ""
+    read_as = first.source.format if first and first.source else ""
     return read_as if read_as in ("conll", "conllu") else "jsonl"
 
 
@@ -93,7 +97,7 @@ class Job:
             documents, requests, resolve(self.system, requests), strict=True
         ):
             if self.to in ("conll", "conllu", "jsonl"):
-                predicted = self._predicted(request.document, resolution, is_raw(given))
+                predicted = self._predicted(request.document, resolution, is_raw(given), findings)
                 write([predicted], stream, self.to, findings=findings)
             else:
                 stream.write(self._for_reading(request.document, resolution))
@@ -101,18 +105,26 @@ class Job:
         content = stream.getvalue().encode(errors="backslashreplace")
         return Output(content, len(documents), skipped, findings.entries)
 
-    def _predicted(self, document: Document, resolution: Resolution, raw: bool) -> Document:
+    def _predicted(
+        self, document: Document, resolution: Resolution, raw: bool, findings: Findings
+    ) -> Document:
         predicted = document.with_chains(resolution.chains)
         if raw:
             predicted.sentence_starts = resolution.mentions.tokens.sentence_starts
-        if self.details and (source := document.source):
-            record = make_result(document, resolution).to_dict()
-            for link in record["links"]:  # In this format, both ends are inclusive.
-                link["anaphor"][1] -= 1
-                link["antecedent"][1] -= 1
-            others = source.rows if isinstance(source.rows, dict) else {}
-            details = {key: record[key] for key in ("links", "names", "resolved")}
-            predicted.source = replace(source, rows=others | details)
+        if self.to != "jsonl" or (source := document.source) is None:
+            return predicted
+        fields = dict(source.rows) if isinstance(source.rows, dict) else {}
+        if not raw and fields.keys() >= set(_DETAILS):  # They describe an earlier run's chains.
+            fields = {key: value for key, value in fields.items() if key not in _DETAILS}
+        for key in (*_OWN_FIELDS, *_DETAILS * self.details):
+            if key in fields:
+                findings.note(
+                    document.name, f"the input's field \"{key}\" is replaced by corefkit's"
+                )
+        if self.details:
+            fields |= _details(make_result(document, resolution))
+        if fields or isinstance(source.rows, dict):
+            predicted.source = replace(source, rows=fields)
         return predicted
 
     def _for_reading(self, document: Document, resolution: Resolution) -> str:
@@ -125,6 +137,14 @@ class Job:
             return terminal.render(result, colour=self.colour, heading=not is_whole_input)
         text = result.resolved_text()
         return text if is_whole_input or text.endswith("\n") else text + "\n"
+
+
+def _details(result: Result) -> dict[str, Any]:
+    record = result.to_dict()
+    for link in record["links"]:  # In this format, both ends are inclusive.
+        link["anaphor"][1] -= 1
+        link["antecedent"][1] -= 1
+    return {key: record[key] for key in _DETAILS}
 
 
 def _error(document: Document, problem: str) -> InputError:

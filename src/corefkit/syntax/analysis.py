@@ -21,18 +21,23 @@ SYNTAX_SOURCES = ("spacy", "file")
 
 
 def analyse(
-    documents: Sequence[Document], *, gold_mentions: bool = False, syntax: str = "spacy"
+    documents: Sequence[Document],
+    *,
+    gold_mentions: bool = False,
+    syntax: str = "spacy",
+    nlp: "Language | None" = None,
 ) -> list[Tokens]:
-    """Parse a batch of documents, or recall their parses."""
+    """Parse a batch of documents, or recall their parses. A caller's `nlp` is never cached."""
     if syntax not in SYNTAX_SOURCES:
         raise CorefkitError(f"Unknown syntax {syntax!r}. Choose spacy or file.")
     if syntax == "file":
         for document in documents:
             _require_trees(document)
-    nlp = load_pipeline()
+    parses = _parses if nlp is None else parse_documents
+    nlp = nlp or load_pipeline()
     analysed = []
     blind = [document.without_chains() for document in documents]
-    for document, parse in zip(documents, _parses(nlp, blind), strict=True):
+    for document, parse in zip(documents, parses(nlp, blind), strict=True):
         tokens = to_tokens(nlp, document, parse)
         if syntax == "file":
             tokens = _with_file_syntax(tokens, document)

@@ -53,7 +53,8 @@ def parse_documents(nlp: "Language", documents: Sequence[Document]) -> list[Pars
     )
     found: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in documents]
     for batch in _batches(pieces):
-        docs = nlp.pipe((doc for doc, _ in batch), disable=UNUSED_COMPONENTS, batch_size=len(batch))
+        unused = [*UNUSED_COMPONENTS, "corefkit"]
+        docs = nlp.pipe((doc for doc, _ in batch), disable=unused, batch_size=len(batch))
         for doc, (_, number) in zip(docs, batch, strict=True):
             found[number].append(read_doc(doc))
     return [join_pieces(nlp, pieces) for pieces in found]

@@ -32,6 +32,13 @@ def load_pipeline() -> "Language":
     return _load(os.environ.get("COREFKIT_SPACY", ""))
 
 
+def take_pipeline() -> "Language":
+    """A pipeline that the caller may change. Whoever needs the shared one next loads it anew."""
+    nlp = load_pipeline()
+    _load.cache_clear()
+    return nlp
+
+
 def pipeline_id(nlp: "Language") -> str:
     return f"{nlp.meta['lang']}_{nlp.meta['name']}-{nlp.meta['version']}"
 

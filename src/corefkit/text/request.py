@@ -5,13 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from corefkit.document import Document, Span
 from corefkit.errors import CorefkitError
 from corefkit.formats.reading import quoted
 from corefkit.syntax.pipeline import load_pipeline
 from corefkit.syntax.text import tokenise
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 Words = Sequence[str] | Sequence[Sequence[str]]
 Text = str | Words | Document
@@ -35,10 +38,10 @@ def is_raw(document: Document) -> bool:
     return document.text is not None and document.offsets is None and not document.words
 
 
-def tokenised(document: Document) -> Document:
+def tokenised(document: Document, nlp: "Language | None" = None) -> Document:
     if not is_raw(document):
         return document
-    found = tokenise(load_pipeline(), document.text or "")
+    found = tokenise(nlp or load_pipeline(), document.text or "")
     return replace(document, words=found.words, offsets=found.offsets)
 
 
@@ -72,9 +75,10 @@ def make_request(
     mentions: Iterable[Span] | None,
     char_mentions: Iterable[Span] | None,
     genre: str | None,
+    nlp: "Language | None",
 ) -> Request:
     if tokens is None:
-        document = tokenised(as_document(text))  # type: ignore[arg-type]
+        document = tokenised(as_document(text), nlp)  # type: ignore[arg-type]
     elif text is None:
         document = _of_words(tokens)
     elif isinstance(text, str):

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from corefkit.document import Document, Mention, Span
 from corefkit.errors import CorefkitError
 from corefkit.parallel import Workers, batches
-from corefkit.syntax.pipeline import load_pipeline
+from corefkit.syntax.analysis import analyse
+from corefkit.syntax.pipeline import check_components, load_pipeline, take_pipeline
 from corefkit.syntax.text import with_text
 from corefkit.systems import Explanation, System, open_model
 from corefkit.systems.catalogue import configure
@@ -58,11 +59,14 @@ class Resolver:
 
     def __init__(self, system: System) -> None:
         self.system = system
+        self._nlp: Language | None = None
 
     @property
     def nlp(self) -> "Language":
-        """The spaCy pipeline that parses the texts. All resolvers of a process share it."""
-        return load_pipeline()
+        """The spaCy pipeline that parses the texts. Changing it affects this resolver alone."""
+        if self._nlp is None:
+            self._nlp = take_pipeline()
+        return self._nlp
 
     def predict(
         self,
@@ -86,10 +90,10 @@ class Resolver:
             genre: The kind of text, for a model that was trained with genres.
             threshold: The least probability that links, for this call alone.
         """
-        system = with_threshold(self.system, threshold)
-        request = make_request(text, tokens, speakers, mentions, char_mentions, genre)
-        (resolution,) = resolve(system, [request])
-        return _explainable(make_result(request.document, resolution), system, request)
+        chosen = self._with_threshold(threshold)
+        request = make_request(text, tokens, speakers, mentions, char_mentions, genre, self._nlp)
+        (resolution,) = resolve(chosen.system, [request], self._nlp)
+        return chosen._explainable(make_result(request.document, resolution), request)
 
     def pipe(
         self,
@@ -105,11 +109,39 @@ class Resolver:
         """
         if isinstance(texts, (str, bytes, Document)):
             raise CorefkitError("`pipe` takes many texts. For one, use `predict`.")
-        system = with_threshold(self.system, threshold)
-        return _stream(system, map(as_document, texts), Workers(jobs, scheduler))
+        chosen = self._with_threshold(threshold)
+        return chosen._stream(map(as_document, texts), Workers(jobs, scheduler))
 
     def __repr__(self) -> str:
         return f"Resolver({self.system.name})"
+
+    def _with_threshold(self, threshold: float | None) -> "Resolver":
+        chosen = copy(self)
+        chosen.system = with_threshold(self.system, threshold)
+        return chosen
+
+    def _stream(self, documents: Iterator[Document], workers: Workers) -> Iterator[Result]:
+        with workers:
+            for batch in workers.map(self._results, batches(documents)):
+                for request, result in batch:
+                    yield self._explainable(result, request)
+
+    def _results(self, documents: list[Document]) -> list[tuple[Request, Result]]:
+        requests = [Request(tokenised(document, self._nlp)) for document in documents]
+        resolutions = resolve(self.system, requests, self._nlp)
+        return [
+            (request, make_result(request.document, resolution))
+            for request, resolution in zip(requests, resolutions, strict=True)
+        ]
+
+    def _explainable(self, result: Result, request: Request) -> Result:
+        """Keeping the analysis would multiply a result's size, so explaining does it over."""
+        result._explain = partial(self._explain_again, request)
+        return result
+
+    def _explain_again(self, request: Request, links: Sequence[Link]) -> list[Explanation]:
+        (resolution,) = resolve(self.system, [request], self._nlp)
+        return explain(self.system, resolution, links)
 
 
 def with_threshold(system: System, threshold: float | None) -> System:
@@ -120,10 +152,17 @@ def with_threshold(system: System, threshold: float | None) -> System:
     return configure(copy(system), threshold=threshold)
 
 
-def resolve(system: System, requests: Sequence[Request]) -> Iterator[Resolution]:
+def resolve(
+    system: System, requests: Sequence[Request], nlp: "Language | None" = None
+) -> Iterator[Resolution]:
     """Parse the documents together, which is quicker, and resolve them one by one."""
-    analysed = system.analyse([request.document for request in requests])
+    documents = [request.document for request in requests]
+    if nlp is not None:
+        check_components(nlp)
+    analysed = analyse(documents, gold_mentions=system.gold_mentions, syntax=system.syntax, nlp=nlp)
     for request, tokens in zip(requests, analysed, strict=True):
+        if len(tokens.tags) != len(tokens):
+            raise CorefkitError("A component of `nlp` merges or splits words. Remove it.")
         if request.mentions is not None:
             tokens.given_mentions = request.mentions
         yield system.resolve(tokens)
@@ -157,29 +196,3 @@ def explain(system: System, resolution: Resolution, links: Sequence[Link]) -> li
     pairs = [(row_of[one.antecedent], row_of[one.anaphor]) for one in known]
     full = dict(zip(map(id, known), system.explain(resolution, pairs), strict=True))
     return [full.get(id(one), one) for one in bare]
-
-
-def _explainable(result: Result, system: System, request: Request) -> Result:
-    """Keeping the analysis would multiply a result's size, so explaining does it over."""
-    result._explain = partial(_explain_again, system, request)
-    return result
-
-
-def _explain_again(system: System, request: Request, links: Sequence[Link]) -> list[Explanation]:
-    (resolution,) = resolve(system, [replace(request, document=tokenised(request.document))])
-    return explain(system, resolution, links)
-
-
-def _stream(system: System, documents: Iterator[Document], workers: Workers) -> Iterator[Result]:
-    with workers:
-        for batch in workers.map(partial(_results, system), batches(documents)):
-            for request, result in batch:
-                yield _explainable(result, system, request)
-
-
-def _results(system: System, documents: list[Document]) -> list[tuple[Request, Result]]:
-    requests = [Request(tokenised(document)) for document in documents]
-    return [
-        (request, make_result(request.document, resolution))
-        for request, resolution in zip(requests, resolve(system, requests), strict=True)
-    ]

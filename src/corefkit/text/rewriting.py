@@ -73,17 +73,30 @@ class Rewriter:
         names = [phrase for phrase in phrases if tokens.tags[phrase.head].startswith("NNP")]
         uses = Counter(word for name in names for word in self._proper_words(name))
 
-        def merit(name: _Phrase) -> tuple[int, bool, int, int]:
-            proper = self._proper_words(name)
-            commonest = max(uses[word] for word in proper)
-            shouted = tokens.text(name.start, name.end).isupper()
-            return commonest, not shouted, min(len(proper), 3), name.start - name.end
+        forms = Counter(tokens.text(name.start, name.end).lower() for name in names)
+
+        def merit(name: _Phrase) -> tuple[int, bool, int, bool, int]:
+            form = tokens.text(name.start, name.end)
+            commonest = max(uses[word] for word in self._proper_words(name))
+            # A modifier has lost its article: "Senate rules", but "the Senate".
+            stands_alone = tokens.deps[name.head] not in ("compound", "nmod")
+            fullness = self._fullness(name)
+            return commonest, not form.isupper(), fullness, stands_alone, forms[form.lower()]
 
         return max(names, key=merit) if names else next(iter(phrases), None)
 
     def _proper_words(self, name: _Phrase) -> list[str]:
         tags, lower = self._tokens.tags, self._tokens.lower
         return [lower[word] for word in range(name.start, name.head + 1) if "NNP" in tags[word]]
+
+    def _fullness(self, name: _Phrase) -> int:
+        """How many proper words it has, up to three, or none if it holds more than a name."""
+        tokens = self._tokens
+        start = name.start + (tokens.lower[name.start] == "the")
+        proper = sum(tag.startswith("NNP") for tag in tokens.tags[start : name.end])
+        entity = tokens.entity_at[name.head]
+        is_entity = entity and entity[0] <= start and name.end <= entity[1]
+        return min(proper, 3) if is_entity or proper == name.end - start else 0
 
     def _can_name(self, row: int) -> bool:
         """Not so "every student", which names nobody, or "Bo and I", which has no possessive."""
