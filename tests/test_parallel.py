@@ -16,6 +16,7 @@ from corefkit import CorefkitError, CorefkitWarning
 from corefkit.corpora import SAMPLE
 from corefkit.errors import InputError, warn
 from corefkit.parallel import Workers
+from corefkit.streaming.run import Tally
 
 PLUGIN = '''
 from corefkit.features import feature
@@ -134,8 +135,6 @@ def test_a_cluster_trains_and_ablates_with_a_plugin_that_it_cannot_import(cli, c
 
 
 def test_killing_a_worker_mid_run_changes_nothing(cli, cluster, soon_model, texts, monkeypatch):
-    from corefkit.streaming.run import Tally
-
     local, victim = cli("predict", texts, "--model", soon_model), cluster.processes_[0]
 
     def add(self, output, usual=Tally.add):
@@ -164,12 +163,19 @@ def test_a_worker_loads_the_function_once(cluster):
     assert os.getpid() not in dict(answers)
 
 
-def test_a_scheduler_that_has_stopped_is_reported(cli, cluster, texts):
+def test_a_lost_scheduler_is_reported_and_the_run_resumes(cli, cluster, texts, monkeypatch):
     import dask
 
+    def add(self, output, usual=Tally.add):
+        usual(self, output)
+        cluster.close()
+
+    monkeypatch.setattr(Tally, "add", add)
     address = cluster.scheduler_address
-    cluster.close()
-    with dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
-        outcome = cli("predict", texts, "--model", "sieve", "--scheduler", address)
-    assert outcome.status == 2
-    assert outcome.err.splitlines()[-1].startswith(f"{address}: no Dask scheduler answers")
+    arguments = ["predict", texts, "--model", "sieve", "--out", texts.with_name("out.jsonl")]
+    with dask.config.set({"distributed.comm.timeouts.connect": "2s"}):
+        outcomes = [cli(*arguments, "--scheduler", address) for _ in range(2)]
+    for outcome, cause in zip(outcomes, ("the scheduler went", "no Dask scheduler"), strict=True):
+        assert outcome.status == 2
+        assert outcome.err.splitlines()[-1].startswith(f"{address}: {cause}")
+    assert "Going on after" in cli(*arguments).err

@@ -51,6 +51,15 @@ def atomic_folder(target: Path) -> Iterator[Path]:
         shutil.rmtree(earlier, ignore_errors=True)
 
 
+def cannot_write(target: Path, error: OSError) -> InputError:
+    return InputError(
+        target,
+        None,
+        f"cannot be written ({error.strerror or error}). Anything that was there is unchanged. "
+        "Free some space or choose another place.",
+    )
+
+
 @contextmanager
 def _draft(target: Path) -> Iterator[tuple[Path, Path]]:
     """A hidden name beside the target, on its file system, with the suffix that writers go by."""
@@ -62,12 +71,7 @@ def _draft(target: Path) -> Iterator[tuple[Path, Path]]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(
-            target,
-            None,
-            f"cannot be written ({error.strerror or error}). Anything that was there is "
-            "unchanged. Free some space or choose another place.",
-        ) from error
+        raise cannot_write(target, error) from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         with suppress(OSError):

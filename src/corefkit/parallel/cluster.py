@@ -1,5 +1,6 @@
 """Workers on a Dask cluster that is already running."""
 
+import logging
 import secrets
 import time
 import warnings
@@ -68,14 +69,17 @@ class Cluster:
                 f"{self._address}: several workers died on the same documents, most likely for "
                 "lack of memory. Give them a higher --memory-limit."
             ) from error
-        except (CancelledError, CommClosedError) as error:
-            raise CorefkitError(
-                f"{self._address}: the scheduler went away or cancelled the work. Start it again."
-            ) from error
         except ModuleNotFoundError as error:
             raise CorefkitError(
                 f"{self._address}: the cluster cannot import {error.name}. Install it for the "
                 "scheduler and for every worker."
+            ) from error
+        except Exception as error:
+            cut_off = isinstance(error, CancelledError | CommClosedError)
+            if self._client.status == "running" and not cut_off:
+                raise
+            raise CorefkitError(
+                f"{self._address}: the scheduler went away or cancelled the work. Start it again."
             ) from error
         finally:
             self._withdraw(name)
@@ -83,7 +87,13 @@ class Cluster:
     def close(self) -> None:
         for name in list(self._delivered):
             self._withdraw(name)
-        self._client.close()
+        # A client that is closed while it tries to reconnect logs a traceback.
+        dask_log = logging.getLogger("distributed.client")
+        was_disabled, dask_log.disabled = dask_log.disabled, True
+        try:
+            self._client.close()
+        finally:
+            dask_log.disabled = was_disabled
 
     def _withdraw(self, name: str) -> None:
         """The cluster outlives this command, and should not be left holding its model."""

@@ -17,7 +17,7 @@ from typing import BinaryIO
 from filelock import FileLock, Timeout
 
 from corefkit.errors import InputError
-from corefkit.files import atomic_file
+from corefkit.files import atomic_file, cannot_write
 from corefkit.progress import log
 from corefkit.streaming.outputs import Output
 
@@ -75,12 +75,7 @@ def resumable(target: Path) -> Iterator[Checkpoint]:
         problem = "another command is writing this file. Wait for it, or choose another name."
         raise InputError(target, None, problem) from error
     except OSError as error:
-        raise InputError(
-            target,
-            None,
-            f"cannot be written ({error.strerror or error}). Anything that was there is "
-            "unchanged. Free some space or choose another place.",
-        ) from error
+        raise cannot_write(target, error) from error
 
 
 @contextmanager
