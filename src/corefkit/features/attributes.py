@@ -11,7 +11,7 @@ from corefkit.features.pairs import Pairs, Side
 from corefkit.features.registry import FeatureFunction, Values, feature
 from corefkit.mentions import Determiner, Form, Kind, Number, SemanticClass
 from corefkit.mentions.meaning import Word
-from corefkit.syntax.codes import DEPS, ENTITY_LABELS, FUNCTION_WORDS, TAGS
+from corefkit.syntax.codes import DEPS, ENTITY_LABELS, FUNCTION_WORDS, TAGS, VERBS
 
 Attribute = Callable[[Side], Values]
 ATTRIBUTES: list[str] = []
@@ -81,6 +81,12 @@ def coordination(side: Side) -> np.ndarray:
     return side.is_coordination
 
 
+@of_each("names")
+def rest_of_name(side: Side) -> np.ndarray:
+    """How many words of a named entity follow the mention, as "Ramsay" does "Gordon"."""
+    return np.maximum(side.codes.entity_end[side.head] - side.end, 0)
+
+
 @of_each("agreement")
 def number(side: Side) -> pd.Categorical:
     """The mention's number."""
@@ -103,6 +109,12 @@ def entity_label(side: Side) -> pd.Categorical:
 def in_chain(side: Side) -> np.ndarray:
     """The probability that the mention is in some chain, by the model that found it."""
     return side.mention_score
+
+
+@of_each("mention")
+def right_span(side: Side) -> np.ndarray:
+    """The probability that the mention's boundaries are right, by the model that found it."""
+    return side.span_score
 
 
 @of_each("mention")
@@ -157,6 +169,18 @@ def governor_tag(side: Side) -> pd.Categorical:
 def governor_dependency(side: Side) -> pd.Categorical:
     """The dependency label of the word that the mention is an argument of."""
     return categorical(side.codes.dep[side.governor], DEPS)
+
+
+@of_each("context")
+def verb(side: Side) -> pd.Categorical:
+    """The word that the mention is an argument of, if it is one of the commonest verbs."""
+    return categorical(side.codes.verb[side.governor], VERBS)
+
+
+@of_each("context")
+def next_tag(side: Side) -> pd.Categorical:
+    """The tag of the word after the mention."""
+    return categorical(side.codes.tag[side.end], TAGS)
 
 
 @of_each("context", "j")

@@ -7,12 +7,16 @@ each mention is a cluster of its own.
 from enum import IntEnum
 
 import numpy as np
+import pandas as pd
 
+from corefkit.features.helpers import yes_no_unknown
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature
 from corefkit.features.wording import cosines
 from corefkit.mentions import Animacy, Kind, Mentions, Number, Role
 from corefkit.mentions.meaning import Word, phrase_vectors
+from corefkit.mentions.quotes import Attribution
+from corefkit.mentions.structure import rows_of_words
 
 
 class Count(IntEnum):
@@ -148,6 +152,49 @@ def cluster_binding(pairs: Pairs) -> np.ndarray:
 
 
 @feature(group="cluster")
+def cluster_owners(pairs: Pairs) -> pd.Categorical:
+    """The two mentions' possessors are in one cluster: yes, no, or unknown if one has none."""
+    return _together(pairs, pairs.i.owner, pairs.j.owner)
+
+
+@feature(group="cluster")
+def cluster_hosts(pairs: Pairs) -> pd.Categorical:
+    """The mentions around the two are in one cluster: yes, no, or unknown if one stands alone."""
+    return _together(pairs, pairs.i.host, pairs.j.host)
+
+
+@feature(group="cluster")
+def cluster_is_subject(pairs: Pairs) -> pd.Categorical:
+    """The cluster holds the subject of the anaphor's clause: yes, no or unknown."""
+    subject = pairs.mentions.once(rows_of_words)[pairs.j.clause_subject]
+    return _together(pairs, pairs.i.row, np.where(subject == pairs.j.row, -1, subject))
+
+
+@feature(group="cluster")
+def cluster_is_speaker(pairs: Pairs) -> pd.Categorical:
+    """The cluster holds whoever says the anaphor: yes, no or unknown."""
+    return _together(pairs, pairs.i.row, pairs.mentions.once(_parties)[pairs.j.row, 0])
+
+
+@feature(group="cluster")
+def cluster_spoke_last(pairs: Pairs) -> pd.Categorical:
+    """The cluster holds the speaker of the turn before the anaphor's: yes, no or unknown."""
+    return _together(pairs, pairs.i.row, pairs.mentions.once(_parties)[pairs.j.row, 1])
+
+
+@feature(group="cluster")
+def cluster_spoke_before(pairs: Pairs) -> pd.Categorical:
+    """The cluster holds the speaker of the turn before last: yes, no or unknown."""
+    return _together(pairs, pairs.i.row, pairs.mentions.once(_parties)[pairs.j.row, 2])
+
+
+@feature(group="cluster")
+def cluster_speaks_next(pairs: Pairs) -> pd.Categorical:
+    """The cluster holds the speaker of the turn after the anaphor's: yes, no or unknown."""
+    return _together(pairs, pairs.i.row, pairs.mentions.once(_parties)[pairs.j.row, 3])
+
+
+@feature(group="cluster")
 def cluster_new_words(pairs: Pairs) -> np.ndarray:
     """How many of the anaphor's content words the cluster has not had."""
     return _unseen(pairs, "content_words").sum(axis=1)
@@ -231,6 +278,29 @@ def _accord(pairs: Pairs, one: Count, other: Count) -> np.ndarray:
         return (counts[:, one] - counts[:, other]) / (counts[:, one] + counts[:, other] + 0.5)
 
     return lean(pairs.once(_so_far)) * lean(pairs.once(_ahead))
+
+
+def _together(pairs: Pairs, rows: np.ndarray, others: np.ndarray) -> pd.Categorical:
+    first = pairs.mentions.once(Clusters).first
+    return yes_no_unknown(first[rows] == first[others], (rows >= 0) & (others >= 0))
+
+
+def _parties(mentions: Mentions) -> np.ndarray:
+    """Rows for who speaks in each mention's turn, the last, the one before and the next, or -1.
+
+    A speaker is known by the "she" of a "she said", or else by the turn's first "I".
+    """
+    quoted = mentions.quote_turn > 0
+    parties = np.full((len(mentions), 4), -1)
+    stated = mentions.attribution == Attribution.STATED
+    named = np.where(stated, mentions.once(rows_of_words)[mentions.quoted_speaker], -1)
+    for chosen, turns in ((~quoted, mentions.speaker_turn), (quoted, mentions.quote_turn)):
+        speakers = np.full(turns.max(initial=0) + 3, -1)
+        selves = np.flatnonzero(chosen & (mentions.pronoun == Word.I))[::-1]
+        speakers[turns[selves]] = selves
+        speakers[turns[chosen & (named >= 0)]] = named[chosen & (named >= 0)]
+        parties[chosen] = speakers[turns[chosen, None] + [0, -1, -2, 1]]
+    return np.where(parties == mentions.position[:, None], -1, parties)
 
 
 def _first_uses(mentions: Mentions) -> dict[str, tuple[np.ndarray, np.ndarray]]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from corefkit.features.helpers import categorical, same, yes_no_unknown
-from corefkit.features.pairs import Pairs, latest_with
+from corefkit.features.pairs import Pairs, earlier_with_same
 from corefkit.features.registry import feature
 from corefkit.mentions import Mentions, Role
 from corefkit.mentions.quotes import Attribution
@@ -70,6 +70,20 @@ def conjuncts(pairs: Pairs) -> np.ndarray:
     return (codes.head[word] == pairs.i.head) & codes.has_dep("conj")[word]
 
 
+@feature(group="lexical")
+def same_owner(pairs: Pairs) -> pd.Categorical:
+    """Their possessors or "of" phrases have one head: yes, no, or unknown if one has none."""
+    lemmas, i, j = pairs.mentions.lemma_number, pairs.i.owner, pairs.j.owner
+    return yes_no_unknown(lemmas[i] == lemmas[j], (i >= 0) & (j >= 0))
+
+
+@feature(group="lexical")
+def same_host(pairs: Pairs) -> pd.Categorical:
+    """The mentions around them have one head: yes, no, or unknown if one stands alone."""
+    lemmas, i, j = pairs.mentions.lemma_number, pairs.i.host, pairs.j.host
+    return yes_no_unknown(lemmas[i] == lemmas[j], (i >= 0) & (j >= 0))
+
+
 @feature(group="speaker")
 def same_speaker(pairs: Pairs) -> pd.Categorical:
     """The file gives them one speaker: yes, no or unknown."""
@@ -105,9 +119,7 @@ def speech_role(pairs: Pairs) -> pd.Categorical:
     codes = np.zeros(len(pairs), dtype=np.int8)
     for inside, other in ((pairs.i, pairs.j), (pairs.j, pairs.i)):
         says = inside.quoted_speaker == other.head
-        says |= (other.quote_turn == 0) & same(inside.voice, other.head_word)
-        says |= other.is_name & same(inside.speaker, other.surname)
-        says |= other.is_name & same(inside.speaker, other.core_string)
+        says |= (other.quote_turn == 0) & same(inside.voice, other.named_voice)
         hears = (inside.quoted_addressee == other.head) | (
             other.is_vocative & (other.sentence == inside.sentence)
         )
@@ -115,6 +127,15 @@ def speech_role(pairs: Pairs) -> pd.Categorical:
         found = [says & first, hears & second, (says & second) | (hears & first), says]
         codes = np.maximum(codes, np.select(found, [4, 3, 2, 1], 0))
     return categorical(codes, ("none", "third person", "reversed", "hearer", "speaker"))
+
+
+@feature(group="speaker")
+def same_participant(pairs: Pairs) -> pd.Categorical:
+    """They are one speaker, if "you" is who spoke last, if it is who speaks next, or either way."""
+    i, j = pairs.i.identity, pairs.j.identity
+    equal = (i == j) & (i > 0)
+    codes = ((i[:, 0] + i[:, 1] > 0) & (j[:, 0] + j[:, 1] > 0)) + equal[:, 0] + 2 * equal[:, 1]
+    return categorical(codes, ("unknown", "no", "last", "next", "yes"))
 
 
 @feature(group="speaker")
@@ -161,7 +182,7 @@ def _between(pairs: Pairs, lemmas: np.ndarray) -> np.ndarray:
 
 
 def _previous_repeat(mentions: Mentions) -> np.ndarray:
-    return latest_with(mentions.head_lemma, [mentions.head_lemma])
+    return earlier_with_same(mentions.head_lemma, 1)[:, 0]
 
 
 def _subjects_above(mentions: Mentions) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,8 @@ from corefkit.mentions.table import labels
 
 
 def categorical(codes: np.ndarray, categories: Sequence[str] | type[IntEnum]) -> pd.Categorical:
-    names = labels(categories) if isinstance(categories, type) else categories
-    return pd.Categorical.from_codes(codes, dtype=_dtype(tuple(names)), validate=False)
+    dtype = _dtype(categories if isinstance(categories, type) else tuple(categories))
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def yes_no_unknown(yes: np.ndarray, known: np.ndarray) -> pd.Categorical:
@@ -48,6 +48,8 @@ def all_found_in(words: np.ndarray, others: np.ndarray) -> np.ndarray:
     return (found_in(words, others) | (words == 0)).all(axis=1)
 
 
-@cache
-def _dtype(categories: tuple[str, ...]) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(categories)
+@lru_cache(maxsize=500)
+def _dtype(categories: tuple[str, ...] | type[IntEnum]) -> pd.CategoricalDtype:
+    names = labels(categories) if isinstance(categories, type) else categories
+    # As objects, the names are much quicker to list than as pandas' own strings.
+    return pd.CategoricalDtype(pd.Index(names, dtype=object))

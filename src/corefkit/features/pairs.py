@@ -97,20 +97,29 @@ def far_antecedents(mentions: Mentions) -> np.ndarray:
 
 def earlier_with_same(keys: np.ndarray, count: int) -> np.ndarray:
     """For each row, the latest `count` earlier rows with its key, or -1. Empty keys match none."""
-    previous = np.append(latest_with(keys, [keys]), -1)
-    found = [previous[:-1]]
+    latest: dict[object, int] = {}
+    previous = [-1] * (len(keys) + 1)
+    for row, key in enumerate(keys.tolist()):
+        if key:
+            previous[row] = latest.get(key, -1)
+            latest[key] = row
+    chain = np.array(previous, dtype=np.intp)
+    found = [chain[:-1]]
     for _ in range(count - 1):
-        found.append(previous[found[-1]])
+        found.append(chain[found[-1]])
     return np.column_stack(found)
 
 
 def latest_with(wanted: np.ndarray, offered: Sequence[np.ndarray]) -> np.ndarray:
     """For each row, the latest earlier row that offers the key it wants, or -1."""
-    latest: dict[object, int] = {}
-    found = []
-    columns = (column.tolist() for column in offered)
-    for row, (key, *keys) in enumerate(zip(wanted.tolist(), *columns, strict=True)):
-        found.append(latest.get(key, -1) if key else -1)
-        for offer in keys:
+    found = np.full(len(wanted), -1, dtype=np.intp)
+    for column in offered:
+        latest: dict[object, int] = {}
+        rows = []
+        for row, key, offer in zip(
+            range(len(wanted)), wanted.tolist(), column.tolist(), strict=True
+        ):
+            rows.append(latest.get(key, -1) if key else -1)
             latest[offer] = row
-    return np.array(found, dtype=np.intp)
+        np.maximum(found, np.array(rows, dtype=np.intp), out=found)
+    return found

@@ -6,7 +6,16 @@ from corefkit.features.ng_cardie import NG_CARDIE
 from corefkit.features.registry import FEATURES, named_set
 
 # Others in the set say the same, and every feature costs time.
-_REDUNDANT = ("i_pronoun", "j_pronoun", "j_definite", "pronoun_match", "name_match", "hobbs_rank")
+_REDUNDANT = (
+    "i_pronoun",
+    "j_pronoun",
+    "j_definite",
+    "pronoun_match",
+    "name_match",
+    "hobbs_rank",
+    "apposition",
+    "both_proper_names",
+)
 
 
 def _defined_in(*modules: object) -> list[str]:

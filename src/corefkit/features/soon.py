@@ -76,7 +76,8 @@ def alias(pairs: Pairs) -> np.ndarray:
     i, j = pairs.i, pairs.j
     dated = (i.date[:, 1] > 0) & (j.date[:, 1] > 0)
     dated[dated] = _same_date(i.date[dated], j.date[dated])
-    named = i.is_name & j.is_name
+    has_name = pairs.mentions.name_parts[:, 0] > 0
+    named = has_name[i.row] & has_name[j.row]
     named[named] = _same_name(pairs.subset(named))
     return named | dated
 

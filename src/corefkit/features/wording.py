@@ -85,6 +85,27 @@ def nickname(pairs: Pairs) -> np.ndarray:
 
 
 @feature(group="names")
+def abbreviation(pairs: Pairs) -> np.ndarray:
+    """One's head is the other's initials."""
+    return same(pairs.i.initials, pairs.j.head_word) | same(pairs.j.initials, pairs.i.head_word)
+
+
+@feature(group="lexical")
+def described_as(pairs: Pairs) -> np.ndarray:
+    """One was said to be what the other's head names: "Fizz is a drink", then "the drink"."""
+    i, j = pairs.i, pairs.j
+    return ((i.description == j.head_number) & (i.description > 0)) | (
+        (j.description == i.head_number) & (j.description > 0)
+    )
+
+
+@feature(group="meaning")
+def same_supersense(pairs: Pairs) -> np.ndarray:
+    """Their heads are nouns of one WordNet supersense."""
+    return same(pairs.i.supersense, pairs.j.supersense)
+
+
+@feature(group="names")
 def demonym(pairs: Pairs) -> np.ndarray:
     """They name one place, or the place and its people."""
     return same(pairs.i.place_stem, pairs.j.place_stem)
@@ -113,6 +134,13 @@ def governor_similarity(pairs: Pairs) -> np.ndarray:
     """The cosine of the words that they are arguments of."""
     rows = pairs.document.vector_rows
     return cosines(pairs.document.vectors.table, rows[pairs.i.governor], rows[pairs.j.governor])
+
+
+@feature(group="meaning")
+def argument_fit(pairs: Pairs) -> np.ndarray:
+    """The cosine of the antecedent's head and the word that the anaphor is an argument of."""
+    rows = pairs.document.vector_rows
+    return cosines(pairs.document.vectors.table, pairs.i.head_rarity, rows[pairs.j.governor])
 
 
 @feature(group="meaning")

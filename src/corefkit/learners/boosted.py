@@ -46,8 +46,12 @@ class Boosted(Learner):
             return np.empty(0)
         return np.asarray(self.booster.predict(matrix, raw_score=True, num_threads=1))
 
+    def scores(self, table: Table) -> np.ndarray:
+        """Log-odds."""
+        return self.raw(self.encoding.coded(table))
+
     def probability(self, table: Table) -> np.ndarray:
-        return expit(self.raw(self.encoding.coded(table)))
+        return expit(self.scores(table))
 
     def account(self, table: Table) -> Account:
         """Contributions are SHAP values."""
@@ -62,8 +66,15 @@ class Boosted(Learner):
         rows = (f"{share:6.1f}%  {name}" for share, name in sorted(shares, reverse=True))
         return "\n".join([heading, *rows])
 
-    def boost(self, matrix: np.ndarray, labels: np.ndarray, **settings: Any) -> dict[str, Any]:
-        """What `learned` holds, from rows of `encoding.coded`."""
+    def boost(
+        self,
+        matrix: np.ndarray,
+        labels: np.ndarray,
+        weights: np.ndarray | None = None,
+        prior: np.ndarray | None = None,
+        **settings: Any,
+    ) -> dict[str, Any]:
+        """What `learned` holds, from rows of `encoding.coded`. The trees add to a `prior`."""
         import lightgbm
 
         settings = {
@@ -76,7 +87,14 @@ class Boosted(Learner):
         }
         kinds = self.encoding.categories.values()
         coded = [at for at, categories in enumerate(kinds) if categories is not None]
-        data = lightgbm.Dataset(matrix, labels, categorical_feature=coded, params=settings)
+        data = lightgbm.Dataset(
+            matrix,
+            labels,
+            weight=weights,
+            init_score=prior,
+            categorical_feature=coded,
+            params=settings,
+        )
         # LightGBM refuses a custom objective when every column is constant. Trees cannot help then.
         if not len(matrix) or (matrix == matrix[0]).all():
             settings["objective"] = "binary"

@@ -91,4 +91,4 @@ class Encoding:
 
 
 def _labels(values: pd.Categorical) -> list[str]:
-    return [str(label) for label in values.categories.tolist()]
+    return list(map(str, values.categories.tolist()))

@@ -45,29 +45,25 @@ class Groups:
 
 
 class Ranking(Boosted):
-    """Maximises the probability of any right option, or of "none" in a group that has none."""
+    """Maximises the probability of any right option, or of "none" in a group that has none.
 
-    def fit_choices(
-        self, table: Table, keys: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None
-    ) -> Self:
+    An option's score is its log-odds against "none of them".
+    """
+
+    def fit_choices(self, table: Table, keys: np.ndarray, right: np.ndarray) -> Self:
         """Learn from a table in which the rows of one choice are adjacent and share a key."""
         self.encoding = Encoding.of(table)
         groups = Groups(keys)
-        weight = 1.0 if weights is None else weights
 
         def objective(scores: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
             odds = _odds(scores)
             believed = odds / (1 + groups.total(odds))
             odds *= right
             wanted = odds / (groups.total(odds) + 1e-30)
-            return weight * (believed - wanted), weight * believed * (1 - believed) + 1e-6
+            return believed - wanted, believed * (1 - believed) + 1e-6
 
         self.learned = self.boost(self.encoding.coded(table), right, objective=objective)
         return self
-
-    def scores(self, table: Table) -> np.ndarray:
-        """Each option's log-odds against "none of them"."""
-        return self.raw(self.encoding.coded(table))
 
 
 def _odds(scores: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from corefkit.mentions.guess import name_femininity, noun_femininity, noun_super
 from corefkit.mentions.names import name_words, personal_names
 from corefkit.mentions.table import Mentions, column
 from corefkit.mentions.vocabulary import (
+    COMPANY_SUFFIXES,
     FEMALE_NOUNS,
     FEMALE_TITLES,
     INDEFINITE_PEOPLE,
@@ -47,12 +48,13 @@ _ANIMACY_OF[SemanticClass.PERSON] = Animacy.ANIMATE
 # Firms and animals are "it", but also "they" or "she".
 _EITHER = [SemanticClass.UNKNOWN, SemanticClass.ORGANISATION, SemanticClass.ANIMAL]
 _ANIMACY_OF[_EITHER] = Animacy.UNKNOWN
+_GENDERED = MALE_NOUNS | FEMALE_NOUNS
 _FEMININITY = {"female": 4.0, "male": -4.0, "either": 0.0}
 
 
 @column(Number)
 def number(mentions: Mentions) -> list[Number]:
-    """Singular, plural or unknown. A coordination is plural."""
+    """Singular, plural or unknown. Phrases joined by "and" are plural."""
     tokens = mentions.tokens
 
     def number_of(head: int, label: str) -> Number:
@@ -63,10 +65,16 @@ def number(mentions: Mentions) -> list[Number]:
             return Number.UNKNOWN if label in ("GPE", "ORG") else Number.PLURAL
         if tag in ("NN", "NNP") or word == "one" or label == "DATE":
             return Number.SINGULAR
+        if word.isdigit():  # It may count things, or be a year or a label.
+            return Number.UNKNOWN
         return Number.PLURAL if tag == "CD" or word in ("both", "many", "few") else Number.UNKNOWN
 
+    def number_of_joined(head: int) -> Number:
+        joiner = tokens.child(head, "cc")
+        return Number.UNKNOWN if joiner and tokens.lower[joiner] == "or" else Number.PLURAL
+
     return [
-        pronoun.number if pronoun else Number.PLURAL if joined else number_of(head, label)
+        pronoun.number if pronoun else number_of_joined(head) if joined else number_of(head, label)
         for head, pronoun, joined, label in zip(
             mentions.heads,
             mentions.once(pronouns),
@@ -110,7 +118,7 @@ def semantic_class(mentions: Mentions) -> list[SemanticClass]:
         if pronoun:
             is_person = pronoun.person < 3 or pronoun.gender in (Gender.MALE, Gender.FEMALE)
             classes.append(SemanticClass.PERSON if is_person else SemanticClass.UNKNOWN)
-        elif name:
+        elif name and not sense:
             classes.append(of_name[tuple(name)])
         else:
             classes.append(_CLASS_OF.get(sense) or _CLASS_OF.get(label, SemanticClass.UNKNOWN))
@@ -136,7 +144,7 @@ def femininity(mentions: Mentions) -> np.ndarray:
         pronoun, name = mentions.once(pronouns)[row], names[row]
         if pronoun:
             evidence[row] = {Gender.FEMALE: 6, Gender.MALE: -6}.get(pronoun.gender, 0)
-        elif not name:
+        elif not name or (mentions.head_lemma[row] in _GENDERED and not mentions.is_name[row]):
             evidence[row] = noun_femininity(mentions.head_lemma[row], vectors)
         elif FEMALE_TITLES.intersection(name[:2]) or MALE_TITLES.intersection(name[:2]):
             evidence[row] = 5 if FEMALE_TITLES.intersection(name[:2]) else -5
@@ -190,7 +198,8 @@ def _classes_of_names(mentions: Mentions) -> dict[tuple[str, ...], SemanticClass
             if label in _CLASS_OF:
                 tally[_CLASS_OF[label]] += 2
             bare = tokens.child(head, "det") is None
-            if bare and name[0] in first_names() and len(name) < 4:
+            is_firm = name[-1] in COMPANY_SUFFIXES
+            if bare and name[0] in first_names() and len(name) < 4 and not is_firm:
                 is_subject = tokens.deps[head] in ("nsubj", "poss")
                 tally[SemanticClass.PERSON] += 3 if is_subject and label == "ORG" else 1
             if name[0] in TITLES - {"st", "saint", "general", "major"}:

@@ -126,7 +126,7 @@ def _is_unlabelled_name_modifier(tokens: Tokens, word: int) -> bool:
     return tokens.tags[tokens.heads[word]] in ("NN", "NNS")
 
 
-def _pronoun_end(tokens: Tokens, word: int) -> int:
+def pronoun_end(tokens: Tokens, word: int) -> int:
     """The end of "we", or of "we all", "you guys" and "those who wait"."""
     following = word + 1
     if tokens.lower[word] == "those":
@@ -141,7 +141,7 @@ def _spans_headed_by(tokens: Tokens, head: int, scheme: str) -> Iterator[Span]:
     left_out = frozenset() if scheme == "ontonotes" else frozenset(["appos", "case"])
     if is_pronoun_at(tokens, head):
         if not is_pleonastic(tokens, head):
-            yield head, _pronoun_end(tokens, head)
+            yield head, pronoun_end(tokens, head)
     elif _heads_mention(tokens, head):
         start, end = phrase_span(tokens, head, left_out | {"cc", "conj"})
         # The parser takes the apostrophe of "the pixies’ house" for a quotation mark.

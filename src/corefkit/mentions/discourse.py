@@ -1,10 +1,16 @@
 """Columns for who is speaking, and to whom."""
 
+import re
+
 import numpy as np
 
 from corefkit.mentions.categories import Animacy, Determiner
+from corefkit.mentions.names import personal_names
 from corefkit.mentions.quotes import Attribution, Quote, find_quotes
 from corefkit.mentions.table import Mentions, column
+
+# Files write a speaker as Ada_Lee or AdaLee.
+_NAME_PART = re.compile(r"[A-Z]?[a-z]{2,}")
 
 
 def quotes(mentions: Mentions) -> list[Quote | None]:
@@ -83,3 +89,38 @@ def participant(mentions: Mentions) -> list[str]:
     """For "I", "we" and "you", the pronoun with its `voice`. Otherwise the empty string."""
     parts = zip(mentions.person.tolist(), mentions.head_lemma, mentions.voice, strict=True)
     return [f"{lemma} {who}" if person < 3 else "" for person, lemma, who in parts]
+
+
+@column(str)
+def named_voice(mentions: Mentions) -> list[str]:
+    """The `voice` that it names, if it is a speaker's name or the subject of a "she said"."""
+    speakers = dict.fromkeys(mentions.tokens.speakers or ())
+    of_part = {
+        part.lower(): name.lower() for name in speakers if name for part in _NAME_PART.findall(name)
+    }
+    quoted = set(mentions.voice[mentions.quote_turn > 0].tolist())
+    return [
+        of_part.get(name[-1], "") if name and of_part else word if word in quoted else ""
+        for name, word in zip(mentions.once(personal_names), mentions.head_word, strict=True)
+    ]
+
+
+@column(np.int32)
+def identity(mentions: Mentions) -> np.ndarray:
+    """Numbers for the two voices that it may refer to, or zeros.
+
+    "You" is who spoke last or who speaks next. "I" and a speaker's name have one voice twice.
+    """
+    numbers = {"": 0}
+    own, named = (
+        np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.int32)
+        for names in (mentions.voice, mentions.named_voice)
+    )
+    spoken = np.flatnonzero(own)
+    changes = np.diff(own[spoken], prepend=0) != 0
+    turn, voices = np.cumsum(changes), np.concatenate([[0], own[spoken][changes], [0]])
+    hearers = np.zeros((len(mentions), 2), dtype=np.int32)
+    hearers[spoken] = np.column_stack([voices[turn - 1], voices[turn + 1]])
+    itself = np.where(mentions.person == 1, own, named)
+    addressed = (mentions.person == 2) | (mentions.is_vocative & (named == 0))
+    return np.where(addressed[:, None], hearers, itself[:, None])

@@ -12,6 +12,12 @@ def mention_score(mentions: Mentions) -> np.ndarray:
 
 
 @column(np.float32)
+def span_score(mentions: Mentions) -> np.ndarray:
+    """The mention model's probability that its boundaries are right."""
+    return np.ones(len(mentions))
+
+
+@column(np.float32)
 def anaphor_score(mentions: Mentions) -> np.ndarray:
     """The mention model's score for its having an antecedent."""
     return np.zeros(len(mentions))

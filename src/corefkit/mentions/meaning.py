@@ -5,7 +5,7 @@ from sys import intern
 
 import numpy as np
 
-from corefkit.mentions.form import pronouns
+from corefkit.mentions.form import pronouns, word_numbers
 from corefkit.mentions.names import personal_names
 from corefkit.mentions.table import Mentions, column, padded
 
@@ -64,6 +64,24 @@ def given_name(mentions: Mentions) -> list[str]:
 def head_stem(mentions: Mentions) -> list[str]:
     """The head's first five letters, which "arrived" and "arrival" share."""
     return [intern(lemma[:5]) for lemma in mentions.head_lemma.tolist()]
+
+
+@column(str)
+def initials(mentions: Mentions) -> list[str]:
+    """The first letters of `core_string`, if it has several words."""
+    parts = ([word for word in core.split() if len(word) > 3] for core in mentions.core_string)
+    return ["".join(word[0] for word in words) if len(words) > 1 else "" for words in parts]
+
+
+@column(np.int32)
+def description(mentions: Mentions) -> np.ndarray:
+    """The `head_number` of a phrase that says what it is, by apposition or after "is", or 0."""
+    codes = mentions.tokens.codes
+    apposed = codes.child("appos")[mentions.head]
+    predicate = codes.child("attr oprd")[codes.head[mentions.head]]
+    is_subject = codes.has_dep("nsubj nsubjpass")[mentions.head]
+    word = np.where(apposed >= 0, apposed, np.where(is_subject, predicate, -1))
+    return np.append(mentions.once(word_numbers), 0)[word]
 
 
 @column(np.int32)

@@ -18,13 +18,22 @@ _YEAR = re.compile(r"[12]\d{3}")
 
 
 def name_words(mentions: Mentions) -> list[list[str]]:
-    """The words of each name, titles included, in lower case and without full stops."""
-    tokens = mentions.tokens
-    is_name = (mentions.is_name & ~mentions.is_coordination).tolist()
-    return [
-        _name_around(tokens, *found) if named else []
-        for found, named in zip(mentions.found, is_name, strict=True)
-    ]
+    """The words of each name, titles included, in lower case and without full stops.
+
+    "My friend Ada" and "the chair, Ada Lee" have the name that stands in apposition.
+    """
+    tokens, names = mentions.tokens, []
+    for (start, end, head), kind, joined in zip(
+        mentions.found, mentions.kind.tolist(), mentions.is_coordination.tolist(), strict=True
+    ):
+        apposed = tokens.child(head, "appos") if kind == Kind.NOMINAL and end > head + 1 else None
+        if kind == Kind.NAME and not joined:
+            names.append(_name_around(tokens, start, end, head))
+        elif apposed and apposed < end and tokens.tags[apposed] == "NNP" and not joined:
+            names.append(_name_around(tokens, head + 1, end, apposed))
+        else:
+            names.append([])
+    return names
 
 
 def personal_names(mentions: Mentions) -> list[list[str]]:

@@ -89,6 +89,35 @@ def predicated_of(mentions: Mentions) -> np.ndarray:
     return np.where(mentions.role == Role.PREDICATE, mentions.clause_subject, -1)
 
 
+@column(np.int32)
+def host(mentions: Mentions) -> list[int]:
+    """The row of the smallest mention around it, or -1."""
+    hosts, around = [], [-1]
+    ends = [*mentions.end.tolist(), len(mentions.tokens)]
+    for row in range(len(mentions)):
+        while ends[around[-1]] < ends[row]:
+            around.pop()
+        hosts.append(around[-1])
+        around.append(row)
+    return hosts
+
+
+@column(np.int32)
+def owner(mentions: Mentions) -> np.ndarray:
+    """The row of its possessor, or else of the object of its first preposition, or -1."""
+    codes, head = mentions.tokens.codes, mentions.head
+    possessor, preposition = codes.child("poss")[head], codes.child("prep")[head]
+    word = np.where(possessor >= 0, possessor, codes.child("pobj")[preposition])
+    return np.where(word < mentions.end, mentions.once(rows_of_words)[word], -1)
+
+
+def rows_of_words(mentions: Mentions) -> np.ndarray:
+    """The row of the shortest mention that each word heads, or -1, which word -1 has too."""
+    rows = np.full(len(mentions.tokens) + 1, -1)
+    rows[mentions.head] = np.arange(len(mentions))
+    return rows
+
+
 class MentionTrees:
     """A document's trees, with its mentions matched to their NPs."""
 

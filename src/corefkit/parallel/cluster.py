@@ -19,7 +19,7 @@ try:
     from distributed.comm import CommClosedError
 except ImportError as error:
     raise CorefkitError(
-        "Running on a cluster needs Dask. Install it with `pip install 'corefkit[dask]'`."
+        "Running on a cluster needs Dask. Install it with `pip install distributed`."
     ) from error
 
 _SECONDS_BETWEEN_COUNTS = 5

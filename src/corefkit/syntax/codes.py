@@ -33,6 +33,10 @@ FUNCTION_WORDS = _vocabulary(
     "of in to for with on at by from as like than about and or but if when because not "
     "is are was were 's be have has had , . : ; ? ( ) [ - — \" “ ”"
 )
+VERBS = _vocabulary(
+    "is 's was are were be have has had do did know think mean thank see say said says like want "
+    "get got make take go let seems means"
+)
 SHAPES = _vocabulary("lower capitalised upper digits")
 
 
@@ -44,6 +48,7 @@ class Codes:
         self.tag = _coded(tokens.tags, TAGS)
         self.dep = _coded(tokens.deps, DEPS)
         self.function_word = _coded(tokens.lower, FUNCTION_WORDS)
+        self.verb = _coded(tokens.lower, VERBS)
         self.head = np.array([*tokens.heads, length])
         self.left = np.array([*tokens.left, length])
         self.right = np.array([*tokens.right, length])

@@ -8,7 +8,7 @@ from corefkit.document import Span
 from corefkit.features.helpers import categorical
 from corefkit.features.registry import Columns
 from corefkit.learners.ranking import Groups
-from corefkit.mentions.detect import Found, phrase_span
+from corefkit.mentions.detect import Found, phrase_span, pronoun_end
 from corefkit.syntax.codes import DEPS, ENTITY_LABELS, FUNCTION_WORDS, SHAPES, TAGS
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.heads import Heads
@@ -55,6 +55,13 @@ class Edges:
         edges[self.key[best]] = self.position[best]
         found = np.column_stack([edges.reshape(-1, 2), self.heads.word]).tolist()
         return _uncrossed([Found(*mention) for mention in found])
+
+    def confidence(self, scores: np.ndarray) -> np.ndarray:
+        """The probability of each head's best start and best end together."""
+        groups, edges = Groups(self.key), np.ones(self.by_rule.size, dtype=np.float32)
+        best = groups.best(scores)
+        edges[self.key[best]] = groups.softmax(scores)[best]
+        return edges.reshape(-1, 2).prod(axis=1)
 
     def features(self) -> Columns:
         tokens, position = self.heads.tokens, self.position
@@ -146,7 +153,8 @@ class Edges:
 
 def _by_rule(tokens: Tokens, head: int, joined: bool) -> Span:
     if tokens.tags[head].startswith(("PRP", "V")) and not joined:
-        return head, head + 1
+        is_verb = tokens.tags[head].startswith("V")
+        return head, head + 1 if is_verb else pronoun_end(tokens, head)
     return phrase_span(tokens, head, frozenset() if joined else _CONJUNCTS)
 
 

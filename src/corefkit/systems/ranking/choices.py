@@ -9,7 +9,6 @@ from corefkit.document import Chains, Document
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import Columns, Feature, compute, concatenate
 from corefkit.features.soon import alias
-from corefkit.learners.ranking import Ranking
 from corefkit.mentions import Animacy, Mentions
 from corefkit.mentions.gold import chain_numbers
 from corefkit.systems.ranking.shortlist import Shortlist
@@ -51,6 +50,9 @@ class Choices:
             judged=self.judged[rows] if len(self.judged) else self.judged,
         )
 
+    def only_judged(self) -> "Choices":
+        return self if self.judged.all() else self.subset(self.judged)
+
     def labelled(self, document: Document) -> "Choices":
         chains = chain_numbers(self.mentions, document.chains)
         if document.partial:
@@ -66,14 +68,6 @@ class Choices:
             answered = np.isin(self.anaphors, self.anaphors[right]) & pairs.j.is_pronoun
             judged = answered & (right | ~open_question)
         return replace(self, right=right, judged=judged, key=document.chains)
-
-
-def fit_ranking(model: Ranking, documents: Sequence[Choices], names: Sequence[str]) -> Ranking:
-    """Teach the model to choose, from these features of the judged pairs."""
-    judged = [one if one.judged.all() else one.subset(one.judged) for one in documents]
-    table = concatenate([{name: one.columns[name] for name in names} for one in judged])
-    keys = np.concatenate([one.anaphors + (at << 32) for at, one in enumerate(judged)])
-    return model.fit_choices(table, keys, np.concatenate([one.right for one in judged]))
 
 
 def _with_aliases(mentions: Mentions, chains: np.ndarray) -> np.ndarray:

@@ -8,17 +8,22 @@ from scipy.special import expit
 
 from corefkit.features import ENTITY, Pairs
 from corefkit.features.clusters import Clusters
-from corefkit.features.registry import Columns, FeatureChoice, compute
-from corefkit.learners.ranking import Groups, Ranking
+from corefkit.features.registry import Columns, FeatureChoice, compute, concatenate
+from corefkit.learners.base import Account
+from corefkit.learners.boosted import Boosted
+from corefkit.learners.encoding import Encoding
+from corefkit.learners.ranking import Groups
 from corefkit.progress import log
 from corefkit.systems.base import State
 from corefkit.systems.links import Resolution
-from corefkit.systems.ranking.choices import Choices, fit_ranking
+from corefkit.systems.ranking.choices import Choices
 from corefkit.systems.ranking.folds import out_of_fold
-from corefkit.systems.ranking.ranker import Ranker
+from corefkit.systems.ranking.gains import Gains
+from corefkit.systems.ranking.ranker import TREES, Ranker
 
 _FIRST_THRESHOLD = 0.35
-_LEAST_PROBABILITY = 0.003
+_LEAST_PROBABILITY = 0.005
+_RANKERS_SHARE = 0.8
 
 
 class FirstPass:
@@ -32,7 +37,7 @@ class FirstPass:
         first_link[j[linked]] = i[linked]
         self.mentions = choices.mentions.with_columns(first_link=first_link)
         probability = groups.softmax(scores)
-        self._new = 1 - np.bincount(j, probability, len(first_link))
+        self._new = np.maximum(1 - np.bincount(j, probability, len(first_link)), 1e-9)
         self._top = np.full(len(first_link), -9.0)
         self._top[j[best]] = scores[best]
         self._confidence = np.zeros(len(first_link))
@@ -67,6 +72,7 @@ class FirstPass:
         return {
             "ranker_link": scores,
             "ranker_best": pooled(self._best, scores),
+            "ranker_support": np.log(pooled(self._total, 0) / self._new[j] + 1e-9) - scores,
             "ranker_mean": pooled(self._mean, scores),
             "ranker_total": pooled(self._total, 0),
             "ranker_links": pooled(self._count, 0),
@@ -117,7 +123,7 @@ class Entity(Ranker):
 
     def set_state(self, state: State) -> None:
         super().set_state(state)
-        self.second_ = Ranking().set_state(state["second"])
+        self.second_ = Boosted().set_state(state["second"])
 
     def _fit_models(self, train: list[Choices]) -> None:
         self.ranking_, scores = out_of_fold(
@@ -125,17 +131,34 @@ class Entity(Ranker):
         )
         log.info("Learning to choose among clusters")
         options = [self._options(*scored)[0] for scored in zip(train, scores, strict=True)]
-        model = self._new_ranking(self.rounds * 2 // 3 + 1, learning_rate=0.05, num_leaves=24)
-        self.second_ = fit_ranking(model, options, list(options[0].columns))
+        worth = Gains([one.key for one in train if one.judged.all()] or [one.key for one in train])
+        gains = np.concatenate([worth.of(one)[one.judged] for one in options])
+        table = concatenate([one.only_judged().columns for one in options])
+        settings = TREES | {"num_leaves": 24, "learning_rate": min(15 / self.rounds, 0.2)}
+        self.second_ = model = Boosted(self.seed, self.rounds * 2 // 5 + 1, **settings)
+        model.encoding = Encoding.of(table)
+        # With each link weighted by what it gains or loses, a score over 0.5 expects a gain.
+        prior = _RANKERS_SHARE * np.asarray(table["ranker_link"])
+        model.learned = model.boost(model.encoding.coded(table), gains > 0, abs(gains) / 2.5, prior)
 
     def _score(self, choices: Choices) -> tuple[Choices, np.ndarray, Any]:
         options, first_pass = self._options(choices, self.ranking_.scores(choices.columns))
-        return options, self.second_.scores(options.columns), first_pass
+        return options, self._rescore(options.columns), first_pass
 
-    def _evidence(self, resolution: Resolution, pairs: Pairs) -> tuple[Ranking, Columns]:
-        table = compute(self._pair_features, pairs)
-        scores = self.ranking_.scores(table)
-        return self.second_, table | self._cluster_columns(resolution.working, pairs, scores)
+    def _rescore(self, table: Columns) -> np.ndarray:
+        return _RANKERS_SHARE * np.asarray(table["ranker_link"]) + self.second_.scores(table)
+
+    def _evidence(
+        self, resolution: Resolution, pairs: Pairs
+    ) -> tuple[Columns, np.ndarray, Account]:
+        table, scores, first = super()._evidence(resolution, pairs)
+        table |= self._cluster_columns(resolution.working, pairs, scores)
+        second = self.second_.account(table)
+        # The ranker's share of the score is credited to the features that the ranker went by.
+        shares, of_ranker = np.asarray(second.contributions), np.asarray(first.contributions)
+        shares[:, : of_ranker.shape[1]] += _RANKERS_SHARE * of_ranker
+        baseline = (second.baseline or 0) + _RANKERS_SHARE * (first.baseline or 0)
+        return table, self._rescore(table), Account(shares, baseline)
 
     def _options(self, choices: Choices, scores: np.ndarray) -> tuple[Choices, FirstPass]:
         first_pass = FirstPass(choices, scores)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +24,8 @@ from corefkit.systems.ranking.word_models import TARGETS, SurfaceModel, VectorMo
 LEAST_SCORE = 0.04
 """A candidate that is less likely than this to be in a chain is dropped."""
 
+_GIVEN_SCORE = 0.9
+
 WordModels = tuple[SurfaceModel, VectorModel]
 
 
@@ -32,6 +35,14 @@ class _Example:
     chains: Chains
     labels: np.ndarray
     columns: Columns = field(default_factory=dict)
+    scores: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    @cached_property
+    def edges(self) -> tuple[Columns, np.ndarray, np.ndarray]:
+        """The features, keys and labels of the options for the gold mentions' boundaries."""
+        edges = Edges(self.heads.subset(self.labels[:, 0]))
+        right = edges.right([span for chain in self.chains for span in chain])
+        return edges.features(), edges.key, right
 
 
 class MentionModel:
@@ -55,17 +66,20 @@ class MentionModel:
         self.head_model, scores = out_of_fold(
             examples, self._fit_heads, lambda model, one: model.probability(one.columns)
         )
-        self.edge_model = self._fit_edges(examples)
-        return [
-            self._mentions(example.heads, example.columns, score)
-            for example, score in zip(examples, scores, strict=True)
-        ]
+        for example, found in zip(examples, scores, strict=True):
+            example.scores = found
+        self.edge_model, tables = out_of_fold(
+            examples,
+            self._fit_edges,
+            lambda model, one: _mentions(model, one.heads, one.columns, one.scores),
+        )
+        return tables
 
     def find(self, tokens: Tokens) -> Mentions:
         """The document's likely mentions, or the given ones, with the model's scores as columns."""
         heads = Heads.of(tokens)
         columns = _features(self.word_models, heads)
-        return self._mentions(heads, columns, self.head_model.probability(columns))
+        return _mentions(self.edge_model, heads, columns, self.head_model.probability(columns))
 
     def get_state(self) -> dict[str, Any]:
         return {
@@ -92,37 +106,36 @@ class MentionModel:
         return Boosted(self.seed, 120, max_cat_threshold=8).fit(table, labels)
 
     def _fit_edges(self, examples: Sequence[_Example]) -> Ranking:
-        tables, keys, right = [], [], []
-        for number, example in enumerate(examples):
-            edges = Edges(example.heads.subset(example.labels[:, 0]))
-            tables.append(edges.features())
-            keys.append(edges.key + (number << 32))
-            right.append(edges.right([span for chain in example.chains for span in chain]))
-        model = Ranking(self.seed, 100, learning_rate=0.12, num_leaves=24, min_data_in_leaf=20)
-        return model.fit_choices(concatenate(tables), np.concatenate(keys), np.concatenate(right))
+        tables, keys, right = zip(*(one.edges for one in examples), strict=True)
+        apart = np.concatenate([key + (number << 32) for number, key in enumerate(keys)])
+        model = Ranking(self.seed, 80, learning_rate=0.15, num_leaves=20, min_data_in_leaf=20)
+        return model.fit_choices(concatenate(tables), apart, np.concatenate(right))
 
-    def _mentions(self, heads: Heads, columns: Columns, scores: np.ndarray) -> Mentions:
-        tokens = heads.tokens
-        row_of: dict[Found, int] = {}
-        if tokens.given_mentions is not None:
-            rows = heads.rows_of(tokens.given_mentions)
-            row_of = {one: rows[one[:2]] for one in with_heads(tokens, tokens.given_mentions)}
-            scores = np.maximum(scores, 0.9)
-        else:
-            kept = np.flatnonzero(scores >= LEAST_SCORE)
-            edges = Edges(heads.subset(kept))
-            found = edges.choose(self.edge_model.scores(edges.features()))
-            # Of two heads that chose one span, the likelier comes last and stays.
-            of_span = {found[at][:2]: at for at in np.argsort(scores[kept], kind="stable").tolist()}
-            row_of = {found[at]: kept[at] for at in of_span.values()}
-        mentions = Mentions(tokens, row_of)
-        order = np.array([row_of[one] for one in mentions.found], dtype=np.intp)
-        estimates = np.column_stack([columns[f"vector_{name}"] for name in TARGETS])[order]
-        return mentions.with_columns(
-            mention_score=scores[order].astype(np.float32),
-            anaphor_score=estimates[:, 1] + np.asarray(columns["surface_anaphor"])[order],
-            pronoun_scores=estimates[:, 2:],
-        )
+
+def _mentions(edge_model: Ranking, heads: Heads, columns: Columns, scores: np.ndarray) -> Mentions:
+    """The table of the likely heads' mentions."""
+    tokens, confidence = heads.tokens, np.ones(len(heads), dtype=np.float32)
+    if tokens.given_mentions is not None:
+        rows = heads.rows_of(tokens.given_mentions)
+        row_of = {one: rows[one[:2]] for one in with_heads(tokens, tokens.given_mentions)}
+        scores = np.maximum(scores, _GIVEN_SCORE)
+    else:
+        kept = np.flatnonzero(scores >= LEAST_SCORE)
+        edges = Edges(heads.subset(kept))
+        edge_scores = edge_model.scores(edges.features())
+        found, confidence[kept] = edges.choose(edge_scores), edges.confidence(edge_scores)
+        # Of two heads that chose one span, the likelier comes last and stays.
+        of_span = {found[at][:2]: at for at in np.argsort(scores[kept], kind="stable").tolist()}
+        row_of = {found[at]: kept[at] for at in of_span.values()}
+    mentions = Mentions(tokens, row_of)
+    order = np.array([row_of[one] for one in mentions.found], dtype=np.intp)
+    estimates = np.column_stack([columns[f"vector_{name}"] for name in TARGETS])[order]
+    return mentions.with_columns(
+        mention_score=scores[order].astype(np.float32),
+        span_score=confidence[order],
+        anaphor_score=estimates[:, 1] + np.asarray(columns["surface_anaphor"])[order],
+        pronoun_scores=estimates[:, 2:],
+    )
 
 
 def _features(models: WordModels, heads: Heads) -> Columns:

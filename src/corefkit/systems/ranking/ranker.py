@@ -13,7 +13,8 @@ from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError
 from corefkit.evaluation import conll_f1
 from corefkit.features import RICH, Pairs
-from corefkit.features.registry import Columns, Feature, FeatureChoice, choose, compute
+from corefkit.features.registry import Columns, Feature, FeatureChoice, choose, compute, concatenate
+from corefkit.learners.base import Account
 from corefkit.learners.ranking import Groups, Ranking
 from corefkit.mentions import Mentions
 from corefkit.mentions.gold import chain_numbers, marks_singletons
@@ -23,11 +24,18 @@ from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State, Study, System, TrainedSystem, hold_out
 from corefkit.systems.explanation import Explanation, with_account
 from corefkit.systems.links import Link, Resolution
-from corefkit.systems.ranking.choices import Choices, fit_ranking
+from corefkit.systems.ranking.choices import Choices
 from corefkit.systems.ranking.mention_model import MentionModel
 from corefkit.systems.ranking.shortlist import Shortlist
 
-_THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
+TREES: dict[str, Any] = {
+    "num_leaves": 48,
+    "feature_fraction": 0.3,
+    "lambda_l2": 10.0,
+    "max_cat_threshold": 8,
+    "max_delta_step": 3.0,
+}
+_THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
 _SINGLETON_SCORE = 0.5
 _WITHOUT_GENRE = 0.5
 
@@ -68,22 +76,27 @@ class Ranker(TrainedSystem):
     ) -> list[Explanation]:
         if not pairs:
             return []
-        model, table = self._evidence(resolution, Pairs(resolution.mentions, *np.array(pairs).T))
-        linked = {link.anaphor for link in resolution.links}
+        asked = Pairs(resolution.mentions, *np.array(pairs).T)
+        table, scores, account = self._evidence(resolution, asked)
+        shortlisted = {
+            pair
+            for block in self.shortlist_.pairs(resolution.mentions)
+            for pair in zip(block.i.row.tolist(), block.j.row.tolist(), strict=True)
+        }
         scored = []
-        for (_, anaphor), score, explanation in zip(
-            pairs, expit(model.scores(table)), super().explain(resolution, pairs), strict=True
+        for (i, j), score, explanation in zip(
+            pairs, expit(scores), super().explain(resolution, pairs), strict=True
         ):
             if explanation.linked:
                 reason = explanation.reason
             elif score < self._threshold:
                 reason = f"its score is below the threshold of {self._threshold:g}"
-            elif anaphor in linked:
-                reason = "another candidate was preferred"
-            else:
+            elif (i, j) not in shortlisted:
                 reason = "it was not on the mention's shortlist"
+            else:
+                reason = "another candidate was preferred"
             scored.append(replace(explanation, score=float(score), reason=reason))
-        return with_account(scored, table, model.account(table))
+        return with_account(scored, table, account)
 
     def describe(self) -> str:
         self._require_trained()
@@ -119,6 +132,8 @@ class Ranker(TrainedSystem):
         return [feature for feature in self.features_ if feature.group != "cluster"]
 
     def _fit(self, train: list[Document], dev: list[Document]) -> None:
+        if not isinstance(self.rounds, int) or self.rounds < 1:
+            raise CorefkitError(f"rounds must be a whole number from 1 up, not {self.rounds!r}.")
         self._learn(self._prepare(train), self._choices(dev))
 
     def _choose_features(self) -> None:
@@ -179,12 +194,12 @@ class Ranker(TrainedSystem):
 
     def _fit_pairs(self, train: Sequence[Choices]) -> Ranking:
         names = [feature.name for feature in self._pair_features]
-        return fit_ranking(self._new_ranking(self.rounds), train, names)
-
-    def _new_ranking(self, rounds: int, **settings: Any) -> Ranking:
-        usual = {"learning_rate": 0.07, "num_leaves": 40, "feature_fraction": 0.3}
-        steady = {"max_delta_step": 3.0, "lambda_l2": 10.0, "max_cat_threshold": 8}
-        return Ranking(self.seed, rounds, **usual | steady | settings)
+        judged = [one.only_judged() for one in train]
+        table = concatenate([{name: one.columns[name] for name in names} for one in judged])
+        keys = np.concatenate([one.anaphors + (at << 32) for at, one in enumerate(judged)])
+        # Fewer trees each take a longer step.
+        model = Ranking(self.seed, self.rounds, learning_rate=min(24 / self.rounds, 0.3), **TREES)
+        return model.fit_choices(table, keys, np.concatenate([one.right for one in judged]))
 
     def _best_threshold(self, dev: list[Choices]) -> float:
         scored, keys = [self._score(one) for one in dev], [one.key for one in dev]
@@ -200,8 +215,12 @@ class Ranker(TrainedSystem):
         """The options, their log-odds against "new entity", and what explaining them needs."""
         return choices, self.ranking_.scores(choices.columns), None
 
-    def _evidence(self, resolution: Resolution, pairs: Pairs) -> tuple[Ranking, Columns]:
-        return self.ranking_, compute(self._pair_features, pairs)
+    def _evidence(
+        self, resolution: Resolution, pairs: Pairs
+    ) -> tuple[Columns, np.ndarray, Account]:
+        """Any pairs' features, their log-odds, and what each feature added to those."""
+        table = compute(self._pair_features, pairs)
+        return table, self.ranking_.scores(table), self.ranking_.account(table)
 
     def _link(
         self, choices: Choices, scores: np.ndarray, working: Any, threshold: float
