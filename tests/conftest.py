@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,33 @@ def browser():
         running = playwright.chromium.launch(executable_path=chromium, args=arguments)
         yield running
         running.close()
+
+
+@pytest.fixture(scope="session")
+def table_of():
+    """The mention table of a text, as the rules find it: `table_of("Ada left.").to_frame()`."""
+    from corefkit.mentions import find_mentions
+    from corefkit.syntax.analysis import analyse
+    from corefkit.syntax.pipeline import load_pipeline
+    from corefkit.syntax.text import tokenise
+
+    def table(text, scheme="ontonotes"):
+        return find_mentions(analyse([tokenise(load_pipeline(), text)])[0], scheme)
+
+    return table
+
+
+@pytest.fixture(scope="session")
+def trained():
+    """A system by name, trained once on the sample corpus. Clone it before changing it."""
+    from corefkit import read
+    from corefkit.systems import make_system
+
+    quick = {"ranker": {"rounds": 60}, "entity": {"rounds": 60}}
+
+    @cache
+    def system(name):
+        train, dev = (read("sample", split=split) for split in ("train", "dev"))
+        return make_system(name, **quick.get(name, {})).fit(train, dev=dev)
+
+    return system

@@ -1,0 +1,45 @@
+"""The README's and the manual's examples run, and their links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from corefkit.features import ENTITY, SOON
+from corefkit.features.registry import FEATURES
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PYTHON = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# A comment after print() says what it prints.
+PROMISED = re.compile(r"^print\(.*\) +# (.+)$", re.MULTILINE)
+
+
+def name(page):
+    return page.name
+
+
+@pytest.mark.parametrize("page", [one for one in PAGES if "```python" in one.read_text()], ids=name)
+def test_the_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    known, namespace = dict(FEATURES), {"__name__": "__main__"}
+    try:
+        for block in PYTHON.findall(page.read_text()):
+            exec(compile(block, str(page), "exec"), namespace)
+            printed = capsys.readouterr().out
+            assert [line for line in PROMISED.findall(block) if line not in printed] == []
+    finally:
+        for added in FEATURES.keys() - known.keys():
+            del FEATURES[added]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_feature_page_names_soons_features_and_every_group():
+    page = (ROOT / "docs" / "features.md").read_text()
+    groups = {FEATURES[feature].group for feature in ENTITY}
+    assert [item for item in (*SOON, *groups) if f"`{item}`" not in page] == []
