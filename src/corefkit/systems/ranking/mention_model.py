@@ -1,6 +1,6 @@
 """The learned mention finder: which heads are worth resolving, and where their mentions end."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -13,7 +13,7 @@ from corefkit.features.registry import Columns, concatenate
 from corefkit.learners.boosted import Boosted
 from corefkit.learners.ranking import Ranking
 from corefkit.mentions import Mentions
-from corefkit.mentions.detect import Found, with_heads
+from corefkit.mentions.detect import with_heads
 from corefkit.progress import log
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.boundaries import Edges
@@ -34,6 +34,7 @@ class _Example:
     heads: Heads
     chains: Chains
     labels: np.ndarray
+    edge_features: Callable[[Edges], Columns]
     columns: Columns = field(default_factory=dict)
     scores: np.ndarray = field(default_factory=lambda: np.empty(0))
 
@@ -42,7 +43,7 @@ class _Example:
         """The features, keys and labels of the options for the gold mentions' boundaries."""
         edges = Edges(self.heads.subset(self.labels[:, 0]))
         right = edges.right([span for chain in self.chains for span in chain])
-        return edges.features(), edges.key, right
+        return self.edge_features(edges), edges.key, right
 
 
 class MentionModel:
@@ -54,12 +55,13 @@ class MentionModel:
         examples = []
         for tokens, chains in documents:
             heads = Heads.of(tokens)
-            examples.append(_Example(heads, chains, targets(heads, heads.chain_numbers(chains))))
+            labels = targets(heads, heads.chain_numbers(chains))
+            examples.append(_Example(heads, chains, labels, self.edge_features))
         if not any(example.labels.any() for example in examples):
             raise CorefkitError("No annotated mention has a head that could be one. Is it English?")
         log.info("Learning mentions from %d candidates", sum(len(one.heads) for one in examples))
         self.word_models, columns = out_of_fold(
-            examples, self._fit_words, lambda models, one: _features(models, one.heads)
+            examples, self._fit_words, lambda models, one: self.head_features(models, one.heads)
         )
         for example, found in zip(examples, columns, strict=True):
             example.columns = found
@@ -71,15 +73,26 @@ class MentionModel:
         self.edge_model, tables = out_of_fold(
             examples,
             self._fit_edges,
-            lambda model, one: _mentions(model, one.heads, one.columns, one.scores),
+            lambda model, one: self._mentions(model, one.heads, one.columns, one.scores),
         )
         return tables
 
     def find(self, tokens: Tokens) -> Mentions:
         """The document's likely mentions, or the given ones, with the model's scores as columns."""
         heads = Heads.of(tokens)
-        columns = _features(self.word_models, heads)
-        return _mentions(self.edge_model, heads, columns, self.head_model.probability(columns))
+        columns = self.head_features(self.word_models, heads)
+        return self._mentions(self.edge_model, heads, columns, self.head_model.probability(columns))
+
+    def head_features(self, models: WordModels, heads: Heads) -> Columns:
+        """What the trees judge heads by. A subclass may add to these and to `edge_features`."""
+        columns = head_features(heads)
+        for prefix, model in zip(("surface", "vector"), models, strict=True):
+            scores = zip(TARGETS, model.scores(heads).T, strict=False)
+            columns |= {f"{prefix}_{name}": values for name, values in scores}
+        return columns
+
+    def edge_features(self, edges: Edges) -> Columns:
+        return edges.features()
 
     def get_state(self) -> dict[str, Any]:
         return {
@@ -111,36 +124,29 @@ class MentionModel:
         model = Ranking(self.seed, 80, learning_rate=0.15, num_leaves=20, min_data_in_leaf=20)
         return model.fit_choices(concatenate(tables), apart, np.concatenate(right))
 
-
-def _mentions(edge_model: Ranking, heads: Heads, columns: Columns, scores: np.ndarray) -> Mentions:
-    """The table of the likely heads' mentions."""
-    tokens, confidence = heads.tokens, np.ones(len(heads), dtype=np.float32)
-    if tokens.given_mentions is not None:
-        rows = heads.rows_of(tokens.given_mentions)
-        row_of = {one: rows[one[:2]] for one in with_heads(tokens, tokens.given_mentions)}
-        scores = np.maximum(scores, _GIVEN_SCORE)
-    else:
-        kept = np.flatnonzero(scores >= LEAST_SCORE)
-        edges = Edges(heads.subset(kept))
-        edge_scores = edge_model.scores(edges.features())
-        found, confidence[kept] = edges.choose(edge_scores), edges.confidence(edge_scores)
-        # Of two heads that chose one span, the likelier comes last and stays.
-        of_span = {found[at][:2]: at for at in np.argsort(scores[kept], kind="stable").tolist()}
-        row_of = {found[at]: kept[at] for at in of_span.values()}
-    mentions = Mentions(tokens, row_of)
-    order = np.array([row_of[one] for one in mentions.found], dtype=np.intp)
-    estimates = np.column_stack([columns[f"vector_{name}"] for name in TARGETS])[order]
-    return mentions.with_columns(
-        mention_score=scores[order].astype(np.float32),
-        span_score=confidence[order],
-        anaphor_score=estimates[:, 1] + np.asarray(columns["surface_anaphor"])[order],
-        pronoun_scores=estimates[:, 2:],
-    )
-
-
-def _features(models: WordModels, heads: Heads) -> Columns:
-    columns = head_features(heads)
-    for prefix, model in zip(("surface", "vector"), models, strict=True):
-        scores = zip(TARGETS, model.scores(heads).T, strict=False)
-        columns |= {f"{prefix}_{name}": values for name, values in scores}
-    return columns
+    def _mentions(
+        self, edge_model: Ranking, heads: Heads, columns: Columns, scores: np.ndarray
+    ) -> Mentions:
+        """The table of the likely heads' mentions."""
+        tokens, confidence = heads.tokens, np.ones(len(heads), dtype=np.float32)
+        if tokens.given_mentions is not None:
+            rows = heads.rows_of(tokens.given_mentions)
+            row_of = {one: rows[one[:2]] for one in with_heads(tokens, tokens.given_mentions)}
+            scores = np.maximum(scores, _GIVEN_SCORE)
+        else:
+            kept = np.flatnonzero(scores >= LEAST_SCORE)
+            edges = Edges(heads.subset(kept))
+            edge_scores = edge_model.scores(self.edge_features(edges))
+            found, confidence[kept] = edges.choose(edge_scores), edges.confidence(edge_scores)
+            # Of two heads that chose one span, the likelier comes last and stays.
+            of_span = {found[at][:2]: at for at in np.argsort(scores[kept], kind="stable").tolist()}
+            row_of = {found[at]: kept[at] for at in of_span.values()}
+        mentions = Mentions(tokens, row_of)
+        order = np.array([row_of[one] for one in mentions.found], dtype=np.intp)
+        estimates = np.column_stack([columns[f"vector_{name}"] for name in TARGETS])[order]
+        return mentions.with_columns(
+            mention_score=scores[order].astype(np.float32),
+            span_score=confidence[order],
+            anaphor_score=estimates[:, 1] + np.asarray(columns["surface_anaphor"])[order],
+            pronoun_scores=estimates[:, 2:],
+        )

@@ -118,7 +118,7 @@ class Ranker(TrainedSystem):
 
     def set_state(self, state: State) -> None:
         self.singletons_, self.threshold_ = state["singletons"], state["threshold"]
-        self.finder_ = MentionModel().set_state(state["mentions"])
+        self.finder_ = self._new_finder().set_state(state["mentions"])
         self.shortlist_ = Shortlist().set_state(state["shortlist"])
         self.ranking_ = Ranking().set_state(state["ranking"])
         self.features_ = choose(self.features)
@@ -135,6 +135,9 @@ class Ranker(TrainedSystem):
         if not isinstance(self.rounds, int) or self.rounds < 1:
             raise CorefkitError(f"rounds must be a whole number from 1 up, not {self.rounds!r}.")
         self._learn(self._prepare(train), self._choices(dev))
+
+    def _new_finder(self) -> MentionModel:
+        return MentionModel(self.seed)
 
     def _choose_features(self) -> None:
         self.features_ = choose(self.features)
@@ -155,7 +158,7 @@ class Ranker(TrainedSystem):
             # Raw text has no genre, so the model must learn to do without.
             tokens.genre = None if chance.random() < _WITHOUT_GENRE else tokens.genre
         whole = [at for at, document in enumerate(train) if not document.partial]
-        self.finder_ = MentionModel(self.seed)
+        self.finder_ = self._new_finder()
         found = self.finder_.fit_find([(analysed[at], train[at].chains) for at in whole])
         self.shortlist_ = Shortlist(self.seed).fit(
             [
