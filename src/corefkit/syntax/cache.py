@@ -15,11 +15,15 @@ from corefkit.syntax.text import paragraph_starts
 from corefkit.version import ANALYSIS_VERSION
 
 
+def may_keep(document: Document) -> bool:
+    """Whether its analysis may go to disk. That of raw text, which has no format, never does."""
+    wanted = os.environ.get("COREFKIT_PARSE_CACHE", "").lower() not in ("0", "off")
+    return wanted and bool(document.source and document.source.format)
+
+
 def entry_for(document: Document, pipeline: str) -> Path | None:
-    """Where the document's parse is kept. Raw text, which no reader gave a format, never is."""
-    if not (document.source and document.source.format):
-        return None
-    if os.environ.get("COREFKIT_PARSE_CACHE", "").lower() in ("0", "off"):
+    """Where the document's parse is kept, if anywhere."""
+    if not may_keep(document):
         return None
     content = [document.words, document.sentence_starts, document.offsets]
     key = json.dumps([ANALYSIS_VERSION, pipeline, *content, paragraph_starts(document)])
