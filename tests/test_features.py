@@ -45,7 +45,7 @@ SELF = "Paul said that Henry had hurt himself."
         ("j_definite", "A boat sank. We raised the boat.", "A boat", "the boat", True),
         ("number_agreement", "The boats sank. We saw it.", "The boats", "it", False),
         ("semantic_class_agreement", "Paris pleased the chef.", "Paris", "the chef", "no"),
-        ("animacy_agreement", "The table pleased him.", "The table", "him", "no"),
+        ("animacy_agreement", "The boat pleased him.", "The boat", "him", "no"),
         ("apposition", "Ann Lee, the mayor, left.", "Ann Lee , the mayor", "the mayor", True),
         ("binding", SELF, "Henry", "himself", "required"),
         ("binding", SELF, "Paul", "himself", "free"),
@@ -69,13 +69,13 @@ def test_a_features_value(table_of, name, text, antecedent, anaphor, expected):
     assert value(table_of(text), name, antecedent, anaphor) == expected
 
 
-def test_cluster_features_pool_only_what_came_before(table_of):
-    table = table_of("Lee left. She ran. He sat. She slept.")
-    linked = table.with_columns(first_link=np.array([-1, 0, -1, 1]))
-    pairs = Pairs(linked, np.array([0, 0, 0]), np.array([1, 2, 3]))
-    assert features.cluster_size(pairs).tolist() == [1, 2, 2]
-    assert features.followers(pairs).tolist() == [1, 0, 0]
-    assert features.cluster_gender(pairs)[1] < 0 < features.cluster_gender(pairs)[2]
+def test_cluster_features_pool_what_the_mentions_know(table_of):
+    table = table_of("The doctor left. She ran. He sat. She slept.")
+    linked = table.with_columns(cluster=np.array([0, 0, 2, 3]))
+    pairs = Pairs(linked, np.array([0, 0]), np.array([2, 3]))
+    assert features.cluster_size(pairs).tolist() == [2, 2]
+    assert features.cluster_recency(pairs).tolist() == [1, 2]
+    assert features.cluster_gender(pairs)[0] < 0 < features.cluster_gender(pairs)[1]
 
 
 def test_the_table_has_the_pair_its_features_and_its_label():

@@ -47,7 +47,7 @@ def test_the_scheme_decides_on_appositions_and_possessives(table_of):
         ("The waitress smiled.", "The waitress", {"gender": "female", "animacy": "animate"}),
         ("The doctor smiled.", "The doctor", {"gender": "unknown", "semantic_class": "person"}),
         ("Mr. Novak smiled.", "Mr. Novak", {"gender": "male", "kind": "name", "surname": "novak"}),
-        ("The tables broke.", "The tables", {"number": "plural", "animacy": "inanimate"}),
+        ("The boats sank.", "The boats", {"number": "plural", "animacy": "inanimate"}),
         ("Tom and Lucy left.", "Tom and Lucy", {"number": "plural", "gender": "unknown"}),
         ("We hurt ourselves.", "ourselves", {"person": 1, "form": "reflexive", "role": "object"}),
         ("She flew to Paris.", "Paris", {"semantic_class": "location", "gender": "neuter"}),

@@ -107,5 +107,5 @@ def _fail(message: str) -> NoReturn:
 
 def _discard_output() -> None:
     """Python flushes standard output as it exits, which would fail a second time."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.__stdout__ and sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())

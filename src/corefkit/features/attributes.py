@@ -105,6 +105,12 @@ def entity_label(side: Side) -> pd.Categorical:
     return categorical(side.codes.entity[side.head], ENTITY_LABELS)
 
 
+@of_each("form")
+def pleonastic(side: Side) -> np.ndarray:
+    """The mention is an "it" that by rule refers to nothing."""
+    return side.is_pleonastic
+
+
 @of_each("mention")
 def in_chain(side: Side) -> np.ndarray:
     """The probability that the mention is in some chain, by the model that found it."""

@@ -8,6 +8,8 @@ from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature
 from corefkit.mentions import Mentions
 
+_MAIN_PASSES = ("speakers", "exact_match", "precise_constructs", "strict_head", "pronouns")
+
 
 @feature(group="classical")
 def sieve_pass(pairs: Pairs) -> pd.Categorical:
@@ -15,9 +17,13 @@ def sieve_pass(pairs: Pairs) -> pd.Categorical:
     # The systems are built on the features, so they cannot be imported before them.
     from corefkit.systems.classical.sieve import PASSES, clusters_by_pass
 
-    clusters = pairs.mentions.once(clusters_by_pass)
-    together = clusters[pairs.i.row] == clusters[pairs.j.row]
-    return categorical((together.argmax(axis=1) + 1) * together[:, -1], ("none", *PASSES))
+    return _joining_pass(pairs, pairs.mentions.once(clusters_by_pass), tuple(PASSES))
+
+
+@feature(group="classical")
+def quick_sieve_pass(pairs: Pairs) -> pd.Categorical:
+    """The same for a sieve of the five main passes, without Hobbs's search."""
+    return _joining_pass(pairs, pairs.mentions.once(_quick_clusters), _MAIN_PASSES)
 
 
 @feature(group="classical")
@@ -25,6 +31,18 @@ def same_topic(pairs: Pairs) -> np.ndarray:
     """TextTiling finds no topic boundary between them."""
     segments = pairs.mentions.once(_topic_segments)
     return segments[pairs.i.row] == segments[pairs.j.row]
+
+
+def _joining_pass(pairs: Pairs, clusters: np.ndarray, passes: tuple[str, ...]) -> pd.Categorical:
+    together = clusters[pairs.i.row] == clusters[pairs.j.row]
+    return categorical((together.argmax(axis=1) + 1) * together[:, -1], ("none", *passes))
+
+
+def _quick_clusters(mentions: Mentions) -> np.ndarray:
+    from corefkit.systems.classical.sieve import clusters_by_pass
+
+    unordered = mentions.with_columns(hobbs_order=np.zeros((len(mentions), 0), dtype=np.int32))
+    return clusters_by_pass(unordered, _MAIN_PASSES)
 
 
 def _topic_segments(mentions: Mentions) -> np.ndarray:

@@ -1,6 +1,8 @@
 """The sets that the ranking systems use."""
 
-from corefkit.features import clusters, discourse, wording
+from types import ModuleType
+
+from corefkit.features import classical, clusters, discourse, wording
 from corefkit.features.attributes import ATTRIBUTES
 from corefkit.features.ng_cardie import NG_CARDIE
 from corefkit.features.registry import FEATURES, named_set
@@ -18,12 +20,9 @@ _REDUNDANT = (
 )
 
 
-def _defined_in(*modules: object) -> list[str]:
-    return [
-        name
-        for name, found in FEATURES.items()
-        if any(getattr(module, name, None) is found.function for module in modules)
-    ]
+def _defined_in(*modules: ModuleType) -> list[str]:
+    homes = [module.__name__ for module in modules]
+    return [name for name, found in FEATURES.items() if found.function.__module__ in homes]
 
 
 RICH = named_set(
@@ -32,7 +31,9 @@ RICH = named_set(
         "string_match",
         *(name for name in NG_CARDIE if name not in _REDUNDANT),
         *ATTRIBUTES,
-        *_defined_in(wording, discourse),
+        # The genre overfits at OntoGUM's size, so it is left to those who ask for it.
+        *(name for name in _defined_in(wording, discourse) if name != "genre"),
+        classical.quick_sieve_pass,
     ],
 )
 ENTITY = named_set("entity", [*RICH, *_defined_in(clusters)])

@@ -40,11 +40,12 @@ class Boosted(Learner):
 
         return lightgbm.Booster(model_str=self.learned["trees"].decode())
 
-    def raw(self, matrix: np.ndarray) -> np.ndarray:
-        """Log-odds for rows of `encoding.coded`."""
+    def raw(self, matrix: np.ndarray, first: int = 0, trees: int | None = None) -> np.ndarray:
+        """Log-odds for rows of `encoding.coded`, from all the trees or from a run of them."""
         if not len(matrix):
             return np.empty(0)
-        return np.asarray(self.booster.predict(matrix, raw_score=True, num_threads=1))
+        rows = np.ascontiguousarray(matrix)
+        return np.asarray(self.booster.predict(rows, first, trees, raw_score=True, num_threads=1))
 
     def scores(self, table: Table) -> np.ndarray:
         """Log-odds."""
@@ -70,13 +71,14 @@ class Boosted(Learner):
         self,
         matrix: np.ndarray,
         labels: np.ndarray,
-        weights: np.ndarray | None = None,
         prior: np.ndarray | None = None,
         **settings: Any,
     ) -> dict[str, Any]:
         """What `learned` holds, from rows of `encoding.coded`. The trees add to a `prior`."""
         import lightgbm
 
+        if not len(matrix):  # With nothing to learn from, every score is even odds.
+            matrix, labels, prior = np.zeros((2, matrix.shape[1])), np.array([0, 1]), None
         settings = {
             **_SETTINGS,
             "min_data_in_leaf": int(np.clip(len(labels) // 300, 2, 50)),
@@ -90,13 +92,12 @@ class Boosted(Learner):
         data = lightgbm.Dataset(
             matrix,
             labels,
-            weight=weights,
             init_score=prior,
             categorical_feature=coded,
             params=settings,
         )
         # LightGBM refuses a custom objective when every column is constant. Trees cannot help then.
-        if not len(matrix) or (matrix == matrix[0]).all():
+        if (matrix == matrix[0]).all():
             settings["objective"] = "binary"
         text = lightgbm.train(settings, data, self.rounds).model_to_string()
         return {"trees": text.partition("\nfeature_importances:")[0].encode()}

@@ -9,6 +9,10 @@ from corefkit.learners.boosted import Boosted
 from corefkit.learners.encoding import Encoding
 
 _LARGEST_SCORE = 30.0
+_FEWEST_TO_SPARE = 100
+_HOPELESS = 0.03
+_USUAL_FALL = 1.0
+"""About what the later trees take off a hopeless option's score."""
 
 
 class Groups:
@@ -50,20 +54,37 @@ class Ranking(Boosted):
     An option's score is its log-odds against "none of them".
     """
 
-    def fit_choices(self, table: Table, keys: np.ndarray, right: np.ndarray) -> Self:
-        """Learn from a table in which the rows of one choice are adjacent and share a key."""
+    def fit_choices(
+        self, table: Table, keys: np.ndarray, right: np.ndarray, sharpness: float = 1.0
+    ) -> Self:
+        """Learn from a table in which the rows of one choice are adjacent and share a key.
+
+        With a `sharpness` under 1, the right options that score less are encouraged too.
+        """
         self.encoding = Encoding.of(table)
         groups = Groups(keys)
 
         def objective(scores: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
             odds = _odds(scores)
             believed = odds / (1 + groups.total(odds))
-            odds *= right
+            odds = odds**sharpness * right
             wanted = odds / (groups.total(odds) + 1e-30)
             return believed - wanted, believed * (1 - believed) + 1e-6
 
         self.learned = self.boost(self.encoding.coded(table), right, objective=objective)
         return self
+
+    def quick_scores(self, table: Table, keys: np.ndarray) -> np.ndarray:
+        """`scores`, but options that the first trees find hopeless are spared the others."""
+        trees = self.booster.num_trees() if self.learned else 0
+        if trees < _FEWEST_TO_SPARE:
+            return self.scores(table)
+        matrix = self.encoding.coded(table)
+        scores = self.raw(matrix, trees=trees // 5)
+        hopeful = Groups(keys).softmax(scores) >= _HOPELESS
+        scores[hopeful] += self.raw(matrix[hopeful], first=trees // 5)
+        scores[~hopeful] -= _USUAL_FALL
+        return scores
 
 
 def _odds(scores: np.ndarray) -> np.ndarray:

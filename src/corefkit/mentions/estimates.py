@@ -30,6 +30,6 @@ def pronoun_scores(mentions: Mentions) -> np.ndarray:
 
 
 @column(np.int32)
-def first_link(mentions: Mentions) -> np.ndarray:
-    """The row that the ranker linked it to, or -1. The clusters so far are made of these links."""
-    return np.full(len(mentions), -1)
+def cluster(mentions: Mentions) -> np.ndarray:
+    """The first row of the cluster that the links so far have put it in."""
+    return np.arange(len(mentions))

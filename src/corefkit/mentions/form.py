@@ -4,6 +4,7 @@ from sys import intern
 
 import numpy as np
 
+from corefkit.mentions import pleonastic
 from corefkit.mentions.categories import Determiner, Form, Kind
 from corefkit.mentions.detect import is_pronoun_at
 from corefkit.mentions.table import Mentions, column, padded
@@ -128,6 +129,12 @@ def is_pronoun(mentions: Mentions) -> np.ndarray:
 def is_name(mentions: Mentions) -> np.ndarray:
     """Its head is a proper noun."""
     return mentions.kind == Kind.NAME
+
+
+@column(bool)
+def is_pleonastic(mentions: Mentions) -> list[bool]:
+    """It is an "it" that by rule refers to nothing. Only a learned mention can be."""
+    return [pleonastic.is_pleonastic(mentions.tokens, head) for head in mentions.heads]
 
 
 @column(Form)

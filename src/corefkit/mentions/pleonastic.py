@@ -34,7 +34,8 @@ def is_pleonastic(tokens: Tokens, word: int) -> bool:
     if tokens.lower[verb] in _WEATHER:
         return True
     if tokens.tags[verb].startswith("JJ"):
-        return tokens.lower[tokens.heads[verb]] in _JUDGING and _has_clause(tokens, verb)
+        has_clause = _has_clause(tokens, verb) or tokens.lower[verb + 1 : verb + 2] == ["to"]
+        return tokens.lower[tokens.heads[verb]] in _JUDGING and has_clause
     if tokens.lower[verb] in _RAISING | _REPORTED:
         return _has_clause(tokens, verb, infinitives=False)
     if tokens.lower[verb] in _TAKING:

@@ -109,7 +109,7 @@ def _pieces(nlp: "Language", document: Document) -> Iterator["Doc"]:
         starts = np.full(end - start, -1 if document.sentence_starts else 0, dtype=np.int64)
         inside = breaks[bisect_left(breaks, start) : bisect_left(breaks, end)]
         starts[[0, *(position - start for position in inside)]] = 1
-        doc.from_array(["SENT_START"], starts.astype(np.uint64))
+        doc.from_array(["SENT_START"], starts.astype(np.uint64))  # type: ignore[arg-type]
         for position, word in enumerate(words):
             if word in _NORMS:
                 doc[position].norm_ = _NORMS[word]

@@ -38,7 +38,7 @@ class WordVectors:
         return f"{len(data)}x{data.shape[1]}, checksum {zlib.crc32(data.data):08x}"
 
     def rows(self, words: Sequence[str]) -> np.ndarray:
-        from spacy.strings import hash_string
+        from spacy.strings import hash_string  # type: ignore[attr-defined]
 
         row_of = self._vectors.key2row.get
         return np.array([row_of(hash_string(word), -1) for word in words], dtype=np.int32)

@@ -78,11 +78,11 @@ class Sieve(RuleSystem):
         return clone(self).set_params(passes=tuple(parts))
 
 
-def clusters_by_pass(mentions: Mentions) -> np.ndarray:
+def clusters_by_pass(mentions: Mentions, passes: Sequence[str] = tuple(PASSES)) -> np.ndarray:
     """Each mention's cluster after each of the passes, with one column a pass."""
     state = SieveState(mentions, predicates=False)
-    clusters = np.empty((len(mentions), len(PASSES)), dtype=np.int32)
-    for column, name in enumerate(PASSES):
+    clusters = np.empty((len(mentions), len(passes)), dtype=np.int32)
+    for column, name in enumerate(passes):
         _run(state, name)
         clusters[:, column] = [
             state.entities[phrase].first.position if state.host(phrase) is phrase else -1 - row

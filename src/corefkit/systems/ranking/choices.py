@@ -11,6 +11,7 @@ from corefkit.features.registry import Columns, Feature, compute, concatenate
 from corefkit.features.soon import alias
 from corefkit.mentions import Animacy, Mentions
 from corefkit.mentions.gold import chain_numbers
+from corefkit.systems.links import Link
 from corefkit.systems.ranking.shortlist import Shortlist
 
 
@@ -49,6 +50,11 @@ class Choices:
             right=self.right[rows] if len(self.right) else self.right,
             judged=self.judged[rows] if len(self.judged) else self.judged,
         )
+
+    def links(self, rows: np.ndarray, scores: np.ndarray, reason: str) -> list[Link]:
+        """These rows' pairs as links, given a score for every pair."""
+        chosen = (column[rows].tolist() for column in (self.anaphors, self.antecedents, scores))
+        return [Link(j, i, score, reason) for j, i, score in zip(*chosen, strict=True)]
 
     def only_judged(self) -> "Choices":
         return self if self.judged.all() else self.subset(self.judged)

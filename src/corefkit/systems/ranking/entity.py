@@ -1,5 +1,7 @@
-"""The entity-mention model: a second ranking, of the clusters that the first one has built."""
+"""The entity model: the ranker's surer links make clusters, and a second model merges those."""
 
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,91 +9,35 @@ import numpy as np
 from scipy.special import expit
 
 from corefkit.features import ENTITY, Pairs
-from corefkit.features.clusters import Clusters
 from corefkit.features.registry import Columns, FeatureChoice, compute, concatenate
 from corefkit.learners.base import Account
 from corefkit.learners.boosted import Boosted
 from corefkit.learners.encoding import Encoding
-from corefkit.learners.ranking import Groups
 from corefkit.progress import log
 from corefkit.systems.base import State
+from corefkit.systems.explanation import Explanation
 from corefkit.systems.links import Resolution
 from corefkit.systems.ranking.choices import Choices
 from corefkit.systems.ranking.folds import out_of_fold
-from corefkit.systems.ranking.gains import Gains
-from corefkit.systems.ranking.ranker import TREES, Ranker
+from corefkit.systems.ranking.merging import FirstPass
+from corefkit.systems.ranking.ranker import TREES, Evidence, Ranker
 
-_FIRST_THRESHOLD = 0.35
-_LEAST_PROBABILITY = 0.005
-_RANKERS_SHARE = 0.8
+_RANKERS_SHARE = 0.4
+"""The second model's trees add to this share of the ranker's log-odds."""
 
-
-class FirstPass:
-    """The ranker's links in one document, and its scores pooled over the clusters they make."""
-
-    def __init__(self, choices: Choices, scores: np.ndarray) -> None:
-        i, j, groups = choices.antecedents, choices.anaphors, Groups(choices.anaphors)
-        best = groups.best(scores)
-        linked = best[expit(scores[best]) >= _FIRST_THRESHOLD]
-        first_link = np.full(len(choices.mentions), -1, dtype=np.int32)
-        first_link[j[linked]] = i[linked]
-        self.mentions = choices.mentions.with_columns(first_link=first_link)
-        probability = groups.softmax(scores)
-        self._new = np.maximum(1 - np.bincount(j, probability, len(first_link)), 1e-9)
-        self._top = np.full(len(first_link), -9.0)
-        self._top[j[best]] = scores[best]
-        self._confidence = np.zeros(len(first_link))
-        self._confidence[j[linked]] = probability[linked]
-
-        # From here on, one entry for each anaphor and cluster that its candidates are in.
-        keys = self._key(i, j)
-        order = np.lexsort((-scores, keys))
-        clusters = Groups(keys[order])
-        self._keys, self._best_rows = keys[order][clusters.starts], order[clusters.starts]
-        self._best = scores[self._best_rows]
-        self._count = np.bincount(clusters.number)
-        self._total = np.bincount(clusters.number, probability[order])
-        self._mean = np.bincount(clusters.number, scores[order]) / self._count
-        self._rank = Groups(j[self._best_rows]).rank(self._total)
-
-    @property
-    def options(self) -> np.ndarray:
-        """The rows that stand for the clusters worth a second look: each one's best link."""
-        return np.sort(self._best_rows[self._total >= _LEAST_PROBABILITY])
-
-    def columns(self, pairs: Pairs, scores: np.ndarray) -> Columns:
-        """What the ranker made of each pair's cluster, given its scores for the pairs."""
-        i, j = pairs.i.row, pairs.j.row
-        keys = self._key(i, j)
-        at = np.searchsorted(self._keys, keys)
-        known = np.append(self._keys, -1)[at] == keys
-
-        def pooled(values: np.ndarray, otherwise: Any) -> np.ndarray:
-            return np.where(known, np.append(values, 0)[at], otherwise)
-
-        return {
-            "ranker_link": scores,
-            "ranker_best": pooled(self._best, scores),
-            "ranker_support": np.log(pooled(self._total, 0) / self._new[j] + 1e-9) - scores,
-            "ranker_mean": pooled(self._mean, scores),
-            "ranker_total": pooled(self._total, 0),
-            "ranker_links": pooled(self._count, 0),
-            "ranker_place": pooled(self._rank, 10),
-            "ranker_margin": scores - self._top[j],
-            "ranker_new_entity": self._new[j],
-            "ranker_antecedent_link": self._confidence[i],
-            "ranker_antecedent_new": self._new[i],
-        }
-
-    def _key(self, antecedents: np.ndarray, anaphors: np.ndarray) -> np.ndarray:
-        return (anaphors.astype(np.int64) << 32) + self.mentions.once(Clusters).first[antecedents]
+# The ranker's score sums up the other pair features. Given them all again, the trees overfit.
+_SEEN_AGAIN = frozenset(
+    "i_word j_word i_kind j_kind j_determiner lemma_match string_match sentence_distance alias "  # noqa: SIM905
+    "i_in_chain j_in_chain i_right_span j_right_span i_anaphoric j_anaphoric same_participant "
+    "same_voice i_quoted j_quoted corpus quick_sieve_pass".split()
+)
 
 
 class Entity(Ranker):
-    """Scores each mention against the clusters that the ranker had built by then.
+    """Scores a mention, with the cluster that it is in, against the other clusters built so far.
 
-    All of a document's mentions are scored in one batch. In training, the clusters come from
-    rankers that had not seen the document.
+    All of a document's clusters are scored in one batch. In training, they come from rankers that
+    had not seen the document.
     """
 
     name = "entity"
@@ -115,6 +61,19 @@ class Entity(Ranker):
             seed=seed,
         )
 
+    def explain(
+        self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
+    ) -> list[Explanation]:
+        cluster = resolution.mentions.cluster
+        within = [(i, j) for i, j in pairs if cluster[i] == cluster[j]]
+        between = [(i, j) for i, j in pairs if cluster[i] != cluster[j]]
+        found = [
+            *self._explain(resolution, within, self._evidence),
+            *self._explain(resolution, between, self._merge_evidence),
+        ]
+        of_pair = dict(zip(within + between, found, strict=True))
+        return [of_pair[i, j] for i, j in pairs]
+
     def describe(self) -> str:
         return f"{super().describe()}\nThen, over clusters: {self.second_.describe()}"
 
@@ -129,45 +88,73 @@ class Entity(Ranker):
         self.ranking_, scores = out_of_fold(
             train, self._fit_pairs, lambda model, one: model.scores(one.columns)
         )
-        log.info("Learning to choose among clusters")
-        options = [self._options(*scored)[0] for scored in zip(train, scores, strict=True)]
-        worth = Gains([one.key for one in train if one.judged.all()] or [one.key for one in train])
-        gains = np.concatenate([worth.of(one)[one.judged] for one in options])
-        table = concatenate([one.only_judged().columns for one in options])
-        settings = TREES | {"num_leaves": 24, "learning_rate": min(15 / self.rounds, 0.2)}
-        self.second_ = model = Boosted(self.seed, self.rounds * 2 // 5 + 1, **settings)
+        log.info("Learning to merge clusters")
+        # A partial key cannot say whether two whole clusters belong together.
+        whole = [scored for scored in zip(train, scores, strict=True) if scored[0].judged.all()]
+        tables, labels = [], []
+        for choices, found in whole:
+            options, _ = self._options(choices, found)
+            tables.append(options.columns)
+            labels.append(_same_entity(options))
+        table = concatenate(tables)
+        settings = TREES | {"num_leaves": 12, "feature_fraction": 0.5}
+        self.second_ = model = Boosted(self.seed, 150, learning_rate=0.06, **settings)
         model.encoding = Encoding.of(table)
-        # With each link weighted by what it gains or loses, a score over 0.5 expects a gain.
         prior = _RANKERS_SHARE * np.asarray(table["ranker_link"])
-        model.learned = model.boost(model.encoding.coded(table), gains > 0, abs(gains) / 2.5, prior)
+        model.learned = model.boost(model.encoding.coded(table), np.concatenate(labels), prior)
 
     def _score(self, choices: Choices) -> tuple[Choices, np.ndarray, Any]:
-        options, first_pass = self._options(choices, self.ranking_.scores(choices.columns))
+        scores = self.ranking_.quick_scores(choices.columns, choices.anaphors)
+        options, first_pass = self._options(choices, scores)
         return options, self._rescore(options.columns), first_pass
 
-    def _rescore(self, table: Columns) -> np.ndarray:
-        return _RANKERS_SHARE * np.asarray(table["ranker_link"]) + self.second_.scores(table)
-
-    def _evidence(
-        self, resolution: Resolution, pairs: Pairs
-    ) -> tuple[Columns, np.ndarray, Account]:
-        table, scores, first = super()._evidence(resolution, pairs)
-        table |= self._cluster_columns(resolution.working, pairs, scores)
-        second = self.second_.account(table)
-        # The ranker's share of the score is credited to the features that the ranker went by.
-        shares, of_ranker = np.asarray(second.contributions), np.asarray(first.contributions)
-        shares[:, : of_ranker.shape[1]] += _RANKERS_SHARE * of_ranker
-        baseline = (second.baseline or 0) + _RANKERS_SHARE * (first.baseline or 0)
-        return table, self._rescore(table), Account(shares, baseline)
-
     def _options(self, choices: Choices, scores: np.ndarray) -> tuple[Choices, FirstPass]:
+        """A pair for each two clusters that might merge, with the second model's features."""
         first_pass = FirstPass(choices, scores)
-        rows = first_pass.options
-        columns = {feature.name: choices.columns[feature.name] for feature in self._pair_features}
+        rows, names = first_pass.pooled.options, [one.name for one in self._pair_features]
+        columns = {name: choices.columns[name] for name in names if name in _SEEN_AGAIN}
         options = replace(choices, mentions=first_pass.mentions, columns=columns).subset(rows)
         options.columns |= self._cluster_columns(first_pass, options.pairs, scores[rows])
         return options, first_pass
 
     def _cluster_columns(self, first_pass: FirstPass, pairs: Pairs, scores: np.ndarray) -> Columns:
         features = [feature for feature in self.features_ if feature.group == "cluster"]
-        return compute(features, pairs) | first_pass.columns(pairs, scores)
+        return compute(features, pairs) | first_pass.pooled.columns(pairs, scores)
+
+    def _rescore(self, table: Columns) -> np.ndarray:
+        return _RANKERS_SHARE * np.asarray(table["ranker_link"]) + self.second_.scores(table)
+
+    def _link(
+        self, choices: Choices, scores: np.ndarray, working: FirstPass, threshold: float
+    ) -> Resolution:
+        reason = f"the best merge for its cluster, with a score of at least {threshold:g}"
+        accepted = choices.links(np.flatnonzero(expit(scores) >= threshold), expit(scores), reason)
+        links = [link for link in working.links if link.score >= threshold]
+        links += working.merges(accepted)
+        singletons = self._singletons(choices.mentions)
+        return Resolution(choices.mentions, sorted(links), singletons, working)
+
+    def _merge_evidence(self, resolution: Resolution, pairs: Pairs) -> Evidence:
+        table, scores, first = self._evidence(resolution, pairs)
+        table |= self._cluster_columns(resolution.working, pairs, scores)
+        second, names = self.second_.account(table), list(table)
+        # The ranker's share of the score is credited to the features that the ranker went by.
+        shares, of_ranker = np.zeros((len(pairs), len(table))), np.asarray(first.contributions)
+        shares[:, : of_ranker.shape[1]] = _RANKERS_SHARE * of_ranker
+        seen = [names.index(name) for name in self.second_.encoding.categories]
+        shares[:, seen] += np.asarray(second.contributions)
+        baseline = (second.baseline or 0) + _RANKERS_SHARE * (first.baseline or 0)
+        return table, self._rescore(table), Account(shares, baseline)
+
+
+def _same_entity(options: Choices) -> np.ndarray:
+    """Whether each pair's two clusters draw the most of their mentions from one gold chain."""
+    linked = (chain for chain in options.key if len(chain) > 1)
+    chain_of = {span: number for number, chain in enumerate(linked) for span in chain}
+    mentions, votes = options.mentions, defaultdict[int, Counter[int]](Counter)
+    for span, cluster in zip(mentions.spans, mentions.cluster.tolist(), strict=True):
+        votes[cluster][chain_of.get(span, -1)] += 1
+    chains = np.array([votes[one].most_common(1)[0][0] for one in mentions.cluster.tolist()])
+    return (chains[options.antecedents] == chains[options.anaphors]) & (
+        chains[options.anaphors] >= 0
+    )

@@ -18,7 +18,7 @@ def out_of_fold(
     whole = fit(items)
     if len(items) < 2 * folds:  # Too few to spare any.
         return whole, [predict(whole, item) for item in items]
-    results = {}
+    results: dict[int, Result] = {}
     for fold in range(folds):
         model = fit([item for at, item in enumerate(items) if at % folds != fold])
         results |= {at: predict(model, items[at]) for at in range(fold, len(items), folds)}

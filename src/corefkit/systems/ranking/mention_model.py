@@ -86,9 +86,10 @@ class MentionModel:
     def head_features(self, models: WordModels, heads: Heads) -> Columns:
         """What the trees judge heads by. A subclass may add to these and to `edge_features`."""
         columns = head_features(heads)
-        for prefix, model in zip(("surface", "vector"), models, strict=True):
-            scores = zip(TARGETS, model.scores(heads).T, strict=False)
-            columns |= {f"{prefix}_{name}": values for name, values in scores}
+        found = {"surface": models[0].scores(heads), "vector": models[1].scores(heads)}
+        for prefix, scores in found.items():
+            named = zip(TARGETS, scores.T, strict=False)
+            columns |= {f"{prefix}_{name}": values for name, values in named}
         return columns
 
     def edge_features(self, edges: Edges) -> Columns:

@@ -1,7 +1,7 @@
 """Mention ranking: one softmax over a mention's candidates and "new entity"."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -23,10 +23,13 @@ from corefkit.progress import log, track
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State, Study, System, TrainedSystem, hold_out
 from corefkit.systems.explanation import Explanation, with_account
-from corefkit.systems.links import Link, Resolution
+from corefkit.systems.links import Resolution
 from corefkit.systems.ranking.choices import Choices
 from corefkit.systems.ranking.mention_model import MentionModel
 from corefkit.systems.ranking.shortlist import Shortlist
+
+Evidence = tuple[Columns, np.ndarray, Account]
+"""Some pairs' features, their log-odds, and what each feature added to those."""
 
 TREES: dict[str, Any] = {
     "num_leaves": 48,
@@ -35,7 +38,7 @@ TREES: dict[str, Any] = {
     "max_cat_threshold": 8,
     "max_delta_step": 3.0,
 }
-_THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
+_THRESHOLDS = (0.24, 0.27, 0.3, 0.33, 0.36, 0.4, 0.45)
 _SINGLETON_SCORE = 0.5
 _WITHOUT_GENRE = 0.5
 
@@ -74,29 +77,7 @@ class Ranker(TrainedSystem):
     def explain(
         self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
     ) -> list[Explanation]:
-        if not pairs:
-            return []
-        asked = Pairs(resolution.mentions, *np.array(pairs).T)
-        table, scores, account = self._evidence(resolution, asked)
-        shortlisted = {
-            pair
-            for block in self.shortlist_.pairs(resolution.mentions)
-            for pair in zip(block.i.row.tolist(), block.j.row.tolist(), strict=True)
-        }
-        scored = []
-        for (i, j), score, explanation in zip(
-            pairs, expit(scores), super().explain(resolution, pairs), strict=True
-        ):
-            if explanation.linked:
-                reason = explanation.reason
-            elif score < self._threshold:
-                reason = f"its score is below the threshold of {self._threshold:g}"
-            elif (i, j) not in shortlisted:
-                reason = "it was not on the mention's shortlist"
-            else:
-                reason = "another candidate was preferred"
-            scored.append(replace(explanation, score=float(score), reason=reason))
-        return with_account(scored, table, account)
+        return self._explain(resolution, pairs, self._evidence)
 
     def describe(self) -> str:
         self._require_trained()
@@ -134,7 +115,7 @@ class Ranker(TrainedSystem):
     def _fit(self, train: list[Document], dev: list[Document]) -> None:
         if not isinstance(self.rounds, int) or self.rounds < 1:
             raise CorefkitError(f"rounds must be a whole number from 1 up, not {self.rounds!r}.")
-        self._learn(self._prepare(train), self._choices(dev))
+        self._learn(self._prepare(train), self._choices(dev if self.threshold is None else []))
 
     def _new_finder(self) -> MentionModel:
         return MentionModel(self.seed)
@@ -202,7 +183,8 @@ class Ranker(TrainedSystem):
         keys = np.concatenate([one.anaphors + (at << 32) for at, one in enumerate(judged)])
         # Fewer trees each take a longer step.
         model = Ranking(self.seed, self.rounds, learning_rate=min(24 / self.rounds, 0.3), **TREES)
-        return model.fit_choices(table, keys, np.concatenate([one.right for one in judged]))
+        right = np.concatenate([one.right for one in judged])
+        return model.fit_choices(table, keys, right, sharpness=0.5)
 
     def _best_threshold(self, dev: list[Choices]) -> float:
         scored, keys = [self._score(one) for one in dev], [one.key for one in dev]
@@ -216,28 +198,56 @@ class Ranker(TrainedSystem):
 
     def _score(self, choices: Choices) -> tuple[Choices, np.ndarray, Any]:
         """The options, their log-odds against "new entity", and what explaining them needs."""
-        return choices, self.ranking_.scores(choices.columns), None
-
-    def _evidence(
-        self, resolution: Resolution, pairs: Pairs
-    ) -> tuple[Columns, np.ndarray, Account]:
-        """Any pairs' features, their log-odds, and what each feature added to those."""
-        table = compute(self._pair_features, pairs)
-        return table, self.ranking_.scores(table), self.ranking_.account(table)
+        return choices, self.ranking_.quick_scores(choices.columns, choices.anaphors), None
 
     def _link(
         self, choices: Choices, scores: np.ndarray, working: Any, threshold: float
     ) -> Resolution:
         best = Groups(choices.anaphors).best(scores)
-        best = best[expit(scores[best]) >= threshold]
         reason = f"the best candidate, with a score of at least {threshold:g} against a new entity"
-        chosen = choices.anaphors[best], choices.antecedents[best], expit(scores[best])
-        links = [
-            Link(*link, reason) for link in zip(*(part.tolist() for part in chosen), strict=True)
-        ]
-        likely = choices.mentions.mention_score >= _SINGLETON_SCORE
-        singletons = np.flatnonzero(likely & self.singletons_).tolist()
-        return Resolution(choices.mentions, links, singletons, working)
+        links = choices.links(best[expit(scores[best]) >= threshold], expit(scores), reason)
+        return Resolution(choices.mentions, links, self._singletons(choices.mentions), working)
+
+    def _singletons(self, mentions: Mentions) -> list[int]:
+        likely = mentions.mention_score >= _SINGLETON_SCORE
+        return np.flatnonzero(likely & self.singletons_).tolist()
+
+    def _evidence(self, resolution: Resolution, pairs: Pairs) -> Evidence:
+        table = compute(self._pair_features, pairs)
+        return table, self.ranking_.scores(table), self.ranking_.account(table)
+
+    def _explain(
+        self,
+        resolution: Resolution,
+        pairs: Sequence[tuple[int, int]],
+        evidence: Callable[[Resolution, Pairs], Evidence],
+    ) -> list[Explanation]:
+        if not pairs:
+            return []
+        table, scores, account = evidence(
+            resolution, Pairs(resolution.mentions, *np.array(pairs).T)
+        )
+        plain = System.explain(self, resolution, pairs)
+        shortlisted = set() if all(one.linked for one in plain) else self._shortlisted(resolution)
+        scored = []
+        for (i, j), score, explanation in zip(pairs, expit(scores), plain, strict=True):
+            if explanation.linked:
+                reason = explanation.reason
+            elif score < self._threshold:
+                reason = f"its score is below the threshold of {self._threshold:g}"
+            elif (i, j) not in shortlisted:
+                reason = "it was not on the mention's shortlist"
+            else:
+                reason = "another candidate was preferred"
+            scored.append(replace(explanation, score=float(score), reason=reason))
+        return with_account(scored, table, account)
+
+    def _shortlisted(self, resolution: Resolution) -> set[tuple[int, int]]:
+        return {
+            pair
+            for block in self.shortlist_.pairs(resolution.mentions)
+            for pair in zip(block.i.row.tolist(), block.j.row.tolist(), strict=True)
+        }
 
 
 class RankingStudy(Study):

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
+from corefkit.errors import CorefkitError
 from corefkit.mentions.vocabulary import PRONOUNS
 from corefkit.systems.ranking.heads import Heads
 
@@ -75,6 +76,8 @@ class VectorModel:
     def fit(self, documents: Sequence[Heads], labels: Sequence[np.ndarray], seed: int) -> Self:
         random = np.random.default_rng(seed)
         self.corpora = sorted({heads.tokens.corpus or "" for heads in documents} - {""})
+        labels = [wanted for wanted in labels if len(wanted)]
+        documents = [heads for heads in documents if len(heads)]
         rows = sum(map(len, documents))
         network = MLPClassifier((_HIDDEN_UNITS,), alpha=0.05, random_state=seed)
         # With one thread the sums come in one order, so that a seed gives one model.
@@ -84,16 +87,22 @@ class VectorModel:
                 order = random.permutation(len(documents))
                 for part in np.array_split(order, min(rows // _ROWS_AT_ONCE + 1, len(order))):
                     inputs = np.concatenate([self._inputs(documents[at]) for at in part])
-                    if len(inputs):
-                        network.set_params(batch_size=min(_BATCH, len(inputs)))
-                        wanted = np.concatenate([labels[at] for at in part])
-                        network.partial_fit(inputs, wanted, classes=range(len(TARGETS)))
+                    network.set_params(batch_size=min(_BATCH, len(inputs)))
+                    wanted = np.concatenate([labels[at] for at in part])
+                    network.partial_fit(inputs, wanted, classes=range(len(TARGETS)))
         self.layers = [*network.coefs_, *network.intercepts_]
         return self
 
     def scores(self, heads: Heads) -> np.ndarray:
         """Log-odds of the `TARGETS`."""
         first, second, first_bias, second_bias = self.layers
+        if not len(heads):
+            return np.empty((0, len(TARGETS)), dtype=np.float32)
+        if self._inputs(heads.subset(np.arange(1))).shape[1] != len(first):
+            raise CorefkitError(
+                f"The spaCy pipeline {heads.tokens.vectors.pipeline} gives vectors of other sizes "
+                "than the model learned from. Use the model's pipeline, or train on this one."
+            )
         parts = np.array_split(np.arange(len(heads)), len(heads) // _ROWS_AT_ONCE + 1)
         hidden = np.concatenate([self._inputs(heads.subset(part)) @ first for part in parts])
         # Rounding hides the last digits, which differ between processors and thread counts.
