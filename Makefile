@@ -22,10 +22,10 @@ UNTRAINED := hobbs sieve centering cogniac clustering
 RETRAIN := $(CLASSIFIER)$(FEATURES)$(WITHOUT)$(filter command,$(origin SYSTEM))
 READY := $(filter $(MODEL),default $(UNTRAINED))$(if $(RETRAIN),,$(wildcard $(MODEL)/manifest.json))
 
-.PHONY: help setup train eval ablate test lint bench
+.PHONY: help setup train eval ablate test lint bench default-model
 
 help:
-	@echo 'make setup | train | eval | ablate | test | lint | bench'
+	@echo 'make setup | train | eval | ablate | test | lint | bench | default-model'
 	@echo '     DATA= SYSTEM= CLASSIFIER= FEATURES= WITHOUT= SPLIT= SINGLETONS= MODEL= JOBS= ARGS='
 
 .venv/installed: pyproject.toml
@@ -44,6 +44,12 @@ eval: $(if $(READY),setup,train)
 
 ablate: setup
 	$(COREFKIT) ablate "$(CORPUS)" $(SETTINGS) $(SCORING) $(COMMON) $(ARGS)
+
+bench: setup
+	$(BIN)/python benchmarks/speed.py "$(CORPUS)" $(ARGS)
+
+default-model: setup
+	$(BIN)/python tools/build_default_model.py --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)
 
 test: setup
 	$(BIN)/python -m pytest $(ARGS)

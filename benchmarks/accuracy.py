@@ -1,0 +1,62 @@
+"""Train and score the rows of docs/results.md. Models are kept, and retrained only if stale."""
+
+import argparse
+import time
+import warnings
+from pathlib import Path
+
+import corefkit
+from corefkit.evaluation import score
+from corefkit.systems import make_system, open_model
+from corefkit.systems.catalogue import UNTRAINED
+from corefkit.systems.store import is_current
+
+ROWS = {
+    **{name: {"name": name} for name in UNTRAINED},
+    "soon": {"name": "soon"},
+    "soon-tree": {"name": "soon", "classifier": "tree"},
+    "soon-boosted": {"name": "soon", "classifier": "boosted"},
+    "soon-rich": {"name": "soon", "features": "rich"},
+    "soon-rich-boosted": {"name": "soon", "features": "rich", "classifier": "boosted"},
+    "ng-cardie": {"name": "ng-cardie"},
+    "ranker": {"name": "ranker"},
+    "entity": {"name": "entity"},
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a corpus with train, dev and test splits")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--gold-mentions", action="store_true", help="in training too")
+    parser.add_argument("--scheme", help="the conventions that untrained systems follow")
+    parser.add_argument("--models", type=Path, default=Path("models"))
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", corefkit.CorefkitWarning)
+    train, dev, test = (corefkit.read(options.data, split=one) for one in ("train", "dev", "test"))
+    print("| System | Dev | MUC | B³ | CEAF-e | Test | With singletons | Training, CPU minutes |")
+    print("| --- |" + " ---: |" * 7)
+    for row in options.rows:
+        scheme = options.scheme if row in UNTRAINED else None
+        system = make_system(**ROWS[row], gold_mentions=options.gold_mentions, scheme=scheme)
+        folder = options.models / f"{options.data.name}-{row}{'-gold' * options.gold_mentions}"
+        start, minutes = time.process_time(), ""
+        if is_current(folder, system, train, dev):
+            system = open_model(folder).set_params(gold_mentions=options.gold_mentions)
+        elif row not in UNTRAINED:
+            system.fit(train, dev=dev).save(folder)
+            minutes = f"{(time.process_time() - start) / 60:.1f}"
+        response = system.predict(test)
+        on_test = score(test, response, singletons="drop")
+        figures = [
+            score(dev, system.predict(dev), singletons="drop").conll,
+            *(on_test[metric]["f1"] for metric in ("muc", "bcub", "ceafe")),
+            on_test.conll,
+            score(test, response, singletons="keep").conll,
+        ]
+        cells = [row, *(f"{figure:.1f}" for figure in figures), minutes]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
