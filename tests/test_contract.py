@@ -4,13 +4,14 @@ import pickle
 from dataclasses import replace
 
 import pytest
+from scipy.special import expit
 from sklearn.base import clone
 
 import corefkit
 from corefkit import CorefkitError, Document
 from corefkit.evaluation import score
 from corefkit.systems import make_system, open_model
-from corefkit.systems.catalogue import TRAINED, UNTRAINED
+from corefkit.systems.catalogue import NEURAL, TRAINED, UNTRAINED
 
 PRONOUNS_ONLY = ("hobbs", "centering", "cogniac")
 
@@ -98,5 +99,18 @@ def test_a_clone_has_the_settings_and_nothing_learned(name, trained, dev):
 
 
 def test_an_unknown_setting_is_refused(name):
+    if name in NEURAL:
+        pytest.importorskip("torch", reason="needs the neural extra")
     with pytest.raises(CorefkitError, match="no setting colour"):
         make_system(name, colour="red")
+
+
+def test_contributions_add_up_to_the_score(name, trained, dev):
+    if name not in ("soon", "ng-cardie", "ranker", "entity", "hybrid"):
+        pytest.skip("its scores are not sums of contributions")
+    system = trained(name)
+    (resolution,) = system.resolutions(dev[:1])
+    pairs = [(link.antecedent, link.anaphor) for link in resolution.links] + [(0, 5), (3, 9)]
+    for one in system.explain(resolution, pairs):
+        log_odds = one.baseline + sum(item.contribution for item in one.evidence)
+        assert expit(log_odds) == pytest.approx(one.score, abs=1e-4)

@@ -9,7 +9,7 @@ import corefkit
 from corefkit.systems.store import BUNDLED
 
 EVERYDAY = runpy.run_path(str(Path(__file__).parent.parent / "tools" / "everyday.py"))
-LEAST_SHARE_RIGHT = 0.85
+LEAST_SHARE_RIGHT = 0.9
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +37,18 @@ def test_the_first_example(resolver):
 
 def test_the_model_is_under_ten_megabytes():
     assert 0 < sum(file.stat().st_size for file in (BUNDLED / "default").iterdir()) < 10_000_000
+
+
+@pytest.mark.parametrize("closing", ["Years later, Margaret Holt sold the depot.", "Holt retired."])
+def test_a_name_in_the_first_and_last_chapters_is_one_chain(resolver, closing):
+    middle = "\n\n".join(f"On day {day}, workers counted carts near a river." for day in range(500))
+    result = resolver.predict(f"Margaret Holt opened the depot.\n\n{middle}\n\n{closing}")
+    (chain,) = (chain for chain in result.clusters if chain[0].start == 0)
+    assert "Holt" in chain[-1].text and chain[-1].start > 5000
+
+
+def test_a_higher_threshold_links_less(resolver):
+    text = " ".join(corefkit.read("sample", split="dev")[0].words)
+    loose, strict = (resolver.predict(text, threshold=least).links for least in (0.1, 0.9))
+    assert 0 < len(strict) < len(loose)
+    assert min(link.probability for link in strict) >= 0.9

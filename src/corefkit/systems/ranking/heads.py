@@ -16,6 +16,7 @@ from corefkit.syntax.tokens import Tokens
 
 _FAR = 1500
 """Distances stop here, so that a book looks no different from the documents learned from."""
+_CHAPTER = 4000
 _PRONOUN_FAMILIES = {
     "it": "it its",
     "they": "they them their",
@@ -140,6 +141,7 @@ def _repetition_features(heads: Heads) -> Columns:
     next_word = np.where(codes.has_dep("compound")[word], word + 1, -1)
     is_modifier = codes.has_dep("compound nmod amod")[word]
     is_definite = codes.is_word("the this that these those")[heads.determiner]
+    is_name = codes.has_tag("NNP NNPS")[word]
     form = codes.word[word] * 2 + heads.joined
     keys = {
         "lemma": lemma * 2 + heads.joined,
@@ -150,13 +152,16 @@ def _repetition_features(heads: Heads) -> Columns:
     position, columns = np.append(word, 10**9), {}
     for name, key in keys.items():
         before, after = _neighbours(key)
-        columns[f"{name}_before"] = np.minimum(abs(word - position[before[:-1]]), _FAR)
-        columns[f"{name}_after"] = np.minimum(position[after[:-1]] - word, _FAR)
+        for side, near in (("before", before[:-1]), ("after", after[:-1])):
+            distance = abs(position[near] - word)
+            # In a book every noun comes again somewhere, but a name that does is the same name.
+            chapters_away = is_name & (near >= 0) & (distance > _CHAPTER)
+            columns[f"{name}_{side}"] = np.where(chapters_away, _FAR // 3, distance.clip(max=_FAR))
         if name == "form":
-            for side, near in (("before", before), ("after", after)):
-                third = position[near[near[near[:-1]]]]
+            for side, step in (("before", before), ("after", after)):
+                third = position[step[step[step[:-1]]]]
                 columns[f"third_{side}"] = np.minimum(abs(third - word), _FAR)
-                columns[f"definite_{side}"] = np.append(is_definite, -1)[near[:-1]]
+                columns[f"definite_{side}"] = np.append(is_definite, -1)[step[:-1]]
     return columns
 
 
