@@ -27,7 +27,8 @@ def same_initial(pairs):
 def forget(tmp_path, monkeypatch):
     """Work in an empty folder, and unload the test's plugins afterwards, or when called."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path])
+    # `python -m pytest` puts the checkout on the path, whose `features` would hide the copy.
+    monkeypatch.setattr(sys, "path", [one for one in sys.path if one != str(WORKBENCH.parent)])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def unload():
