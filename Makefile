@@ -22,10 +22,10 @@ UNTRAINED := hobbs sieve centering cogniac clustering
 RETRAIN := $(CLASSIFIER)$(FEATURES)$(WITHOUT)$(filter command,$(origin SYSTEM))
 READY := $(filter $(MODEL),default $(UNTRAINED))$(if $(RETRAIN),,$(wildcard $(MODEL)/manifest.json))
 
-.PHONY: help setup train eval ablate test lint bench default-model
+.PHONY: help setup setup-neural train eval ablate test lint bench default-model
 
 help:
-	@echo 'make setup | train | eval | ablate | test | lint | bench | default-model'
+	@echo 'make setup | setup-neural | train | eval | ablate | test | lint | bench | default-model'
 	@echo '     DATA= SYSTEM= CLASSIFIER= FEATURES= WITHOUT= SPLIT= SINGLETONS= MODEL= JOBS= ARGS='
 
 .venv/installed: pyproject.toml
@@ -35,6 +35,15 @@ help:
 
 setup: .venv/installed
 	@$(BIN)/python -c 'from corefkit.syntax.pipeline import ensure_pipeline; ensure_pipeline()'
+
+# On Linux, PyPI's PyTorch brings gigabytes of CUDA, which only a machine with a GPU can use.
+PIP := $(BIN)/python -m pip install --disable-pip-version-check --no-compile
+CPU_TORCH := torch==2.13.0+cpu
+
+setup-neural: setup
+	if [ "$$(uname)" = Linux ] && ! command -v nvidia-smi && ! $(BIN)/python -m pip show -q torch; \
+	then $(PIP) $(CPU_TORCH) || $(PIP) $(CPU_TORCH) --extra-index-url https://download.pytorch.org/whl/cpu; fi
+	$(PIP) --editable '.[neural]'
 
 train: setup
 	$(COREFKIT) train "$(CORPUS)" --out "$(OUT)" --if-changed $(SETTINGS) $(COMMON) $(if $(filter eval,$(MAKECMDGOALS)),,$(ARGS))

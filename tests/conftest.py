@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import tiny
 from hypothesis import settings
 
 from corefkit.cli import main
@@ -85,15 +86,23 @@ def table_of():
 
 
 @pytest.fixture(scope="session")
-def trained():
+def tiny_encoder(tmp_path_factory):
+    return tiny.make_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
     """A system by name, trained once on the sample corpus. Clone it before changing it."""
     from corefkit import read
     from corefkit.systems import make_system
+    from corefkit.systems.catalogue import NEURAL
 
     quick = {"ranker": {"rounds": 60}, "entity": {"rounds": 60}}
 
     @cache
     def system(name):
+        if name in NEURAL:
+            quick[name] = tiny.settings(name, tiny.make_encoder(tmp_path_factory.mktemp("encoder")))
         train, dev = (read("sample", split=split) for split in ("train", "dev"))
         return make_system(name, **quick.get(name, {})).fit(train, dev=dev)
 

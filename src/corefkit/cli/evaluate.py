@@ -40,6 +40,7 @@ def run(
     syntax: options.SyntaxOption = "spacy",
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
+    device: options.DeviceOption = None,
     jobs: options.JobsOption = 1,
     scheduler: options.SchedulerOption = None,
     plugin: options.PluginOption = None,
@@ -59,6 +60,7 @@ def run(
             scheme=scheme,
             gold_mentions=gold_mentions,
             syntax=syntax,
+            device=device,
         )
         if table := gap_table(data, split):
             log.info("Reading %s", table)

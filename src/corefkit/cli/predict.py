@@ -64,6 +64,7 @@ def run(
         ),
     ] = None,
     ontonotes: OntonotesOption = "gold",
+    device: options.DeviceOption = None,
     jobs: options.JobsOption = 1,
     scheduler: options.SchedulerOption = None,
     plugin: options.PluginOption = None,
@@ -92,6 +93,7 @@ def run(
             scheme=scheme,
             gold_mentions=gold_mentions,
             syntax=syntax,
+            device=device,
         )
         first, items = documents.with_first()
         on_terminal = out is None and sys.stdout.isatty()

@@ -59,6 +59,9 @@ GoldMentionsOption = Annotated[
 SyntaxOption = Annotated[
     str, _option("--syntax", "Take trees, tags and entities from spaCy or the file.", "spacy|file")
 ]
+DeviceOption = Annotated[
+    str | None, _option("--device", "Where a neural system runs.", "auto|cpu|cuda")
+]
 JobsOption = Annotated[int, _option("--jobs", "How many processes to use.", min=1)]
 SchedulerOption = Annotated[
     str | None, _option("--scheduler", "Run on the Dask cluster at this address.", "ADDRESS")

@@ -40,6 +40,7 @@ def run(
     syntax: options.SyntaxOption = "spacy",
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
+    device: options.DeviceOption = None,
     jobs: options.JobsOption = 1,
     scheduler: options.SchedulerOption = None,
     plugin: options.PluginOption = None,
@@ -62,6 +63,7 @@ def run(
             epochs=epochs,
             gold_mentions=gold_mentions,
             syntax=syntax,
+            device=device,
         )
         learner.parts()  # Refuse an unknown feature before reading the corpus.
         check_destination(out)

@@ -1,6 +1,7 @@
 """The systems by name. Their modules are imported only when they are asked for."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from corefkit.errors import CorefkitError
@@ -8,11 +9,16 @@ from corefkit.errors import CorefkitError
 if TYPE_CHECKING:
     from corefkit.systems.base import System
 
+NEURAL = {
+    "hybrid": "corefkit.neural.hybrid:Hybrid",
+    "clark-manning": "corefkit.neural.hybrid:ClarkManning",
+}
 TRAINED = {
     "soon": "corefkit.systems.mention_pair:Soon",
     "ng-cardie": "corefkit.systems.mention_pair:NgCardie",
     "ranker": "corefkit.systems.ranking.ranker:Ranker",
     "entity": "corefkit.systems.ranking.entity:Entity",
+    **NEURAL,
 }
 UNTRAINED = {
     "hobbs": "corefkit.systems.classical.hobbs:Hobbs",
@@ -27,6 +33,11 @@ def system_class(name: str) -> "type[System]":
     known = TRAINED | UNTRAINED
     if name not in known:
         raise CorefkitError(f"There is no system named {name}. Choose from {', '.join(known)}.")
+    if name in NEURAL and not all(map(find_spec, ("torch", "transformers", "safetensors"))):
+        raise CorefkitError(
+            f"The {name} system needs the neural extra. In corefkit's folder, run "
+            "`make setup-neural` or `pip install '.[neural]'`."
+        )
     module, _, attribute = known[name].partition(":")
     return getattr(import_module(module), attribute)
 

@@ -1,0 +1,151 @@
+"""What a frozen encoder makes of a document: worked out once, and cached for corpora."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+
+from corefkit.errors import InputError, warn
+from corefkit.files import atomic_file, cache_folder
+from corefkit.neural.pieces import Pieces, Window, windows
+from corefkit.neural.pretrained import Pretrained
+from corefkit.neural.runtime import current_device
+from corefkit.syntax.tokens import Tokens
+
+WORD_VECTORS = "word-vectors"
+"""In place of an encoder's name: the spaCy pipeline's vectors, which know nothing of context."""
+
+_VERSION = 1
+# The top layers serve the pretraining task. Those below them know more of reference.
+_DEPTH = 0.75
+_ATTENDED = 24
+_DEMONSTRATIVES = frozenset(["this", "that", "these", "those"])
+
+
+@dataclass
+class Encoded:
+    vectors: np.ndarray
+    """One row a word."""
+    pairs: np.ndarray
+    """Nouns and pronouns with those that they attend to most, sorted, as `word << 32 | other`."""
+    attention: np.ndarray
+    """For each of `pairs`, the square root of each attention head's weight, from 0 to 255."""
+
+    def attention_of(self, words: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """How much each word attends to its other word. Zeros, where that is too little to keep."""
+        keys = words.astype(np.int64) << 32 | others
+        at = np.searchsorted(self.pairs, keys)
+        known = np.append(self.pairs, -1)[at] == keys
+        found = np.zeros((len(keys), self.attention.shape[1]), dtype=np.uint8)
+        found[known] = self.attention[at[known]]
+        return found
+
+
+_in_use: "WeakKeyDictionary[Tokens, dict[str, Encoded]]" = WeakKeyDictionary()
+
+
+def fingerprint(encoder: str) -> str:
+    return encoder if encoder == WORD_VECTORS else _frozen(encoder).fingerprint
+
+
+def encode(encoder: str, tokens: Tokens, keep: bool = False) -> Encoded:
+    """With `keep`, the result is written to the cache. Raw text must never be."""
+    if encoder == WORD_VECTORS:
+        vectors = tokens.vectors.table[tokens.vector_rows].astype(np.float16)
+        return Encoded(vectors, np.empty(0, np.int64), np.empty((0, 0), np.uint8))
+    known = _in_use.setdefault(tokens, {})
+    if encoder not in known:
+        nominal = _nominal(tokens)
+        key = json.dumps([_VERSION, tokens.words, np.flatnonzero(nominal).tolist()])
+        digest = hashlib.sha256(key.encode()).hexdigest()
+        entry = cache_folder() / "encodings" / fingerprint(encoder) / f"{digest[:32]}.npz"
+        encoded = _recall(entry)
+        if encoded is None:
+            encoded = _read(_frozen(encoder), tokens.words, nominal)
+            if keep:
+                _remember(entry, encoded)
+        known[encoder] = encoded
+    return known[encoder]
+
+
+@torch.no_grad()
+def _read(pretrained: Pretrained, words: list[str], nominal: np.ndarray) -> Encoded:
+    config = pretrained.model.to(current_device()).config
+    pieces, size = Pieces.of(pretrained.tokenizer, words), pretrained.window
+    shares = 1 / np.bincount(pieces.word).astype(np.float32)
+    asking = pieces.is_first & nominal[pieces.word]
+    vectors = np.zeros((len(words), 2 * pretrained.width), dtype=np.float16)
+    pairs = [np.empty(0, np.int64)]
+    attention = [np.empty((0, config.num_hidden_layers * config.num_attention_heads), np.uint8)]
+    for window in windows(len(pieces.ids), size, size // 4):
+        ids = torch.as_tensor(pieces.ids[window.start : window.end], device=current_device())
+        output, text = pretrained.read(ids, output_hidden_states=True, output_attentions=True)
+        layers = output.hidden_states[2 * config.num_hidden_layers // 3], output[0]
+        states = torch.cat(layers, dim=-1)[0, text].cpu().numpy()
+        own = np.arange(window.own_start, window.own_end)
+        word = pieces.word[own]
+        starts = np.flatnonzero(np.diff(word, prepend=-1))
+        means = np.add.reduceat(states[own - window.start] * shares[word, None], starts)
+        vectors[word[starts]] += means
+        maps = [layer[0, :, text, text] for layer in output.attentions]
+        keys, weights = _most_attended(maps, window, pieces.word, own[asking[own]], nominal)
+        pairs.append(keys)
+        attention.append(weights)
+    return Encoded(vectors, np.concatenate(pairs), np.concatenate(attention))
+
+
+@lru_cache(maxsize=2)
+def _frozen(name: str) -> Pretrained:
+    return Pretrained.open(name, _DEPTH, attention=True)
+
+
+def _nominal(tokens: Tokens) -> np.ndarray:
+    nominal = [
+        tag.startswith(("NN", "PRP", "CD")) or word in _DEMONSTRATIVES
+        for tag, word in zip(tokens.tags, tokens.lower, strict=True)
+    ]
+    return np.array(nominal, dtype=bool)
+
+
+def _most_attended(
+    maps: list[Any], window: Window, word_of: np.ndarray, asking: np.ndarray, nominal: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """One window's share of `Encoded.pairs` and `Encoded.attention`, for the pieces that ask."""
+    offered = window.start + np.flatnonzero(nominal[word_of[window.start : window.end]])
+    others, column = np.unique(word_of[offered], return_inverse=True)
+    rows, columns, column = (
+        torch.as_tensor(places, device=maps[0].device)
+        for places in (asking - window.start, offered - window.start, column)
+    )
+    by_piece = torch.cat([layer[:, rows][:, :, columns] for layer in maps]).permute(2, 1, 0)
+    by_word = by_piece.new_zeros(len(others), *by_piece.shape[1:]).index_add_(0, column, by_piece)
+    weights = by_word.transpose(0, 1).cpu().numpy()
+    best = np.sort(np.argsort(-weights.max(axis=2), axis=1, kind="stable")[:, :_ATTENDED], axis=1)
+    kept = np.take_along_axis(weights, best[:, :, None], axis=1).reshape(-1, weights.shape[2])
+    keys = word_of[asking, None] << 32 | others[best]
+    return keys.ravel(), (255 * np.sqrt(kept)).round().astype(np.uint8)
+
+
+def _recall(entry: Path) -> Encoded | None:
+    try:
+        with entry.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            return Encoded(**arrays)
+    except Exception:  # Missing or damaged, it is made again.
+        return None
+
+
+def _remember(entry: Path, encoded: Encoded) -> None:
+    try:
+        with atomic_file(entry) as draft:
+            np.savez(draft, allow_pickle=False, **vars(encoded))
+    except InputError:
+        warn(
+            f"{cache_folder()}: the encoder's cache cannot be written, so documents will be "
+            "encoded again next time. Set COREFKIT_CACHE to a folder that can be written."
+        )

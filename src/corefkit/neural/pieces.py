@@ -1,0 +1,68 @@
+"""Words as a transformer's pieces, and long runs of pieces as windows that it can read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_MOST_PIECES_A_WORD = 12
+_JOINS_PREVIOUS = re.compile(r"[.,;:!?%)\]}”’…]+|n['’]t|['’](s|m|d|re|ve|ll)|-", re.IGNORECASE)
+_JOINS_NEXT = frozenset("([{“‘$-")
+
+
+@dataclass
+class Pieces:
+    """Every word has at least one piece, so that it has a vector."""
+
+    ids: np.ndarray
+    word: np.ndarray
+    """The word that each piece is part of."""
+
+    @classmethod
+    def of(cls, tokenizer: Any, words: Sequence[str]) -> "Pieces":
+        split = tokenizer(spaced(words), add_special_tokens=False)["input_ids"] if words else []
+        split = [ids[:_MOST_PIECES_A_WORD] or [tokenizer.unk_token_id or 0] for ids in split]
+        ids = np.array([piece for ids in split for piece in ids], dtype=np.int64)
+        return cls(ids, np.repeat(np.arange(len(split)), [len(ids) for ids in split]))
+
+    @property
+    def is_first(self) -> np.ndarray:
+        return np.diff(self.word, prepend=-1) > 0
+
+
+def spaced(words: Sequence[str]) -> list[str]:
+    """Each word with the space that prose puts before it. To RoBERTa, " ," is not a comma."""
+    written, joined, quoting = [], False, False
+    for word in words:
+        closes = word == '"' and quoting
+        quoting ^= word == '"'
+        bare = joined or closes or _JOINS_PREVIOUS.fullmatch(word)
+        # Half of a surrogate pair, which JSON can hold, would stop the tokenizer.
+        written.append(("" if bare else " ") + word.encode(errors="replace").decode())
+        joined = word in _JOINS_NEXT or (word == '"' and quoting)
+    return written
+
+
+class Window(NamedTuple):
+    start: int
+    end: int
+    own_start: int
+    own_end: int
+    """The window answers for these pieces, and reads the others as their context."""
+
+
+def windows(length: int, size: int, overlap: int = 0) -> list[Window]:
+    """As few windows as will do, of nearly equal size. Every piece is exactly one window's own."""
+    if length <= size:
+        return [Window(0, length, 0, length)] if length else []
+    count = -(-(length - overlap) // (size - overlap))
+    starts = [(length - overlap) * number // count for number in range(count + 1)]
+    # What came before a word says more of its antecedent than what follows.
+    handovers = [0, *(start + overlap * 3 // 4 for start in starts[1:-1]), length]
+    return [
+        Window(start, following + overlap, *own)
+        for (start, following), own in zip(pairwise(starts), pairwise(handovers), strict=True)
+    ]

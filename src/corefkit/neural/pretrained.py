@@ -1,0 +1,118 @@
+"""Opening a Hugging Face encoder, by name or folder."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from corefkit.errors import CorefkitError
+
+_LONGEST_WINDOW = 512
+_SAFELY: dict[str, Any] = {"trust_remote_code": False}
+
+
+@dataclass
+class Pretrained:
+    tokenizer: Any
+    model: Any
+
+    @classmethod
+    def open(cls, name: str, depth: float = 1.0, attention: bool = False) -> "Pretrained":
+        """The lowest `depth` of its layers, as a share. Code that a model brings is never run."""
+        from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+        try:
+            with _quietly():
+                config = AutoConfig.from_pretrained(name, **_SAFELY)
+                if config.is_encoder_decoder:
+                    raise ValueError("it has a decoder as well")
+                config.num_hidden_layers = max(1, round(depth * config.num_hidden_layers))
+                kernel = {"attn_implementation": "eager"} if attention else {}
+                model = AutoModel.from_pretrained(name, config=config, **kernel, **_SAFELY)
+                tokenizer = AutoTokenizer.from_pretrained(
+                    name, split_special_tokens=True, **_SAFELY
+                )
+        except Exception as error:  # The hub's client, tokenizers and safetensors have their own.
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise CorefkitError(
+                f"The encoder {name} cannot be opened ({cause}). Give the name of an encoder on "
+                "the Hugging Face hub, or a folder that holds one, with --set encoder=NAME."
+            ) from error
+        return cls(tokenizer, model.float().eval())
+
+    @classmethod
+    def from_outline(cls, files: list[dict[str, Any]]) -> "Pretrained":
+        """With random weights, for the caller to replace. The hub is not needed."""
+        from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+        with tempfile.TemporaryDirectory() as folder, _quietly():
+            for file in files:
+                (Path(folder) / Path(file["name"]).name).write_bytes(file["content"])
+            config = AutoConfig.from_pretrained(folder, **_SAFELY)
+            tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True, **_SAFELY)
+            return cls(tokenizer, AutoModel.from_config(config, **_SAFELY).float().eval())
+
+    def outline(self) -> list[dict[str, Any]]:
+        """The files of its configuration and its tokenizer: all but the weights."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.model.config.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+            files = sorted(file for file in Path(folder).iterdir() if file.is_file())
+            return [{"name": file.name, "content": file.read_bytes()} for file in files]
+
+    @property
+    def width(self) -> int:
+        return self.model.config.hidden_size
+
+    @property
+    def window(self) -> int:
+        """How many pieces it reads at once, besides its own marks."""
+        positions = getattr(self.model.config, "max_position_embeddings", _LONGEST_WINDOW)
+        longest = min(_LONGEST_WINDOW, positions, self.tokenizer.model_max_length)
+        return longest - sum(map(len, self._marks))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells these weights from others, whatever they are called."""
+        digest = hashlib.sha256()
+        for name, values in self.model.named_parameters():
+            if "pooler" not in name:  # It is not used, and is random where a model has none.
+                sample = values.detach().flatten()[:: values.numel() // 1000 + 1]
+                digest.update(sample.cpu().numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+    def read(self, ids: torch.Tensor, **wanted: bool) -> tuple[Any, slice]:
+        """The model's output for one window, and where in it the given pieces are."""
+        before, after = (ids.new_tensor(marks) for marks in self._marks)
+        output = self.model(input_ids=torch.cat([before, ids, after])[None], **wanted)
+        return output, slice(len(before), len(before) + len(ids))
+
+    @cached_property
+    def _marks(self) -> tuple[list[int], list[int]]:
+        """The pieces that it expects before and after a text, such as [CLS] and [SEP]."""
+        bare = self.tokenizer("a", add_special_tokens=False)["input_ids"]
+        marked = self.tokenizer("a")["input_ids"]
+        start = marked.index(bare[0])
+        return marked[:start], marked[start + len(bare) :]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Transformers reports the layers that were left out as if that were a mistake."""
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

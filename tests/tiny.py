@@ -1,0 +1,40 @@
+"""The neural systems at a size for tests, with an encoder that needs no download."""
+
+import string
+
+import pytest
+
+import corefkit
+
+
+def make_encoder(folder, seed=0):
+    """A small BERT with random weights, which knows the sample's common words and all letters."""
+    torch = pytest.importorskip("torch", reason="needs the neural extra")
+    import transformers
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+    words = [word.lower() for one in corefkit.read("sample", split="train") for word in one.words]
+    letters = [*string.ascii_lowercase, *string.digits, *string.punctuation]
+    common = sorted({word for word in words if words.count(word) > 1 or len(word) > 4})
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *letters, *(f"##{one}" for one in letters)]
+    vocabulary = {piece: at for at, piece in enumerate(dict.fromkeys([*pieces, *common]))}
+    splitter = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
+    splitter.normalizer = normalizers.BertNormalizer()
+    splitter.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    splitter.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=splitter, unk_token="[UNK]")
+    tokenizer.save_pretrained(folder)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 130}
+    config = transformers.BertConfig(
+        vocab_size=len(vocabulary), num_hidden_layers=2, num_attention_heads=2, **sizes
+    )
+    torch.manual_seed(seed)
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+def settings(name, encoder):
+    return {
+        "hybrid": {"encoder": encoder, "hidden": 24, "epochs": 2, "folds": 2, "rounds": 30},
+        "clark-manning": {"hidden": 48, "epochs": 4, "learning_rate": 0.01},
+    }[name]
