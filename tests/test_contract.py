@@ -14,6 +14,8 @@ from corefkit.systems import make_system, open_model
 from corefkit.systems.catalogue import NEURAL, TRAINED, UNTRAINED
 
 PRONOUNS_ONLY = ("hobbs", "centering", "cogniac")
+# These have no parser, and must learn what a mention is from the sample's 3,000 words.
+SPAN_RANKERS = ("e2e", "c2f", "bert")
 
 pytestmark = pytest.mark.parametrize("name", [*TRAINED, *UNTRAINED])
 
@@ -29,7 +31,8 @@ def chains(documents):
 
 def test_it_finds_many_of_the_right_links(name, trained, dev):
     scores = score(dev, trained(name).predict(dev), singletons="drop")
-    assert scores.conll > (10 if name in PRONOUNS_ONLY else 30)
+    floor = 10 if name in PRONOUNS_ONLY + SPAN_RANKERS else 30
+    assert scores.conll > (5 if name == "bert" else floor)  # Its tiny encoder starts at random.
 
 
 def test_predictions_keep_the_documents_and_hold_each_span_once(name, trained, dev):
@@ -106,7 +109,7 @@ def test_an_unknown_setting_is_refused(name):
 
 
 def test_contributions_add_up_to_the_score(name, trained, dev):
-    if name not in ("soon", "ng-cardie", "ranker", "entity", "hybrid"):
+    if name not in ("soon", "ng-cardie", "ranker", "entity", "hybrid", *SPAN_RANKERS):
         pytest.skip("its scores are not sums of contributions")
     system = trained(name)
     (resolution,) = system.resolutions(dev[:1])

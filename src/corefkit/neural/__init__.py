@@ -2,4 +2,5 @@
 
 Shared:                runtime, pieces, pretrained, encoder, training, system
 hybrid, clark-manning: scorer -> committee -> mentions, links -> hybrid
+e2e, c2f, bert:        spans/
 """

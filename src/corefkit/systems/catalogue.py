@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 NEURAL = {
     "hybrid": "corefkit.neural.hybrid:Hybrid",
     "clark-manning": "corefkit.neural.hybrid:ClarkManning",
+    "e2e": "corefkit.neural.spans.system:EndToEnd",
+    "c2f": "corefkit.neural.spans.system:CoarseToFine",
+    "bert": "corefkit.neural.spans.system:Bert",
 }
 TRAINED = {
     "soon": "corefkit.systems.mention_pair:Soon",

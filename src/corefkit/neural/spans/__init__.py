@@ -1,0 +1,4 @@
+"""Span ranking with no parser, one module a stage.
+
+passages -> readers -> pruning -> network -> system
+"""

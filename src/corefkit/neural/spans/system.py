@@ -1,0 +1,247 @@
+"""`e2e`, `c2f` and `bert`: one span ranker, with different parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from scipy.special import expit
+from sklearn.base import clone
+
+from corefkit.document import Chains, Document, Span
+from corefkit.errors import CorefkitError
+from corefkit.evaluation import conll_f1
+from corefkit.mentions import Mentions
+from corefkit.mentions.detect import with_heads
+from corefkit.mentions.gold import marks_singletons
+from corefkit.neural.encoder import WORD_VECTORS
+from corefkit.neural.pretrained import Pretrained
+from corefkit.neural.runtime import current_device, running_on, seeded
+from corefkit.neural.spans.network import Shape, SpanNetwork
+from corefkit.neural.spans.passages import Passage, passages
+from corefkit.neural.spans.readers import LstmReader, TransformerReader
+from corefkit.neural.system import NeuralSystem
+from corefkit.neural.training import Schedule, train
+from corefkit.progress import log
+from corefkit.syntax.pipeline import load_pipeline, pipeline_id
+from corefkit.syntax.tokens import Tokens
+from corefkit.syntax.vectors import default_vectors
+from corefkit.systems.base import State, fingerprint
+from corefkit.systems.explanation import Evidence, Explanation
+from corefkit.systems.links import Link, Resolution, chains_of
+
+_THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6)
+
+
+class Scored(NamedTuple):
+    """A document's kept spans, and a row of candidates for each. Scores are log-odds."""
+
+    spans: list[Span]
+    mention_scores: np.ndarray
+    antecedents: np.ndarray
+    scores: np.ndarray
+
+    def links(self, threshold: float) -> list[Link]:
+        reason = f"the best candidate, with a score of at least {threshold:g} against a new entity"
+        rows, best = np.arange(len(self.spans)), self.scores.argmax(axis=1)
+        antecedents, scores = self.antecedents[rows, best], self.scores[rows, best]
+        linked = np.flatnonzero(np.isfinite(scores) & (expit(scores) >= threshold)).tolist()
+        return [Link(j, int(antecedents[j]), float(expit(scores[j])), reason) for j in linked]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SpanRanker(NeuralSystem):
+    """The fields are its settings, which docs/neural.md explains. A subclass changes defaults."""
+
+    encoder: str = WORD_VECTORS
+    hidden: int = 150
+    widest: int = 20
+    spans_a_word: float = 0.4
+    antecedents: int = 100
+    coarse: bool = False
+    refinements: int = 0
+    segment: int = 128
+    overlap: bool = False
+    passage: int = 600
+    epochs: int = 20
+    warm_up: int = 1
+    learning_rate: float = 0.002
+    encoder_rate: float = 0.0002
+    threshold: float | None = None
+    device: str = "auto"
+    gold_mentions: bool = False
+    syntax: str = "spacy"
+    seed: int = 0
+
+    def resolve(self, tokens: Tokens) -> Resolution:
+        """The parse gives the table its head words, for reports. The network never sees it."""
+        scored = self._score(passages(tokens, self.passage, tokens.given_mentions))
+        mentions = Mentions(tokens, with_heads(tokens, scored.spans))
+        return Resolution(mentions, scored.links(self._threshold), self._singletons(scored), scored)
+
+    def explain(
+        self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
+    ) -> list[Explanation]:
+        explanations = zip(pairs, super().explain(resolution, pairs), strict=True)
+        return [self._with_scores(one, resolution.working, *pair) for pair, one in explanations]
+
+    def describe(self) -> str:
+        self._require_trained()
+        size = sum(weights.numel() for weights in self.network_.parameters())
+        heading = f"{self.name}: {size:,} weights, and links at a threshold of {self._threshold:g}"
+        return f"{heading}\n{self.network_}"
+
+    def provenance(self, train: list[Document], dev: list[Document]) -> dict[str, Any]:
+        return {
+            "pipeline": pipeline_id(load_pipeline()),
+            "vectors": default_vectors().fingerprint,
+            "corpus": fingerprint(train, dev),
+            "code": None,
+        }
+
+    def parts(self) -> dict[str, str]:
+        return {}
+
+    def with_parts(self, parts: Sequence[str]) -> Self:
+        return clone(self)
+
+    def get_state(self) -> State:
+        self._require_trained()
+        reader = self.network_.reader
+        return {
+            "singletons": self.singletons_,
+            "threshold": self.threshold_,
+            "genres": self.network_.shape.genres,
+            "encoder": reader.pretrained.outline() if self.encoder != WORD_VECTORS else None,
+            "weights": {"safetensors": self.network_.to_bytes()},
+        }
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self.singletons_, self.threshold_ = state["singletons"], state["threshold"]
+        self._build(state["genres"], state["encoder"] and Pretrained.from_outline(state["encoder"]))
+        self.network_.take_bytes(state["weights"]["safetensors"])
+
+    @property
+    def _threshold(self) -> float:
+        return self.threshold_ if self.threshold is None else self.threshold
+
+    def _fit(self, documents: list[Document], dev: list[Document]) -> None:
+        self._require_whole(hidden=1, widest=1, antecedents=1, refinements=0, warm_up=0)
+        self._require_whole(segment=2, passage=2)
+        self._require_positive("spans_a_word", "encoder_rate")
+        if any(document.partial for document in documents):
+            raise CorefkitError(f"{self.name} learns from whole annotation only. Leave GAP out.")
+        with self._training(documents, dev):
+            self.singletons_ = marks_singletons([one for one in documents if not one.corpus])
+            examples = [part for one in documents for part in self._passages(one, one.chains)]
+            judged, keys = [self._passages(one) for one in dev], [one.chains for one in dev]
+            with seeded(self.seed):
+                pretrained = None if self.encoder == WORD_VECTORS else Pretrained.open(self.encoder)
+            self._build(sorted({one.genre for one in documents if one.genre}), pretrained)
+
+            def best() -> tuple[float, float]:
+                scored = [self._run(one) for one in judged]
+                return max(
+                    (conll_f1(keys, [self._chains(one, at) for one in scored], "drop"), at)
+                    for at in (_THRESHOLDS if self.threshold is None else [self.threshold])
+                )
+
+            patience, warm_up = max(5, self.epochs // 3), self.network_.shape.warm_up
+            schedule = Schedule(self.epochs, self.learning_rate, self.seed, patience, warm_up)
+            train(self.network_, examples, lambda: best()[0], schedule, self.name, "CoNLL F1")
+            f1, self.threshold_ = best()
+        log.info("Chose a threshold of %g: CoNLL F1 %.1f without singletons", self.threshold_, f1)
+
+    def _build(self, genres: list[str], pretrained: Pretrained | None) -> None:
+        shape = Shape(
+            genres,
+            self.hidden,
+            self.widest,
+            self.spans_a_word,
+            self.antecedents,
+            self.coarse,
+            self.refinements,
+            min(self.warm_up, self.epochs - 1),
+            self.encoder_rate,
+        )
+        with seeded(self.seed):
+            reader = (
+                TransformerReader(pretrained, self.segment, self.overlap)
+                if pretrained
+                else LstmReader(self.hidden)
+            )
+            self.network_ = SpanNetwork(reader, shape).eval()
+
+    def _passages(self, document: Document, chains: Chains | None = None) -> list[Passage]:
+        """spaCy is asked only for sentence breaks that the document lacks."""
+        text = document if document.sentence_starts else self.analyse([document])[0]
+        given = document.mention_spans if self.gold_mentions else None
+        return passages(text, self.passage, given, chains)
+
+    def _predict_chains(self, documents: list[Document]) -> list[Chains]:
+        return [
+            self._chains(self._score(self._passages(one)), self._threshold) for one in documents
+        ]
+
+    def _score(self, document: list[Passage]) -> Scored:
+        self._require_trained()
+        if self.encoder == WORD_VECTORS:
+            self.check_pipeline(default_vectors().pipeline)
+        with running_on(self.device):
+            return self._run(document)
+
+    @torch.no_grad()
+    def _run(self, document: list[Passage]) -> Scored:
+        if not document:
+            return Scored([], np.empty(0), np.empty((0, 1), dtype=int), np.empty((0, 1)))
+        spans, candidates = self.network_.to(current_device())(document)
+        bounds = [(start, end) for start, end in spans.bounds.tolist()]
+        return Scored(bounds, *(part.cpu().numpy() for part in (spans.scores, *candidates)))
+
+    def _singletons(self, scored: Scored) -> list[int]:
+        return np.flatnonzero((scored.mention_scores > 0) & self.singletons_).tolist()
+
+    def _chains(self, scored: Scored, threshold: float) -> Chains:
+        pairs = ((link.antecedent, link.anaphor) for link in scored.links(threshold))
+        return chains_of(scored.spans, pairs, self._singletons(scored))
+
+    def _with_scores(self, plain: Explanation, scored: Scored, i: int, j: int) -> Explanation:
+        total = float(scored.scores[j][scored.antecedents[j] == i].max(initial=-np.inf))
+        if total == -np.inf:
+            return replace(plain, reason="it was not among the span's candidates")
+        first, second = scored.mention_scores[[i, j]].tolist()
+        shares = {"antecedent_span": first, "anaphor_span": second, "pair": total - first - second}
+        evidence = [Evidence(name, round(share, 3), share) for name, share in shares.items()]
+        evidence.sort(key=lambda item: -abs(item.contribution or 0))
+        score, reason = float(expit(total)), "another candidate was preferred"
+        if score < self._threshold:
+            reason = f"its score is below the threshold of {self._threshold:g}"
+        reason = plain.reason if plain.linked else reason
+        return replace(plain, score=score, reason=reason, evidence=evidence, baseline=0.0)
+
+
+class EndToEnd(SpanRanker):
+    """Lee et al. (2017): a BiLSTM, and the nearest spans as candidates."""
+
+    name = "e2e"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CoarseToFine(SpanRanker):
+    """Lee et al. (2018): a bilinear score picks the candidates, and span vectors are refined."""
+
+    name = "c2f"
+    antecedents: int = 30
+    coarse: bool = True
+    refinements: int = 1
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Bert(CoarseToFine):
+    """Joshi et al. (2019): the same, over a transformer that is tuned."""
+
+    name = "bert"
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    epochs: int = 5
