@@ -61,7 +61,7 @@ default-model: setup
 	$(BIN)/python tools/build_default_model.py --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)
 
 test: setup
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
