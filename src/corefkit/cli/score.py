@@ -28,9 +28,7 @@ def run(
     read_data = partial(read, format=format, ontonotes=ontonotes)
     responses = read_data(response, split=split)
     if split is None and (splits := find_splits(key)):
-        keys = splits_answered(
-            (read_data(key, split=name) for name in reversed(splits)), responses
-        )
+        keys = splits_answered((read_data(key, split=name) for name in reversed(splits)), responses)
     else:
         keys = read_data(key, split=split)
     print_scores(score(keys, responses, singletons=singletons), as_json)
