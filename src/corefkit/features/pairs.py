@@ -90,9 +90,15 @@ def pairs_from(mentions: Mentions, anaphors: np.ndarray, antecedents: np.ndarray
 def far_antecedents(mentions: Mentions) -> np.ndarray:
     """For each mention, the latest few that share each key, and its acronym's expansion."""
     found = [earlier_with_same(getattr(mentions, key), _FAR_MATCHES) for key in FAR_KEYS]
-    found.append(latest_with(mentions.bare_name, [mentions.acronym, mentions.first_name]))
-    found.append(latest_with(mentions.acronym, [mentions.bare_name]))
-    return np.column_stack(found)
+    return np.column_stack([*found, *by_short_name(mentions)])
+
+
+def by_short_name(mentions: Mentions) -> list[np.ndarray]:
+    """The latest mention whose acronym or first name each one is, and the latest of its acronym."""
+    return [
+        latest_with(mentions.bare_name, [mentions.acronym, mentions.first_name]),
+        latest_with(mentions.acronym, [mentions.bare_name]),
+    ]
 
 
 def earlier_with_same(keys: np.ndarray, count: int) -> np.ndarray:

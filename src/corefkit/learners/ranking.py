@@ -1,5 +1,6 @@
 """Boosted trees that choose: one softmax over each group of options and "none of them"."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -85,6 +86,11 @@ class Ranking(Boosted):
         scores[hopeful] += self.raw(matrix[hopeful], first=trees // 5)
         scores[~hopeful] -= _USUAL_FALL
         return scores
+
+
+def joined_keys(parts: Iterable[np.ndarray]) -> np.ndarray:
+    """Several tables' keys in one array, such that no group runs from one table into the next."""
+    return np.concatenate([keys + (number << 32) for number, keys in enumerate(parts)])
 
 
 def _odds(scores: np.ndarray) -> np.ndarray:

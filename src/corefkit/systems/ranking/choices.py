@@ -8,6 +8,7 @@ import numpy as np
 from corefkit.document import Chains, Document
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import Columns, Feature, compute, concatenate
+from corefkit.features.sampling import coreferent
 from corefkit.features.soon import alias
 from corefkit.mentions import Animacy, Mentions
 from corefkit.mentions.gold import chain_numbers
@@ -63,12 +64,11 @@ class Choices:
         chains = chain_numbers(self.mentions, document.chains)
         if document.partial:
             chains = _with_aliases(self.mentions, chains)
-        of_i, of_j = chains[self.antecedents], chains[self.anaphors]
-        right = (of_i == of_j) & (of_j >= 0)
+        pairs = self.pairs
+        right = coreferent(pairs, chains)
         judged = np.ones(len(right), dtype=bool)
         if document.partial:
             # Other pronouns and nouns for people may be right too, for all the annotation says.
-            pairs = self.pairs
             fits = self.mentions.could_be[self.antecedents, pairs.j.agreement_class]
             open_question = fits & ~pairs.i.is_name & (pairs.i.animacy != Animacy.INANIMATE)
             answered = np.isin(self.anaphors, self.anaphors[right]) & pairs.j.is_pronoun

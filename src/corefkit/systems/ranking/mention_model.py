@@ -11,7 +11,7 @@ from corefkit.document import Chains
 from corefkit.errors import CorefkitError
 from corefkit.features.registry import Columns, concatenate
 from corefkit.learners.boosted import Boosted
-from corefkit.learners.ranking import Ranking
+from corefkit.learners.ranking import Ranking, joined_keys
 from corefkit.mentions import Mentions
 from corefkit.mentions.detect import with_heads
 from corefkit.progress import log
@@ -121,9 +121,8 @@ class MentionModel:
 
     def _fit_edges(self, examples: Sequence[_Example]) -> Ranking:
         tables, keys, right = zip(*(one.edges for one in examples), strict=True)
-        apart = np.concatenate([key + (number << 32) for number, key in enumerate(keys)])
         model = Ranking(self.seed, 80, learning_rate=0.15, num_leaves=20, min_data_in_leaf=20)
-        return model.fit_choices(concatenate(tables), apart, np.concatenate(right))
+        return model.fit_choices(concatenate(tables), joined_keys(keys), np.concatenate(right))
 
     def _mentions(
         self, edge_model: Ranking, heads: Heads, columns: Columns, scores: np.ndarray

@@ -15,7 +15,7 @@ from corefkit.evaluation import conll_f1
 from corefkit.features import RICH, Pairs
 from corefkit.features.registry import Columns, Feature, FeatureChoice, choose, compute, concatenate
 from corefkit.learners.base import Account
-from corefkit.learners.ranking import Groups, Ranking
+from corefkit.learners.ranking import Groups, Ranking, joined_keys
 from corefkit.mentions import Mentions
 from corefkit.mentions.gold import chain_numbers, marks_singletons
 from corefkit.parallel import map_documents, parallel_map
@@ -180,7 +180,7 @@ class Ranker(TrainedSystem):
         names = [feature.name for feature in self._pair_features]
         judged = [one.only_judged() for one in train]
         table = concatenate([{name: one.columns[name] for name in names} for one in judged])
-        keys = np.concatenate([one.anaphors + (at << 32) for at, one in enumerate(judged)])
+        keys = joined_keys(one.anaphors for one in judged)
         # Fewer trees each take a longer step.
         model = Ranking(self.seed, self.rounds, learning_rate=min(24 / self.rounds, 0.3), **TREES)
         right = np.concatenate([one.right for one in judged])

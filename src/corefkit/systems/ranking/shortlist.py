@@ -8,13 +8,14 @@ import numpy as np
 from corefkit.features.pairs import (
     Pairs,
     blocks,
+    by_short_name,
     earlier_with_same,
     latest_with,
     pairs_from,
 )
 from corefkit.features.registry import choose, compute, concatenate
 from corefkit.features.sampling import coreferent
-from corefkit.learners.ranking import Groups, Ranking
+from corefkit.learners.ranking import Groups, Ranking, joined_keys
 from corefkit.mentions import Determiner, Mentions
 from corefkit.mentions.meaning import Word, phrase_vectors
 
@@ -73,13 +74,13 @@ class Shortlist:
         self.least_score = float(np.quantile(scores, _GIVEN_UP)) if len(scores) > 1000 else -99.0
         every = len(scores) // _ANAPHORS_LEARNED_FROM + 1
         features, tables, keys, right = choose(_FEATURES), [], [], []
-        for number, (mentions, chains) in enumerate(documents):
+        for mentions, chains in documents:
             sampled = mentions.position % every == 0
             for pairs in gather(mentions, self._seeking(mentions) & sampled):
                 tables.append(compute(features, pairs))
-                keys.append(pairs.j.row + (number << 32))
+                keys.append(pairs.j.row)
                 right.append(coreferent(pairs, chains))
-        self.model.fit_choices(concatenate(tables), np.concatenate(keys), np.concatenate(right))
+        self.model.fit_choices(concatenate(tables), joined_keys(keys), np.concatenate(right))
         return self
 
     def pairs(self, mentions: Mentions) -> Iterator[Pairs]:
@@ -105,8 +106,7 @@ class Shortlist:
 
 def _far_by_key(mentions: Mentions) -> np.ndarray:
     found = [earlier_with_same(getattr(mentions, key), count) for key, count in _FAR.items()]
-    found.append(latest_with(mentions.bare_name, [mentions.acronym, mentions.first_name]))
-    found.append(latest_with(mentions.acronym, [mentions.bare_name]))
+    found += by_short_name(mentions)
     # The mentions between a "he" and the man may be many, and so may those since a speaker's name.
     gendered = np.where(mentions.is_pronoun, 0, mentions.gender)
     wanted = np.where(mentions.is_pronoun, mentions.gender, 0)
