@@ -106,6 +106,13 @@ def test_being_offline_is_explained(cli):
     assert (outcome.status, "Check the connection" in outcome.err) == (2, True)
 
 
+def test_nothing_is_fetched_when_downloads_are_forbidden(cli, monkeypatch):
+    monkeypatch.setenv("COREFKIT_OFFLINE", "1")
+    with serving(LoginPage) as url:
+        outcome = cli("download", "gap", "--base-url", url)
+    assert (outcome.status, "COREFKIT_OFFLINE" in outcome.err) == (2, True)
+
+
 def test_another_folder_is_never_replaced(cli, tmp_path):
     (tmp_path / "thesis.tex").write_text("mine")
     with serving(LoginPage) as url:

@@ -1,4 +1,4 @@
-"""Writing that either finishes or leaves the earlier file whole."""
+"""The user's cache, and writing that either finishes or leaves the earlier file whole."""
 
 import os
 import secrets
@@ -15,6 +15,10 @@ from corefkit.errors import InputError
 def cache_folder() -> Path:
     """Where parses and the spaCy pipeline are kept. It may not exist, or not be writable."""
     return Path(os.environ.get("COREFKIT_CACHE") or platformdirs.user_cache_dir("corefkit"))
+
+
+def downloads_forbidden() -> bool:
+    return os.environ.get("COREFKIT_OFFLINE", "") not in ("", "0")
 
 
 @contextmanager

@@ -14,7 +14,7 @@ import requests
 
 from corefkit.corpora.published import CORPORA, Corpus, Fetched
 from corefkit.errors import CorefkitError, InputError, warn
-from corefkit.files import atomic_folder, cache_folder
+from corefkit.files import atomic_folder, cache_folder, downloads_forbidden
 from corefkit.progress import log, track
 
 __all__ = ["download"]
@@ -39,6 +39,8 @@ def download(name: str, out: str | PathLike[str], base_url: str | None = None) -
     if out.exists() and not _is_replaceable(out, corpus):
         problem = f"this exists, and is not an earlier download of {name}."
         raise InputError(out, None, f"{problem} Give --out a new or empty folder.")
+    if downloads_forbidden():
+        raise CorefkitError(f"COREFKIT_OFFLINE forbids downloads. Unset it to fetch {name}.")
     with TemporaryDirectory() as scratch:
         files = _fetch_all(name, base_url, _writable_cache() or Path(scratch))
         with atomic_folder(out) as draft:

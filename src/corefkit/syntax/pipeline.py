@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from corefkit.errors import CorefkitError
-from corefkit.files import cache_folder
+from corefkit.files import cache_folder, downloads_forbidden
 from corefkit.progress import log
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def _fetch(folder: Path) -> None:
         "folder that holds it."
     )
     missing = f"The spaCy pipeline {PACKAGE} is not installed"
-    if os.environ.get("COREFKIT_OFFLINE", "") not in ("", "0"):
+    if downloads_forbidden():
         raise CorefkitError(f"{missing}, and COREFKIT_OFFLINE forbids downloads. {remedy}")
     sources: dict[str, Callable[[Path], None]] = {
         "GitHub": _from_github,
