@@ -154,6 +154,11 @@ def test_a_tuned_model_holds_its_encoder(tiny_encoder, dev, tmp_path):
     assert np.array_equal(one.scores, other.scores)
 
 
+def test_a_switch_takes_only_true_or_false(dev):
+    with pytest.raises(CorefkitError, match="overlap must be true or false"):
+        make_system("bert", overlap="no").fit(dev, dev=dev)
+
+
 def test_partial_annotation_is_refused(dev):
     with pytest.raises(CorefkitError, match="whole annotation"):
         make_system("e2e").fit([replace(dev[0], partial=True)], dev=dev)

@@ -41,6 +41,12 @@ def test_a_model_that_a_release_stored_still_resolves(folder):
     assert [[one.text for one in chain] for chain in result.clusters] == [["Maria Lopez", "she"]]
 
 
+def test_a_setting_that_only_training_reads_is_not_passed_over_in_silence(model):
+    with pytest.warns(CorefkitWarning, match="classifier=tree is passed over"):
+        system = corefkit.load(model, classifier="tree", linking="best-first").system
+    assert (system.classifier, system.linking) == ("logistic", "best-first")
+
+
 @pytest.mark.parametrize(
     "settings",
     [

@@ -37,6 +37,7 @@ _FEW_FEATURES = (
 class NetworkRanker(NeuralSystem, Ranker):
     """A ranker whose pairs have one more feature: a network's score for them."""
 
+    training_settings = NeuralSystem.training_settings | Ranker.training_settings | {"folds"}
     hidden: int
     folds = 1
     _dev: Sequence[Document] = ()

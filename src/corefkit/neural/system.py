@@ -15,6 +15,7 @@ from corefkit.version import ANALYSIS_VERSION, __version__
 
 
 class NeuralSystem(TrainedSystem):
+    training_settings = TrainedSystem.training_settings | {"epochs", "hidden", "learning_rate"}
     encoder: str
     epochs: int
     learning_rate: float

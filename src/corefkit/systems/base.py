@@ -34,6 +34,8 @@ class System(BaseEstimator):
     """
 
     name: ClassVar[str]
+    training_settings: ClassVar[frozenset[str]] = frozenset()
+    """Those that only `fit` reads. Changing one does nothing to a trained model."""
     gold_mentions: bool
     syntax: str
 
@@ -120,6 +122,7 @@ class System(BaseEstimator):
 class TrainedSystem(System):
     """A system that learns from features. A subclass gives `_fit` as well."""
 
+    training_settings = frozenset(["features", "seed"])
     features: Any
     seed: int
     provenance_: dict[str, Any]

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from corefkit.errors import CorefkitError
+from corefkit.errors import CorefkitError, warn
 
 if TYPE_CHECKING:
     from corefkit.systems.base import System
@@ -58,4 +58,10 @@ def configure(system: "System", **settings: Any) -> "System":
         raise CorefkitError(
             f"The {system.name} system has no setting {key}. It has {', '.join(known)}."
         )
+    if hasattr(system, "provenance_"):
+        for key in sorted(given.keys() & system.training_settings):
+            if (value := given.pop(key)) != known[key]:
+                warn(
+                    f"{key}={value} is passed over: only training reads it. Train with it instead."
+                )
     return system.set_params(**given)

@@ -48,6 +48,7 @@ class Soon(TrainedSystem):
     """
 
     name = "soon"
+    training_settings = TrainedSystem.training_settings | {"classifier", "sampling", "scheme"}
 
     def __init__(
         self,

@@ -54,6 +54,12 @@ class Scored(NamedTuple):
 class SpanRanker(NeuralSystem):
     """The fields are its settings, which docs/neural.md explains. A subclass changes defaults."""
 
+    training_settings = (
+        NeuralSystem.training_settings
+        | {*Shape.__annotations__}
+        | {"encoder", "segment", "overlap"}
+    )
+
     encoder: str = WORD_VECTORS
     hidden: int = 150
     widest: int = 20
@@ -131,6 +137,9 @@ class SpanRanker(NeuralSystem):
         self._require_whole(hidden=1, widest=1, antecedents=1, refinements=0, warm_up=0)
         self._require_whole(segment=2, passage=2)
         self._require_positive("spans_a_word", "encoder_rate")
+        for name in ("coarse", "overlap"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise CorefkitError(f"{name} must be true or false, not {value!r}.")
         if any(document.partial for document in documents):
             raise CorefkitError(f"{self.name} learns from whole annotation only. Leave GAP out.")
         with self._training(documents, dev):

@@ -51,6 +51,7 @@ class Ranker(TrainedSystem):
     """
 
     name = "ranker"
+    training_settings = TrainedSystem.training_settings | {"rounds"}
 
     def __init__(
         self,
