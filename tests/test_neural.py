@@ -4,10 +4,12 @@ import json
 import math
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tiny
+import weightless
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -91,6 +93,30 @@ def test_vectors_and_attention_are_the_encoders_own(tiny_encoder):
     assert not to_verb.any()
 
 
+@pytest.mark.parametrize(
+    ("kind", "special", "attention_heads"),
+    [
+        ("roberta", {}, 6),  # Its first positions are reserved.
+        ("distilbert", {"hidden_dim": 32}, 6),
+        ("convbert", {"embedding_size": 32}, 3),  # Half of its heads are convolutions.
+        ("longformer", {"attention_window": 16}, 0),
+    ],
+)
+def test_other_kinds_of_encoder_read_a_full_window(kind, special, attention_heads, tmp_path):
+    sizes = {"num_hidden_layers": 4, "intermediate_size": 32, "max_position_embeddings": 66}
+    folder = tiny.make_encoder(tmp_path, kind=kind, **sizes | special)
+    (tokens,) = analyse([Document("a", ["boat"] * Pretrained.open(folder).window)])
+    encoded = encoder.encode(folder, tokens)
+    assert encoded.vectors.shape == (len(tokens), 64) and encoded.vectors.any(axis=1).all()
+    assert encoded.attention.shape == (len(encoded.pairs), attention_heads)
+
+
+def test_an_encoder_whose_attention_is_local_is_used_without_it(dev, tmp_path):
+    folder = tiny.make_encoder(tmp_path, kind="longformer", attention_window=8, intermediate_size=8)
+    system = make_system("hybrid", **tiny.settings("hybrid", folder)).fit(dev[:2], dev=dev[:1])
+    assert system.score(dev[:1]) > 30
+
+
 def test_a_corpus_is_encoded_once_and_raw_text_is_never_kept(trained, dev, cache, monkeypatch):
     system = trained("hybrid")
     shutil.rmtree(cache / "encodings", ignore_errors=True)  # If it was trained just now.
@@ -134,6 +160,31 @@ def test_a_model_needs_the_encoder_that_it_was_trained_with(trained, tiny_encode
     assert chains(model.set_params(encoder=moved), dev) == chains(trained("hybrid"), dev)
     with pytest.raises(CorefkitError, match="other weights"):
         model.set_params(encoder=tiny.make_encoder(tmp_path / "other", seed=1)).predict(dev)
+
+
+@pytest.mark.parametrize(
+    ("model", "evidence", "values"),
+    [
+        ("v1-hybrid", "network", [-1.6, -1.72, -2.3]),
+        ("v1-clark-manning", "network", [-1.99, -1.99, -1.98]),
+        ("v1-e2e", "pair", [0.867, 3.414, -0.806]),
+        ("v1-c2f", "pair", [2.325, 3.912, 2.405]),
+        ("v1-bert", "pair", [-1.0, -0.48, -0.539]),
+    ],
+)
+def test_a_stored_network_scores_as_it_did_at_release(
+    model, evidence, values, tmp_path, monkeypatch
+):
+    stored = Path(__file__).parent / "data" / "models" / "weightless"
+    monkeypatch.chdir(tmp_path)  # The hybrid model names its encoder by a relative path.
+    weightless.fill(stored / "encoder", Path("encoder"))
+    system = open_model(weightless.fill(stored / model, Path(model)))
+    words = ["Maria", "Lopez", "sold", "her", "boat", ",", "and", "she", "missed", "it", "."]
+    document = Document("a", words, chains=[[(0, 2), (3, 4), (7, 8)], [(3, 5), (9, 10)]])
+    (resolution,) = system.set_params(gold_mentions=True).resolutions([document])
+    explanations = system.explain(resolution, [(0, 2), (0, 3), (1, 4)])
+    found = [one.to_frame().set_index("feature").value[evidence] for one in explanations]
+    assert found == pytest.approx(values, abs=0.015)
 
 
 class Line(training.Network):
@@ -227,6 +278,13 @@ def test_a_bad_setting_gets_one_message(cli, tmp_path, options, message):
     outcome = cli("train", "sample", "--system", "hybrid", "--out", tmp_path / "model", *options)
     assert outcome.status == 2
     assert message in outcome.err
+
+
+def test_an_encoder_is_not_fetched_when_downloads_are_forbidden(tiny_encoder, monkeypatch):
+    monkeypatch.setenv("COREFKIT_OFFLINE", "1")
+    assert Pretrained.open(tiny_encoder).width == 32
+    with pytest.raises(CorefkitError, match="COREFKIT_OFFLINE"):
+        Pretrained.open("nobody/no-such-encoder")
 
 
 def test_it_learns_from_little_and_from_partial_annotation(tiny_encoder, dev):

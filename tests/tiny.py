@@ -7,8 +7,8 @@ import pytest
 import corefkit
 
 
-def make_encoder(folder, seed=0):
-    """A small BERT with random weights, which knows the sample's common words and all letters."""
+def make_encoder(folder, seed=0, kind="bert", **special):
+    """A small encoder with random weights. It knows the sample's common words and all letters."""
     torch = pytest.importorskip("torch", reason="needs the neural extra")
     import transformers
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
@@ -24,12 +24,11 @@ def make_encoder(folder, seed=0):
     splitter.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=splitter, unk_token="[UNK]")
     tokenizer.save_pretrained(folder)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "max_position_embeddings": 130}
-    config = transformers.BertConfig(
-        vocab_size=len(vocabulary), num_hidden_layers=2, num_attention_heads=2, **sizes
-    )
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes |= special or {"intermediate_size": 32, "max_position_embeddings": 130}
+    config = transformers.AutoConfig.for_model(kind, vocab_size=len(vocabulary), **sizes)
     torch.manual_seed(seed)
-    transformers.BertModel(config).save_pretrained(folder)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
     return str(folder)
 
 

@@ -82,7 +82,7 @@ def _read(pretrained: Pretrained, words: list[str], nominal: np.ndarray) -> Enco
     asking = pieces.is_first & nominal[pieces.word]
     vectors = np.zeros((len(words), 2 * pretrained.width), dtype=np.float16)
     pairs = [np.empty(0, np.int64)]
-    attention = [np.empty((0, config.num_hidden_layers * config.num_attention_heads), np.uint8)]
+    attention = [np.empty((0, pretrained.attention_heads), np.uint8)]
     for window in windows(len(pieces.ids), size, size // 4):
         ids = torch.as_tensor(pieces.ids[window.start : window.end], device=current_device())
         output, text = pretrained.read(ids, output_hidden_states=True, output_attentions=True)
@@ -93,10 +93,11 @@ def _read(pretrained: Pretrained, words: list[str], nominal: np.ndarray) -> Enco
         starts = np.flatnonzero(np.diff(word, prepend=-1))
         means = np.add.reduceat(states[own - window.start] * shares[word, None], starts)
         vectors[word[starts]] += means
-        maps = [layer[0, :, text, text] for layer in output.attentions]
-        keys, weights = _most_attended(maps, window, pieces.word, own[asking[own]], nominal)
-        pairs.append(keys)
-        attention.append(weights)
+        if pretrained.attention_heads:
+            maps = [layer[0, :, text, text] for layer in output.attentions]
+            keys, weights = _most_attended(maps, window, pieces.word, own[asking[own]], nominal)
+            pairs.append(keys)
+            attention.append(weights)
     return Encoded(vectors, np.concatenate(pairs), np.concatenate(attention))
 
 

@@ -1,6 +1,7 @@
 """Opening a Hugging Face encoder, by name or folder."""
 
 import hashlib
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,8 +13,13 @@ from typing import Any
 import torch
 
 from corefkit.errors import CorefkitError
+from corefkit.files import downloads_forbidden
+from corefkit.progress import log
 
 _LONGEST_WINDOW = 512
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+_PROBE_PIECES = 4
+_ONE_A_LAYER = ("attention_window", "layer_types")
 _SAFELY: dict[str, Any] = {"trust_remote_code": False}
 
 
@@ -25,25 +31,37 @@ class Pretrained:
     @classmethod
     def open(cls, name: str, depth: float = 1.0, attention: bool = False) -> "Pretrained":
         """The lowest `depth` of its layers, as a share. Code that a model brings is never run."""
+        # A copy that is at hand is never refreshed: a stored model depends on its very weights.
+        try:
+            return cls._open(name, depth, attention, _SAFELY | {"local_files_only": True})
+        except Exception as error:  # The hub's client, tokenizers and safetensors have their own.
+            if Path(name).exists() or not _HUB_NAME.fullmatch(name):
+                raise _cannot_open(name, error) from error
+        if downloads_forbidden():
+            raise _cannot_open(name, "it is not here, and COREFKIT_OFFLINE forbids downloads")
+        log.warning("Fetching the encoder %s from the Hugging Face hub", name)
+        try:
+            return cls._open(name, depth, attention, _SAFELY)
+        except Exception as error:
+            raise _cannot_open(name, error) from error
+
+    @classmethod
+    def _open(
+        cls, name: str, depth: float, attention: bool, options: dict[str, Any]
+    ) -> "Pretrained":
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-        try:
-            with _quietly():
-                config = AutoConfig.from_pretrained(name, **_SAFELY)
-                if config.is_encoder_decoder:
-                    raise ValueError("it has a decoder as well")
-                config.num_hidden_layers = max(1, round(depth * config.num_hidden_layers))
-                kernel = {"attn_implementation": "eager"} if attention else {}
-                model = AutoModel.from_pretrained(name, config=config, **kernel, **_SAFELY)
-                tokenizer = AutoTokenizer.from_pretrained(
-                    name, split_special_tokens=True, **_SAFELY
-                )
-        except Exception as error:  # The hub's client, tokenizers and safetensors have their own.
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise CorefkitError(
-                f"The encoder {name} cannot be opened ({cause}). Give the name of an encoder on "
-                "the Hugging Face hub, or a folder that holds one, with --set encoder=NAME."
-            ) from error
+        with _quietly():
+            config = AutoConfig.from_pretrained(name, **options)
+            if config.is_encoder_decoder:
+                raise ValueError("it has a decoder as well")
+            config.num_hidden_layers = max(1, round(depth * config.num_hidden_layers))
+            for setting in _ONE_A_LAYER:
+                if isinstance(values := getattr(config, setting, None), list):
+                    setattr(config, setting, values[: config.num_hidden_layers])
+            kernel = {"attn_implementation": "eager"} if attention else {}
+            model = AutoModel.from_pretrained(name, config=config, **kernel, **options)
+            tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **options)
         return cls(tokenizer, model.float().eval())
 
     @classmethod
@@ -73,9 +91,22 @@ class Pretrained:
     @property
     def window(self) -> int:
         """How many pieces it reads at once, besides its own marks."""
-        positions = getattr(self.model.config, "max_position_embeddings", _LONGEST_WINDOW)
-        longest = min(_LONGEST_WINDOW, positions, self.tokenizer.model_max_length)
-        return longest - sum(map(len, self._marks))
+        positions = getattr(self.model.config, "max_position_embeddings", 0)
+        table = getattr(getattr(self.model, "embeddings", None), "position_embeddings", None)
+        if getattr(table, "padding_idx", None) is not None:
+            positions -= table.padding_idx + 1  # RoBERTa's kind counts from there.
+        limits = (_LONGEST_WINDOW, positions, self.tokenizer.model_max_length)
+        return min(limit for limit in limits if limit > 0) - sum(map(len, self._marks))
+
+    @cached_property
+    def attention_heads(self) -> int:
+        """In all layers together. 0 if its attention is not from every piece to every other."""
+        ids = torch.full((_PROBE_PIECES,), self.tokenizer.unk_token_id or 0)
+        with torch.no_grad(), _quietly():
+            output, _ = self.read(ids.to(self.model.device), output_attentions=True)
+        maps, length = output.attentions or (), output[0].shape[1]
+        whole = all(one.shape[2:] == (length, length) for one in maps)
+        return sum(one.shape[1] for one in maps) if whole else 0
 
     @cached_property
     def fingerprint(self) -> str:
@@ -100,6 +131,14 @@ class Pretrained:
         marked = self.tokenizer("a")["input_ids"]
         start = marked.index(bare[0])
         return marked[:start], marked[start + len(bare) :]
+
+
+def _cannot_open(name: str, cause: Exception | str) -> CorefkitError:
+    reason = str(cause).strip().partition("\n")[0].rstrip(".")
+    return CorefkitError(
+        f"The encoder {name} cannot be opened ({reason}). Give the name of an encoder on the "
+        "Hugging Face hub, or a folder that holds one, with --set encoder=NAME."
+    )
 
 
 @contextmanager
