@@ -8,7 +8,7 @@ from pathlib import Path
 import corefkit
 from corefkit.evaluation import score
 from corefkit.systems import make_system, open_model
-from corefkit.systems.catalogue import UNTRAINED
+from corefkit.systems.catalogue import NEURAL, UNTRAINED
 from corefkit.systems.store import is_current
 
 ROWS = {
@@ -22,12 +22,19 @@ ROWS = {
     "ranker": {"name": "ranker"},
     "entity": {"name": "entity"},
 }
+# These take hours, so they run only when they are named.
+NEURAL_ROWS = {
+    **{name: {"name": name} for name in NEURAL},
+    "bert-short": {"name": "bert", "epochs": 2},
+    "bert-short-overlap": {"name": "bert", "epochs": 2, "overlap": True},
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a corpus with train, dev and test splits")
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    rows = ROWS | NEURAL_ROWS
+    parser.add_argument("--rows", nargs="+", choices=rows, default=list(ROWS))
     parser.add_argument("--gold-mentions", action="store_true", help="in training too")
     parser.add_argument("--scheme", help="the conventions that untrained systems follow")
     parser.add_argument("--models", type=Path, default=Path("models"))
@@ -38,7 +45,7 @@ def main() -> None:
     print("| --- |" + " ---: |" * 7)
     for row in options.rows:
         scheme = options.scheme if row in UNTRAINED else None
-        system = make_system(**ROWS[row], gold_mentions=options.gold_mentions, scheme=scheme)
+        system = make_system(**rows[row], gold_mentions=options.gold_mentions, scheme=scheme)
         folder = options.models / f"{options.data.name}-{row}{'-gold' * options.gold_mentions}"
         start, minutes = time.process_time(), ""
         if is_current(folder, system, train, dev):

@@ -69,8 +69,19 @@ def cut(documents: list[list[tuple[str, int]]], tokens: int) -> Iterator[str]:
             parts, size = [], 0
 
 
+def least_times(contenders: dict[str, Callable[[str], Any]], texts: list[str]) -> dict[str, float]:
+    """The least CPU time that each contender takes for all of the texts, over a few tries."""
+    times = {name: [0.0] * REPEATS for name in contenders}
+    # Taking turns on each text spreads a busy machine's noise over all of them.
+    for repeat in range(REPEATS):
+        for text in texts:
+            for name, run in contenders.items():
+                times[name][repeat] += cpu_seconds(partial(run, text))
+    return {name: min(spent) for name, spent in times.items()}
+
+
 def against_spacy(texts: list[str], models: list[str]) -> tuple[int, dict[str, float]]:
-    """The tokens, and the least CPU time of each contender over a few turns about."""
+    """The tokens, and the CPU time of spaCy, of each model, and of the first one's steps."""
     import corefkit
     from corefkit.syntax.analysis import analyse
     from corefkit.syntax.pipeline import load_pipeline
@@ -81,16 +92,10 @@ def against_spacy(texts: list[str], models: list[str]) -> tuple[int, dict[str, f
     contenders: dict[str, Callable[[str], Any]] = {"spaCy": nlp}
     contenders |= {model: resolver.predict for model, resolver in resolvers.items()}
     contenders["analysis"] = lambda text: analyse([tokenise(nlp, text)])
-    times: dict[str, list[float]] = {name: [0.0] * REPEATS for name in contenders}
-    # Taking turns on each text spreads a busy machine's noise over all of them.
-    for repeat in range(REPEATS):
-        for text in texts:
-            for name, run in contenders.items():
-                times[name][repeat] += cpu_seconds(partial(run, text))
+    least = least_times(contenders, texts)
     finder = resolvers[models[0]].system.finder_
     analysed = analyse([tokenise(nlp, text) for text in texts])
     finding = cpu_seconds(lambda: [finder.find(tokens) for tokens in analysed])
-    least = {name: min(spent) for name, spent in times.items()}
     return sum(map(len, analysed)), least | {"mentions": finding}
 
 
