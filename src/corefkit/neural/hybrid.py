@@ -40,6 +40,7 @@ class NetworkRanker(NeuralSystem, Ranker):
     training_settings = NeuralSystem.training_settings | Ranker.training_settings | {"folds"}
     hidden: int
     folds = 1
+    _analysing = "Parsing and encoding"
     _dev: Sequence[Document] = ()
     """During training, the documents on which a mention model may stop early."""
 
@@ -185,6 +186,6 @@ class Hybrid(NetworkRanker, Entity):
         self.gold_mentions, self.syntax, self.seed = gold_mentions, syntax, seed
 
     def _new_finder(self) -> MentionModel:
-        analysed = map_documents(self.analyse, self._dev, "Parsing") if self._dev else []
+        analysed = map_documents(self.analyse, self._dev, self._analysing) if self._dev else []
         dev = list(zip(analysed, (one.chains for one in self._dev), strict=True))
         return EncoderMentionModel(self.encoder, self._plan, dev)

@@ -52,6 +52,7 @@ class Ranker(TrainedSystem):
 
     name = "ranker"
     training_settings = TrainedSystem.training_settings | {"rounds"}
+    _analysing = "Parsing"
 
     def __init__(
         self,
@@ -134,7 +135,7 @@ class Ranker(TrainedSystem):
         self.singletons_ = marks_singletons(
             [one for one in train if not (one.corpus or one.partial)]
         )
-        analysed = list(map_documents(self.analyse, train, "Parsing"))
+        analysed = list(map_documents(self.analyse, train, self._analysing))
         chance = random.Random(self.seed)
         for tokens in analysed:
             # Raw text has no genre, so the model must learn to do without.
