@@ -141,12 +141,8 @@ class ClarkManning(NetworkRanker):
     ) -> None:
         self.features, self.encoder, self.hidden = features, encoder, hidden
         self.epochs, self.learning_rate, self.threshold = epochs, learning_rate, threshold
-        self.device, self.gold_mentions, self.syntax, self.seed = (
-            device,
-            gold_mentions,
-            syntax,
-            seed,
-        )
+        self.device, self.gold_mentions = device, gold_mentions
+        self.syntax, self.seed = syntax, seed
 
     def set_state(self, state: State) -> None:
         super().set_state(state)

@@ -9,7 +9,6 @@ import numpy as np
 
 from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError
-from corefkit.evaluation import conll_f1
 from corefkit.features import NG_CARDIE, SOON, Pairs
 from corefkit.features.pairs import WINDOW, candidate_pairs, far_antecedents
 from corefkit.features.registry import Columns, FeatureChoice, choose, compute, concatenate
@@ -24,6 +23,7 @@ from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State, Study, System, TrainedSystem, hold_out
 from corefkit.systems.explanation import Explanation, with_account
 from corefkit.systems.links import LINKINGS, Link, Resolution, chains_of, choose_links
+from corefkit.systems.thresholds import choose_threshold
 
 _THRESHOLDS = np.arange(1, 20) / 20
 
@@ -184,7 +184,10 @@ class Soon(TrainedSystem):
                 antecedents=np.concatenate([pairs.i.row for pairs in blocks], dtype=np.int32),
                 anaphors=np.concatenate([pairs.j.row for pairs in blocks], dtype=np.int32),
                 labels=np.concatenate([coreferent(pairs, chains) for pairs in blocks]),
-                columns=concatenate([compute(self.features_, blocks.pop(0)) for _ in list(blocks)]),
+                # A block holds on to the columns that it was asked for, so each is let go.
+                columns=concatenate(
+                    [compute(self.features_, blocks.pop(0)) for _ in range(len(blocks))]
+                ),
                 key=document.chains,
             )
             tables.append(table)
@@ -205,15 +208,11 @@ class Soon(TrainedSystem):
 
     def _best_threshold(self, dev: list[PairTable]) -> float:
         scores = [self.learner_.probability(table.columns) for table in dev]
-        keys = [table.key for table in dev]
-
-        def f1(threshold: float) -> float:
-            found = map(partial(self._chains, threshold), dev, scores)
-            return conll_f1(keys, list(found), "drop")
-
-        best, threshold = max((f1(threshold), threshold) for threshold in _THRESHOLDS.tolist())
-        log.info("Chose a threshold of %g: CoNLL F1 %.1f without singletons", threshold, best)
-        return threshold
+        return choose_threshold(
+            _THRESHOLDS.tolist(),
+            [table.key for table in dev],
+            lambda threshold: list(map(partial(self._chains, threshold), dev, scores)),
+        )
 
     def _chains(self, threshold: float, table: PairTable, scores: np.ndarray) -> Chains:
         chosen = choose_links(table.antecedents, table.anaphors, scores, threshold, self.linking)

@@ -11,7 +11,6 @@ from sklearn.base import clone
 
 from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError
-from corefkit.evaluation import conll_f1
 from corefkit.mentions import Mentions
 from corefkit.mentions.detect import with_heads
 from corefkit.mentions.gold import marks_singletons
@@ -23,13 +22,13 @@ from corefkit.neural.spans.passages import Passage, passages
 from corefkit.neural.spans.readers import LstmReader, TransformerReader
 from corefkit.neural.system import NeuralSystem
 from corefkit.neural.training import Schedule, train
-from corefkit.progress import log
 from corefkit.syntax.pipeline import load_pipeline, pipeline_id
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors
 from corefkit.systems.base import State, fingerprint
 from corefkit.systems.explanation import Evidence, Explanation
 from corefkit.systems.links import Link, Resolution, chains_of
+from corefkit.systems.thresholds import ChainsAt, best_of, choose_threshold
 
 _THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6)
 
@@ -150,18 +149,19 @@ class SpanRanker(NeuralSystem):
                 pretrained = None if self.encoder == WORD_VECTORS else Pretrained.open(self.encoder)
             self._build(sorted({one.genre for one in documents if one.genre}), pretrained)
 
-            def best() -> tuple[float, float]:
-                scored = [self._run(one) for one in judged]
-                return max(
-                    (conll_f1(keys, [self._chains(one, at) for one in scored], "drop"), at)
-                    for at in (_THRESHOLDS if self.threshold is None else [self.threshold])
-                )
+            thresholds = _THRESHOLDS if self.threshold is None else [self.threshold]
+
+            def judge() -> float:
+                return best_of(thresholds, keys, self._chains_at(judged))[0]
 
             patience, warm_up = max(5, self.epochs // 3), self.network_.shape.warm_up
             schedule = Schedule(self.epochs, self.learning_rate, self.seed, patience, warm_up)
-            train(self.network_, examples, lambda: best()[0], schedule, self.name, "CoNLL F1")
-            f1, self.threshold_ = best()
-        log.info("Chose a threshold of %g: CoNLL F1 %.1f without singletons", self.threshold_, f1)
+            train(self.network_, examples, judge, schedule, self.name, "CoNLL F1")
+            self.threshold_ = choose_threshold(thresholds, keys, self._chains_at(judged))
+
+    def _chains_at(self, documents: list[list[Passage]]) -> ChainsAt:
+        scored = [self._run(one) for one in documents]
+        return lambda threshold: [self._chains(one, threshold) for one in scored]
 
     def _build(self, genres: list[str], pretrained: Pretrained | None) -> None:
         shape = Shape(

@@ -11,7 +11,6 @@ from scipy.special import expit
 
 from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError
-from corefkit.evaluation import conll_f1
 from corefkit.features import RICH, Pairs
 from corefkit.features.registry import Columns, Feature, FeatureChoice, choose, compute, concatenate
 from corefkit.learners.base import Account
@@ -27,6 +26,7 @@ from corefkit.systems.links import Resolution
 from corefkit.systems.ranking.choices import Choices
 from corefkit.systems.ranking.mention_model import MentionModel
 from corefkit.systems.ranking.shortlist import Shortlist
+from corefkit.systems.thresholds import choose_threshold
 
 Evidence = tuple[Columns, np.ndarray, Account]
 """Some pairs' features, their log-odds, and what each feature added to those."""
@@ -189,14 +189,12 @@ class Ranker(TrainedSystem):
         return model.fit_choices(table, keys, right, sharpness=0.5)
 
     def _best_threshold(self, dev: list[Choices]) -> float:
-        scored, keys = [self._score(one) for one in dev], [one.key for one in dev]
-
-        def f1(threshold: float) -> float:
-            return conll_f1(keys, [self._link(*one, threshold).chains for one in scored], "drop")
-
-        best, threshold = max((f1(threshold), threshold) for threshold in _THRESHOLDS)
-        log.info("Chose a threshold of %g: CoNLL F1 %.1f without singletons", threshold, best)
-        return threshold
+        scored = [self._score(one) for one in dev]
+        return choose_threshold(
+            _THRESHOLDS,
+            [one.key for one in dev],
+            lambda threshold: [self._link(*one, threshold).chains for one in scored],
+        )
 
     def _score(self, choices: Choices) -> tuple[Choices, np.ndarray, Any]:
         """The options, their log-odds against "new entity", and what explaining them needs."""
