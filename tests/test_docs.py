@@ -1,6 +1,7 @@
 """The README's and the manual's examples run, and their links lead somewhere."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,14 @@ def test_the_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, c
     finally:
         for added in FEATURES.keys() - known.keys():
             del FEATURES[added]
+
+
+def test_the_examples_import_only_public_names():
+    code = "\n".join(block for page in PAGES for block in PYTHON.findall(page.read_text()))
+    imports = re.findall(r"^from (corefkit\S*) import (.+)$", code, re.MULTILINE)
+    assert imports
+    for module, names in imports:
+        assert set(names.split(", ")) <= set(import_module(module).__all__), module
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

@@ -11,6 +11,8 @@ from corefkit.errors import CorefkitError, warn
 from corefkit.parallel.tasks import Answer
 from corefkit.progress import track
 
+__all__ = ["workers"]
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 

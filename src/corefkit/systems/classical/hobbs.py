@@ -18,6 +18,8 @@ from corefkit.systems.classical.rules import Phrase, RuleSystem, link_between, p
 from corefkit.systems.explanation import Explanation
 from corefkit.systems.links import Link, Resolution
 
+__all__ = ["walk_trees"]
+
 _MOST_PROPOSALS = 100
 _REFLEXIVE = "the subject of a reflexive's clause"
 
