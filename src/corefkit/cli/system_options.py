@@ -24,7 +24,9 @@ ModelOption = Annotated[
 TrustPickleOption = Annotated[
     bool, _option("--trust-pickle", "Load a model that holds its author's own estimator.")
 ]
-SystemOption = Annotated[str, _option("--system", "Which system.", "NAME")]
+SystemOption = Annotated[
+    str, _option("--system", "Which system, such as soon, entity or hybrid.", "NAME")
+]
 ClassifierOption = Annotated[
     str | None, _option("--classifier", "A pair system's learner.", "logistic|tree|boosted")
 ]

@@ -1,6 +1,5 @@
 """The systems of the neural extra. Users reach them by name, and only this package needs PyTorch.
 
-Shared:                runtime, pieces, pretrained, encoder, training, system
-hybrid, clark-manning: scorer -> committee -> mentions, links -> hybrid
-e2e, c2f, bert:        spans/
+`hybrid/` has `hybrid` and `clark-manning`, and `spans/` has `e2e`, `c2f` and `bert`. The modules
+beside them are what both share.
 """

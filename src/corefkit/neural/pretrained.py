@@ -16,6 +16,9 @@ from corefkit.errors import CorefkitError
 from corefkit.files import downloads_forbidden
 from corefkit.progress import log
 
+WORD_VECTORS = "word-vectors"
+"""In place of an encoder's name: the spaCy pipeline's vectors, which know nothing of context."""
+
 _LONGEST_WINDOW = 512
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _PROBE_PIECES = 4

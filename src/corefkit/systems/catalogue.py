@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from corefkit.systems.base import System
 
 NEURAL = {
-    "hybrid": "corefkit.neural.hybrid:Hybrid",
-    "clark-manning": "corefkit.neural.hybrid:ClarkManning",
+    "hybrid": "corefkit.neural.hybrid.system:Hybrid",
+    "clark-manning": "corefkit.neural.hybrid.system:ClarkManning",
     "e2e": "corefkit.neural.spans.system:EndToEnd",
     "c2f": "corefkit.neural.spans.system:CoarseToFine",
     "bert": "corefkit.neural.spans.system:Bert",

@@ -9,8 +9,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from corefkit.neural.likelihood import marginal_loss
 from corefkit.neural.runtime import current_device
-from corefkit.neural.scorer import marginal_loss
 from corefkit.neural.spans.passages import Passage
 from corefkit.neural.spans.pruning import best_uncrossed
 from corefkit.neural.spans.readers import Gate, TransformerReader

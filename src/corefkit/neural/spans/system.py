@@ -14,8 +14,7 @@ from corefkit.errors import CorefkitError
 from corefkit.mentions import Mentions
 from corefkit.mentions.detect import with_heads
 from corefkit.mentions.gold import marks_singletons
-from corefkit.neural.encoder import WORD_VECTORS
-from corefkit.neural.pretrained import Pretrained
+from corefkit.neural.pretrained import WORD_VECTORS, Pretrained
 from corefkit.neural.runtime import current_device, running_on, seeded
 from corefkit.neural.spans.network import Shape, SpanNetwork
 from corefkit.neural.spans.passages import Passage, passages

@@ -14,12 +14,9 @@ import torch
 from corefkit.errors import InputError, warn
 from corefkit.files import atomic_file, cache_folder
 from corefkit.neural.pieces import Pieces, Window, windows
-from corefkit.neural.pretrained import Pretrained
+from corefkit.neural.pretrained import WORD_VECTORS, Pretrained
 from corefkit.neural.runtime import current_device
 from corefkit.syntax.tokens import Tokens
-
-WORD_VECTORS = "word-vectors"
-"""In place of an encoder's name: the spaCy pipeline's vectors, which know nothing of context."""
 
 _VERSION = 1
 # The top layers serve the pretraining task. Those below them know more of reference.

@@ -13,6 +13,7 @@ from torch import nn
 from torch.nn import functional
 
 from corefkit.learners.encoding import Encoding
+from corefkit.neural.likelihood import marginal_loss
 from corefkit.neural.training import Network
 
 _DROPOUT = 0.4
@@ -133,13 +134,3 @@ class Scorer(Network):
 
     def _tensor(self, values: np.ndarray | None) -> torch.Tensor:
         return torch.as_tensor(np.ascontiguousarray(values), device=self.first.weight.device)
-
-
-def marginal_loss(scores: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
-    """Minus the log-probability of all of each row's right options together, summed.
-
-    "None of them" scores 0, and is right in a row where nothing else is.
-    """
-    scores = functional.pad(scores, (1, 0))
-    right = torch.cat([~right.any(dim=1, keepdim=True), right], dim=1)
-    return (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).sum()

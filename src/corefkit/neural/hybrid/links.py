@@ -8,8 +8,9 @@ import numpy as np
 from corefkit.features import Pairs
 from corefkit.features.pairs import Side
 from corefkit.features.registry import Columns, Feature, compute
-from corefkit.neural.committee import Committee, Plan, Table
-from corefkit.neural.encoder import WORD_VECTORS, encode
+from corefkit.neural.hybrid.committee import Committee, Plan, Table
+from corefkit.neural.hybrid.encoder import encode
+from corefkit.neural.pretrained import WORD_VECTORS
 from corefkit.systems.ranking.choices import Choices
 
 NETWORK = "network"

@@ -14,8 +14,8 @@ import torch
 
 from corefkit.features.registry import Columns, concatenate
 from corefkit.learners.encoding import Encoding
+from corefkit.neural.hybrid.scorer import Rows, Scorer
 from corefkit.neural.runtime import current_device, seeded
-from corefkit.neural.scorer import Rows, Scorer
 from corefkit.neural.training import Schedule, train
 
 _ROWS_AT_ONCE = 4000

@@ -10,10 +10,11 @@ from corefkit.features import ENTITY
 from corefkit.features.registry import FeatureChoice
 from corefkit.learners.base import Account, Table
 from corefkit.learners.ranking import Ranking
-from corefkit.neural.committee import Plan
-from corefkit.neural.encoder import WORD_VECTORS, encode, fingerprint
-from corefkit.neural.links import NETWORK, LinkNetwork
-from corefkit.neural.mentions import EncoderMentionModel
+from corefkit.neural.hybrid.committee import Plan
+from corefkit.neural.hybrid.encoder import encode, fingerprint
+from corefkit.neural.hybrid.links import NETWORK, LinkNetwork
+from corefkit.neural.hybrid.mentions import EncoderMentionModel
+from corefkit.neural.pretrained import WORD_VECTORS
 from corefkit.neural.runtime import running_on
 from corefkit.neural.system import NeuralSystem
 from corefkit.neural.training import Schedule

@@ -8,8 +8,8 @@ import numpy as np
 from corefkit.document import Chains
 from corefkit.features.registry import Columns
 from corefkit.mentions import Mentions
-from corefkit.neural.committee import Committee, Plan, Table
-from corefkit.neural.encoder import Encoded, encode
+from corefkit.neural.hybrid.committee import Committee, Plan, Table
+from corefkit.neural.hybrid.encoder import Encoded, encode
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.boundaries import Edges
 from corefkit.systems.ranking.heads import Heads, head_features
