@@ -68,7 +68,7 @@ class SpanRanker(NeuralSystem):
     segment: int = 128
     overlap: bool = False
     passage: int = 600
-    epochs: int = 20
+    epochs: int = 15
     warm_up: int = 1
     learning_rate: float = 0.002
     encoder_rate: float = 0.0002
