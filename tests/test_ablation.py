@@ -174,3 +174,11 @@ def test_data_without_chains_is_refused(train, dev):
         ablate(Soon(FEW), [document.without_chains() for document in train], dev)
     with pytest.raises(CorefkitError, match="have no chains"):
         ablate(make_system("sieve"), test=[dev[0].without_chains()])
+
+
+def test_options_change_the_stored_model_that_is_retrained(cli, soon_model):
+    def rows(*options):
+        command = ["ablate", "sample", "--classifier", "tree", "--only", "alias", "--json"]
+        return json.loads(cli(*command, *options).out)
+
+    assert rows("--model", soon_model) == rows()

@@ -1,7 +1,9 @@
 """What every system promises."""
 
+import json
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from scipy.special import expit
@@ -9,6 +11,7 @@ from sklearn.base import clone
 
 import corefkit
 from corefkit import CorefkitError, Document
+from corefkit.corpora import SAMPLE
 from corefkit.evaluation import score
 from corefkit.systems import make_system, open_model
 from corefkit.systems.catalogue import NEURAL, TRAINED, UNTRAINED
@@ -68,6 +71,25 @@ def test_a_stored_model_predicts_the_same_and_holds_no_pickle(name, trained, dev
     trained(name).save(tmp_path / "model")
     assert not list(tmp_path.glob("model/*.joblib"))
     assert chains(open_model(tmp_path / "model").predict(dev)) == chains(trained(name).predict(dev))
+
+
+def test_the_commands_take_its_stored_model(name, trained, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trained(name).save("model")
+    Path("story.txt").write_text("Maria Lopez sold her boat. She missed it.")
+    key = SAMPLE / "dev" / "news_museum.conll"
+    for *command, out in (
+        ["predict", "story.txt", "--model", "model", "story.html"],
+        ["predict", key, "--model", "model", "response.conll"],
+        ["errors", key, "--model", "model", "--errors-only", "errors.html"],
+        ["compare", key, "model", "response.conll", "scores.json"],
+    ):
+        assert cli(*command, "--out", out).status == 0
+    assert "Lopez" in Path("story.html").read_text()
+    assert Path("errors.html").exists()
+    of_model, of_file = json.loads(Path("scores.json").read_text())
+    assert of_model["conll"] == of_file["conll"]
+    assert cli("describe", "model").out
 
 
 def test_every_link_is_explained_with_its_own_score(name, trained, dev):

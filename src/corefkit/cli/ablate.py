@@ -91,7 +91,7 @@ def run(
     chosen |= {"scheme": scheme, "gold_mentions": gold_mentions, "syntax": syntax}
     with options.running(jobs, scheduler, plugin):
         if model:
-            full = options.stored_system(model, trust_pickle, settings, **chosen)
+            full = options.stored_system(model, trust_pickle, settings, unfitted=True, **chosen)
         else:
             full = options.new_system(system or "soon", None, settings, **chosen)
         left_out = named_parts(full, without or "")

@@ -99,14 +99,22 @@ def new_system(
 
 
 def stored_system(
-    model: str, trust_pickle: bool, assignments: list[str] | None, **settings: Any
+    model: str,
+    trust_pickle: bool,
+    assignments: list[str] | None,
+    unfitted: bool = False,
+    **settings: Any,
 ) -> "System":
     """The system that `--model` names, with the command line's options."""
+    from sklearn.base import clone
+
     from corefkit.systems import open_model
     from corefkit.systems.catalogue import configure
 
     system = open_model(model, trust_pickle=trust_pickle)
-    return configure(system, **settings | parse_settings(assignments))
+    return configure(
+        clone(system) if unfitted else system, **settings | parse_settings(assignments)
+    )
 
 
 def parse_settings(assignments: list[str] | None) -> dict[str, Any]:

@@ -13,14 +13,12 @@ from typing import TextIO
 import joblib
 
 from corefkit.document import Document
-from corefkit.features.registry import choose, source_digest
 from corefkit.formats.findings import Findings
 from corefkit.parallel import batches, parallel_map
 from corefkit.progress import log, track
 from corefkit.streaming.checkpoint import resumable
 from corefkit.streaming.inputs import Item
 from corefkit.streaming.outputs import Job, Output
-from corefkit.systems.base import TrainedSystem
 from corefkit.systems.store import settings_of
 from corefkit.version import ANALYSIS_VERSION, __version__
 
@@ -96,8 +94,7 @@ def _shown(outputs: Iterator[Output]) -> Iterator[Output]:
 
 def _settings_digest(job: Job) -> str:
     """Everything besides the input on which the output depends."""
-    system = job.system
-    code = source_digest(choose(system.features)) if isinstance(system, TrainedSystem) else ""
+    system, code = job.system, job.system.feature_code()
     return joblib.hash(
         [
             (__version__, ANALYSIS_VERSION, os.environ.get("COREFKIT_SPACY"), code),

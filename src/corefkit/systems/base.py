@@ -109,6 +109,10 @@ class System(BaseEstimator):
 
         save(self, folder)
 
+    def feature_code(self) -> str | None:
+        """A digest of its features' source, which tells when one has been edited."""
+        return None
+
     def get_state(self) -> State:
         return {}
 
@@ -146,8 +150,11 @@ class TrainedSystem(System):
             "pipeline": pipeline_id(load_pipeline()),
             "vectors": default_vectors().fingerprint,
             "corpus": fingerprint(train, dev),
-            "code": source_digest(choose(self.features)),
+            "code": self.feature_code(),
         }
+
+    def feature_code(self) -> str | None:
+        return source_digest(choose(self.features))
 
     def parts(self) -> dict[str, str]:
         return {feature.name: feature.group for feature in choose(self.features)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -21,10 +21,9 @@ from corefkit.neural.spans.passages import Passage, passages
 from corefkit.neural.spans.readers import LstmReader, TransformerReader
 from corefkit.neural.system import NeuralSystem
 from corefkit.neural.training import Schedule, train
-from corefkit.syntax.pipeline import load_pipeline, pipeline_id
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors
-from corefkit.systems.base import State, fingerprint
+from corefkit.systems.base import State
 from corefkit.systems.explanation import Evidence, Explanation
 from corefkit.systems.links import Link, Resolution, chains_of
 from corefkit.systems.thresholds import ChainsAt, best_of, choose_threshold
@@ -96,13 +95,8 @@ class SpanRanker(NeuralSystem):
         heading = f"{self.name}: {size:,} weights, and links at a threshold of {self._threshold:g}"
         return f"{heading}\n{self.network_}"
 
-    def provenance(self, train: list[Document], dev: list[Document]) -> dict[str, Any]:
-        return {
-            "pipeline": pipeline_id(load_pipeline()),
-            "vectors": default_vectors().fingerprint,
-            "corpus": fingerprint(train, dev),
-            "code": None,
-        }
+    def feature_code(self) -> None:
+        return None
 
     def parts(self) -> dict[str, str]:
         return {}
