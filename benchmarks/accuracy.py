@@ -22,9 +22,10 @@ ROWS = {
     "ranker": {"name": "ranker"},
     "entity": {"name": "entity"},
 }
-# These take hours, so they run only when they are named.
+# Together these take hours, so they run only when they are named.
 NEURAL_ROWS = {
     **{name: {"name": name} for name in NEURAL},
+    "hybrid-large": {"name": "hybrid", "encoder": "FacebookAI/roberta-large"},
     "bert-short": {"name": "bert", "epochs": 2},
     "bert-short-overlap": {"name": "bert", "epochs": 2, "overlap": True},
 }
