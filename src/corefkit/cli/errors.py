@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -57,7 +57,11 @@ def run(
     if out:
         refuse_to_overwrite(out, [data])
     workbench.check_outputs([table] if table else [], DATA_SUFFIXES, [data])
-    chosen = {"threshold": threshold, "scheme": scheme, "gold_mentions": gold_mentions}
+    chosen: dict[str, Any] = {
+        "threshold": threshold,
+        "scheme": scheme,
+        "gold_mentions": gold_mentions,
+    }
     with options.running(jobs, scheduler, plugin):
         system = options.stored_system(model, trust_pickle, settings, syntax=syntax, **chosen)
         key = workbench.read_key(data, split or "dev", format, ontonotes)

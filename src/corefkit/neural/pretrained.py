@@ -96,8 +96,8 @@ class Pretrained:
         """How many pieces it reads at once, besides its own marks."""
         positions = getattr(self.model.config, "max_position_embeddings", 0)
         table = getattr(getattr(self.model, "embeddings", None), "position_embeddings", None)
-        if getattr(table, "padding_idx", None) is not None:
-            positions -= table.padding_idx + 1  # RoBERTa's kind counts from there.
+        if (padding := getattr(table, "padding_idx", None)) is not None:
+            positions -= padding + 1  # RoBERTa's kind counts from there.
         limits = (_LONGEST_WINDOW, positions, self.tokenizer.model_max_length)
         return min(limit for limit in limits if limit > 0) - sum(map(len, self._marks))
 
