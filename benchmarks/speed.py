@@ -99,10 +99,10 @@ def against_spacy(texts: list[str], models: list[str]) -> tuple[int, dict[str, f
     return sum(map(len, analysed)), least | {"mentions": finding}
 
 
-def one_text(text: str) -> tuple[float, float]:
+def one_text(text: str, model: str = "default") -> tuple[float, float]:
     import corefkit
 
-    resolver = corefkit.load()
+    resolver = corefkit.load(model)
     resolver.predict(text[:20_000])
     results = []
     seconds = cpu_seconds(lambda: results.append(resolver.predict(text)))
