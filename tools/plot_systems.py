@@ -24,11 +24,11 @@ SYSTEMS = {
     "sieve": (READY, "rules that you can read", (10, -4)),
     "clark-manning": (NEURAL, "", (10, 0)),
     "bert": (NEURAL, "", (10, 0)),
-    "c2f": (NEURAL, "", (10, 0)),
+    "c2f": (NEURAL, "", (6, -8)),
     "e2e": (NEURAL, "", (10, 0)),
     "soon": (TRAINED, "ablations", (10, 4)),
     "clustering": (READY, "", (10, 0)),
-    "ng-cardie": (TRAINED, "", (10, -4)),
+    "ng-cardie": (TRAINED, "", (8, -2)),
 }
 
 
