@@ -191,22 +191,27 @@ class SpanNetwork(Network):
         count, genres = len(spans.bounds), self.shape.genres
         starts = range(0, max(count, 1), _ANAPHORS_AT_ONCE)
         blocks = [slice(start, min(start + _ANAPHORS_AT_ONCE, count)) for start in starts]
-        shortlists = [self._shortlist(spans, block) for block in blocks]
-        antecedents, rough = map(torch.cat, zip(*shortlists, strict=True))
         number = genres.index(genre) + 1 if genre in genres else 0
+        # Blocks write into whole tensors. Small results kept in a list would split the memory that
+        # each block frees, so that the next could not reuse it: gigabytes, over a book.
+        rough = spans.scores.new_empty(count, self.shape.antecedents)
+        antecedents = torch.empty_like(rough, dtype=torch.long)
+        for at in blocks:
+            antecedents[at], rough[at] = self._shortlist(spans, at)
 
         def scored(vectors: torch.Tensor) -> torch.Tensor:
-            fine = (
-                self.pair_scorer(vectors, spans.speaker, number, antecedents[at], at)
-                for at in blocks
-            )
-            return rough + torch.cat(list(fine))
+            fine = torch.empty_like(rough)
+            for at in blocks:
+                fine[at] = self.pair_scorer(vectors, spans.speaker, number, antecedents[at], at)
+            return rough + fine
 
         vectors = spans.vectors
         scores = scored(vectors)
         for _ in range(self.shape.refinements):
-            expected = [expected_antecedents(vectors, antecedents, scores, at) for at in blocks]
-            vectors = self.gate(vectors, torch.cat(expected))
+            expected = torch.empty_like(vectors)
+            for at in blocks:
+                expected[at] = expected_antecedents(vectors, antecedents, scores, at)
+            vectors = self.gate(vectors, expected)
             scores = scored(vectors)
         return Candidates(antecedents, scores)
 
