@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 import corefkit
+from corefkit.english.lexicon import PRONOUNS
 from corefkit.mentions.categories import Form
 from corefkit.mentions.gold import chain_numbers
-from corefkit.mentions.vocabulary import PRONOUNS
 from corefkit.systems import System, make_system, open_model
 
 RULE_SYSTEMS = ("hobbs", "centering", "cogniac", "sieve")

@@ -14,12 +14,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import corefkit
-from corefkit.mentions.vocabulary import words
+from corefkit.english.lexicon import words
 from corefkit.report import viewer
+from corefkit.rewriting.calibration import Example, examples, fit, resolve_as_text
+from corefkit.rewriting.confidence import probability
+from corefkit.rewriting.edits import THRESHOLD
 from corefkit.syntax.text import with_text
-from corefkit.text.calibration import Example, examples, fit, resolve_as_text
-from corefkit.text.confidence import probability
-from corefkit.text.edits import THRESHOLD
 
 PRONOUNS = words("he him his she her hers it its they them their theirs")
 NAMELESS = PRONOUNS | words("this that i you we")

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 import corefkit
+from corefkit.english import aliases, speakers
+from corefkit.english.constraints import RULES, Mark, Values
 from corefkit.mentions import Mentions
 from corefkit.mentions.gold import chain_numbers
-from corefkit.mentions.people import aliases, speakers
-from corefkit.mentions.people.rules import RULES, Mark, Values
 from corefkit.systems import open_model
 
 LINKING_RULES = {

@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 
 import corefkit
+from corefkit.resolver.request import make_request
 from corefkit.syntax.pipeline import load_pipeline
 from corefkit.syntax.text import tokenise
-from corefkit.text.request import make_request
 
 
 def seconds(work, text):

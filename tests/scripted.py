@@ -3,10 +3,10 @@
 import re
 
 from corefkit import Resolver
-from corefkit.mentions import find_mentions
+from corefkit.english import find_mentions
+from corefkit.linking.resolution import Resolution
 from corefkit.mentions.arcs import Arc
 from corefkit.systems import System
-from corefkit.systems.links import Resolution
 
 
 class Scripted(System):

@@ -17,7 +17,7 @@ from corefkit import CorefkitError, CorefkitWarning
 from corefkit.corpora import SAMPLE
 from corefkit.errors import InputError, warn
 from corefkit.parallel import Workers
-from corefkit.streaming.run import Tally
+from corefkit.resolver.streaming.run import Tally
 
 PLUGIN = '''
 from corefkit.features import feature

@@ -14,10 +14,10 @@ from more_text import model_labelled
 from corefkit.document import Document
 from corefkit.neural.hybrid.recipes import Hybrid
 from corefkit.parallel import workers
+from corefkit.rewriting.calibration import calibrate
 from corefkit.systems.ranking.mentions.finder import MentionFinder
 from corefkit.systems.ranking.parts import Scorer
 from corefkit.systems.store import BUNDLED
-from corefkit.text.calibration import calibrate
 
 ENCODER = "FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b"
 EDIT_THRESHOLD = 0.65

@@ -10,11 +10,11 @@ from more_text import model_labelled
 
 from corefkit.document import Document
 from corefkit.parallel import workers
+from corefkit.rewriting.calibration import calibrate
 from corefkit.systems import open_model
 from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.recipes import EntityRanker
 from corefkit.systems.store import BUNDLED
-from corefkit.text.calibration import calibrate
 
 EDIT_THRESHOLD = 0.4
 """The highest tenth at which half of dev's pronouns still get their right name."""

@@ -19,11 +19,11 @@ from corefkit.document import Chains, Document, Span
 from corefkit.mentions import Determiner, Mentions, Role
 from corefkit.mentions.arcs import chains_of
 from corefkit.progress import track
+from corefkit.resolver.request import words_in
 from corefkit.syntax.pipeline import load_pipeline
 from corefkit.syntax.sentences import with_sentences
 from corefkit.syntax.text import tokenise
 from corefkit.systems import Resolution, System
-from corefkit.text.request import words_in
 
 _PASSAGES_A_BOOK = 6
 _WORDS_A_PASSAGE = 1200

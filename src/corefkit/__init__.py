@@ -9,10 +9,10 @@ from corefkit.version import __version__
 
 if TYPE_CHECKING:
     from corefkit.corpora import read
-    from corefkit.text.edits import Edit
-    from corefkit.text.entities import Entity
-    from corefkit.text.resolver import Resolver, load
-    from corefkit.text.result import Link, Result
+    from corefkit.resolver.resolver import Resolver, load
+    from corefkit.resolver.result import Link, Result
+    from corefkit.rewriting.edits import Edit
+    from corefkit.rewriting.entities import Entity
 
 __all__ = [
     "CorefkitError",
@@ -31,12 +31,12 @@ __all__ = [
 
 # Imported on first use, so that `corefkit --help` does not wait for spaCy or pandas.
 _LAZY = {
-    "Edit": "corefkit.text.edits",
-    "Entity": "corefkit.text.entities",
-    "Link": "corefkit.text.result",
-    "Resolver": "corefkit.text.resolver",
-    "Result": "corefkit.text.result",
-    "load": "corefkit.text.resolver",
+    "Edit": "corefkit.rewriting.edits",
+    "Entity": "corefkit.rewriting.entities",
+    "Link": "corefkit.resolver.result",
+    "Resolver": "corefkit.resolver.resolver",
+    "Result": "corefkit.resolver.result",
+    "load": "corefkit.resolver.resolver",
     "read": "corefkit.corpora",
 }
 

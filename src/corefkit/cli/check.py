@@ -24,7 +24,7 @@ def run(
 ) -> None:
     """List a data set's problems and statistics. Exits with 2 if there is a problem."""
     from corefkit.corpora.check import check
-    from corefkit.mentions import mention_recall
+    from corefkit.english.schemes import mention_recall
 
     recall = mention_recall if detector else None
     report = check(data, split=split, format=format, ontonotes=ontonotes, detector=recall)

@@ -20,7 +20,7 @@ from corefkit.errors import CorefkitError, InputError
 from corefkit.progress import log
 
 if TYPE_CHECKING:
-    from corefkit.streaming.run import Tally
+    from corefkit.resolver.streaming.run import Tally
 
 SKIPPED_STATUS = 3
 _INPUT_FORMATS = (
@@ -92,10 +92,10 @@ def run(
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:
     """Find the chains of text files, of records in CSV or JSON, or of corpus files."""
-    from corefkit.streaming.inputs import Inputs
-    from corefkit.streaming.outputs import Job, default_format, warn_of_suffix
-    from corefkit.streaming.run import to_file, to_stream
-    from corefkit.text.edits import Options
+    from corefkit.resolver.streaming.inputs import Inputs
+    from corefkit.resolver.streaming.outputs import Job, default_format, warn_of_suffix
+    from corefkit.resolver.streaming.run import to_file, to_stream
+    from corefkit.rewriting.edits import Options
 
     inputs, out = inputs or ["-"], None if out == Path("-") else out
     edits = text.edit_options(edit_threshold, replace, names, quotations, span)

@@ -9,7 +9,7 @@ from corefkit.cli.data_options import one_of
 from corefkit.errors import CorefkitError, InputError
 
 if TYPE_CHECKING:
-    from corefkit.text.edits import Options
+    from corefkit.rewriting.edits import Options
 
 TextFieldOption = Annotated[
     str | None,
@@ -50,7 +50,7 @@ SpanOption = Annotated[
 
 def known_entities(path: Path | None) -> dict[str, list[str]] | None:
     from corefkit.formats.entity_list import read_entity_list
-    from corefkit.text.known import checked_entities
+    from corefkit.resolver.known import checked_entities
 
     if path is None:
         return None
@@ -68,7 +68,7 @@ def edit_options(
     quotations: bool,
     span: str | None,
 ) -> "Options":
-    from corefkit.text.edits import Options
+    from corefkit.rewriting.edits import Options
 
     edges = None
     if span is not None:

@@ -62,10 +62,10 @@ def run(
     plugin: options.PluginOption = None,
 ) -> None:
     """Train a system on annotated documents and store the model."""
+    from corefkit.rewriting.calibration import calibrate
     from corefkit.systems import adapt
     from corefkit.systems.ranking.system import RankingSystem
     from corefkit.systems.store import check_destination, is_current
-    from corefkit.text.calibration import calibrate
 
     chosen: dict[str, Any] = {"classifier": classifier, "features": features, "sampling": sampling}
     chosen |= {"linking": linking, "threshold": threshold, "scheme": scheme, "seed": seed}

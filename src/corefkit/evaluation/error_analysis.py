@@ -18,9 +18,10 @@ from corefkit.evaluation.responses import (
     warn_if_trained_on,
 )
 from corefkit.evaluation.verdicts import Judge, Verdict
+from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Arc
-from corefkit.mentions.detect import with_heads
+from corefkit.mentions.table import with_heads
 from corefkit.parallel import map_documents
 from corefkit.progress import track
 from corefkit.scoring.matching import match_mentions
@@ -30,7 +31,6 @@ from corefkit.scoring.scores import Scores, score_pairs
 from corefkit.syntax.analysis import analyse
 from corefkit.systems.base import System
 from corefkit.systems.explanation import Explanation
-from corefkit.systems.links import Resolution
 
 _COLUMNS = {
     **dict.fromkeys(("document", "genre", "outcome", "cause", "type"), "string"),

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from corefkit.document import Chains, Span
+from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Mentions
 from corefkit.mentions.categories import Kind
-from corefkit.mentions.detect import with_heads
 from corefkit.mentions.gold import chain_numbers, head_keys
-from corefkit.mentions.table import labels
-from corefkit.systems.links import Resolution
+from corefkit.mentions.table import labels, with_heads
 
 TYPES = ("pronoun", "name", "nominal", "other")
 CAUSES = {

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from corefkit.english.sieve.sieve import PASSES, clusters_by_pass
 from corefkit.features.helpers import categorical
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature
 from corefkit.mentions import Mentions
-from corefkit.rules.sieve import PASSES, clusters_by_pass
 from corefkit.topics import segment_words
 
 _MAIN_PASSES = ("speakers", "exact_match", "precise_constructs", "strict_head", "pronouns")

@@ -6,6 +6,9 @@ Where no system has built any, each mention is a cluster of its own.
 import numpy as np
 import pandas as pd
 
+from corefkit.english.meaning import Word, phrase_vectors
+from corefkit.english.quotes import Attribution
+from corefkit.english.structure import rows_of_words
 from corefkit.features.helpers import yes_no_unknown
 from corefkit.features.pairs import Pairs
 from corefkit.features.pooling import Clusters, Count
@@ -13,9 +16,6 @@ from corefkit.features.registry import feature
 from corefkit.features.soon import alias
 from corefkit.features.wording import cosines
 from corefkit.mentions import Form, Mentions
-from corefkit.mentions.meaning import Word, phrase_vectors
-from corefkit.mentions.quotes import Attribution
-from corefkit.mentions.structure import rows_of_words
 
 _LARGE = 30
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from corefkit.english.structure import HOBBS_PROPOSALS
 from corefkit.features.helpers import agreement, categorical, clash, same
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature, named_set
 from corefkit.mentions import Determiner, Form, Role
-from corefkit.mentions.structure import HOBBS_PROPOSALS
 
 
 @feature(group="distance")

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from corefkit.english.meaning import Word
+from corefkit.english.sieve.speakers import participants
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature, named_set
 from corefkit.features.soon import SOON
 from corefkit.mentions import Form, Gender, Mentions, Number, Role, SemanticClass
-from corefkit.mentions.meaning import Word
-from corefkit.rules.speakers import participants
 
 _COMPETITORS = 30
 _LAST_RANK = 10

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from corefkit.english.meaning import Word, phrase_vectors
 from corefkit.features.helpers import all_found_in, categorical, found_in, same
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature
-from corefkit.mentions.meaning import Word, phrase_vectors
 
 _ROWS_AT_ONCE = 2000
 

@@ -1,16 +1,6 @@
 """Mentions and their attributes: the mention table."""
 
-from corefkit.mentions import (  # noqa: F401 - they add columns
-    agreement,
-    demonyms,
-    discourse,
-    estimates,
-    form,
-    meaning,
-    names,
-    salience,
-    structure,
-)
+from corefkit.mentions import estimates  # noqa: F401 - it adds columns
 from corefkit.mentions.categories import (
     Animacy,
     Determiner,
@@ -21,10 +11,7 @@ from corefkit.mentions.categories import (
     Role,
     SemanticClass,
 )
-from corefkit.mentions.detect import detect, with_heads
-from corefkit.mentions.gold import mention_recall
 from corefkit.mentions.table import Mentions, column
-from corefkit.syntax.tokens import Tokens
 
 __all__ = [
     "Animacy",
@@ -37,13 +24,4 @@ __all__ = [
     "Role",
     "SemanticClass",
     "column",
-    "find_mentions",
-    "mention_recall",
 ]
-
-
-def find_mentions(tokens: Tokens, scheme: str = "ontonotes") -> Mentions:
-    """The mentions that the caller gave, or else those that the rules find."""
-    if tokens.given_mentions is not None:
-        return Mentions(tokens, with_heads(tokens, tokens.given_mentions))
-    return Mentions(tokens, detect(tokens, scheme))

@@ -1,17 +1,11 @@
 """Aligning predicted mentions with gold ones. Only training and evaluation use this."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from corefkit.document import Chains, Document
-from corefkit.mentions.detect import SCHEMES, detect, with_heads
-from corefkit.mentions.table import Mentions
-from corefkit.parallel import map_documents
-from corefkit.syntax.analysis import analyse
-
-_DOCUMENTS_SAMPLED = 20
+from corefkit.mentions.table import Mentions, with_heads
 
 
 def chain_numbers(mentions: Mentions, chains: Chains) -> np.ndarray:
@@ -36,34 +30,7 @@ def head_keys(mentions: Mentions) -> list[tuple[int, bool]]:
     return list(zip(mentions.heads, mentions.is_coordination.tolist(), strict=True))
 
 
-def mention_recall(documents: Sequence[Document]) -> tuple[int, int]:
-    """How many gold mentions the rules find exactly, under the fitting scheme, and of how many."""
-    total = sum(len(document.mention_spans) for document in documents)
-    return max(_found_by_scheme(documents).values()), total
-
-
-def fitting_scheme(documents: Sequence[Document]) -> str:
-    """The scheme under which the rules find most of these documents' mentions."""
-    found = _found_by_scheme(documents[:: len(documents) // _DOCUMENTS_SAMPLED + 1])
-    return max(SCHEMES, key=found.__getitem__)
-
-
 def marks_singletons(documents: Sequence[Document]) -> bool:
     """Whether chains of one mention are annotated on purpose. Every corpus has a stray few."""
     sizes = [len(chain) for document in documents for chain in document.chains]
     return sizes.count(1) > 0.1 * len(sizes)
-
-
-def _found_by_scheme(documents: Sequence[Document]) -> dict[str, int]:
-    annotated = [document for document in documents if document.chains]
-    return {
-        scheme: sum(map_documents(partial(_count_found, scheme), annotated, "Finding mentions"))
-        for scheme in SCHEMES
-    }
-
-
-def _count_found(scheme: str, documents: list[Document]) -> list[int]:
-    return [
-        len({found[:2] for found in detect(tokens, scheme)} & set(document.mention_spans))
-        for document, tokens in zip(documents, analyse(documents), strict=True)
-    ]

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from inspect import getdoc
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from corefkit.document import Span
 from corefkit.errors import CorefkitError
-from corefkit.mentions.detect import Found
 from corefkit.parallel.tasks import send_to_workers
 from corefkit.plugins import home_of
 from corefkit.syntax.tokens import Tokens
@@ -53,6 +52,16 @@ def column(dtype: type) -> Callable[[ColumnFunction], ColumnFunction]:
         return compute
 
     return register
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    head: int
+
+
+def with_heads(tokens: Tokens, spans: Iterable[Span]) -> list[Found]:
+    return [Found(start, end, tokens.head_of(start, end)) for start, end in set(spans)]
 
 
 class Mentions:

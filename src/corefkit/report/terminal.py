@@ -6,7 +6,7 @@ from corefkit.progress import printable
 from corefkit.report.markup import in_text_order, pieces
 
 if TYPE_CHECKING:
-    from corefkit.text.result import Result
+    from corefkit.resolver.result import Result
 
 # The terminal's own colours, which its theme keeps readable: plain ones, then bold ones.
 _STYLES = [f"{weight};{colour}" for weight in (0, 1) for colour in (36, 33, 35, 32, 34, 31)]

@@ -15,8 +15,8 @@ from corefkit.report.pages import render
 from corefkit.syntax.text import paragraph_starts
 
 if TYPE_CHECKING:
+    from corefkit.resolver.result import Result
     from corefkit.systems.explanation import Explanation
-    from corefkit.text.result import Result
 
 _COLOURS = 8
 _ALIASES_SHOWN = 6

@@ -15,6 +15,7 @@ from corefkit.errors import CorefkitError, warn
 from corefkit.features.probe import probe
 from corefkit.features.registry import choose, source_digest
 from corefkit.formats.arguments import documents_of
+from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.parallel import map_documents
 from corefkit.progress import log
 from corefkit.scoring.scores import conll_f1
@@ -23,7 +24,6 @@ from corefkit.syntax.pipeline import load_pipeline, pipeline_id
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors
 from corefkit.systems.explanation import Explanation
-from corefkit.systems.links import Resolution, Unparsed
 from corefkit.systems.settings import check_settings
 
 State = dict[str, Any]

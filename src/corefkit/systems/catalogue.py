@@ -17,9 +17,9 @@ NEURAL = {
     "bert": "corefkit.neural.spans.system:Bert",
 }
 TRAINED = {
-    "soon": "corefkit.systems.pairwise.soon:Soon",
-    "soon-plus": "corefkit.systems.pairwise.soon:SoonPlus",
-    "ng-cardie": "corefkit.systems.pairwise.soon:NgCardie",
+    "soon": "corefkit.systems.soon:Soon",
+    "soon-plus": "corefkit.systems.soon:SoonPlus",
+    "ng-cardie": "corefkit.systems.soon:NgCardie",
     "ranker": "corefkit.systems.ranking.recipes:Ranker",
     "entity": "corefkit.systems.ranking.recipes:EntityRanker",
     **NEURAL,

@@ -5,11 +5,11 @@ from math import inf
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from corefkit.english.detect import SCHEMES
 from corefkit.errors import CorefkitError
 from corefkit.features.sampling import SAMPLINGS
-from corefkit.mentions.detect import SCHEMES
+from corefkit.linking.resolution import LINKINGS
 from corefkit.syntax.analysis import SYNTAX_SOURCES
-from corefkit.systems.links import LINKINGS
 
 _LARGEST = 2**31 - 1
 """LightGBM and scikit-learn take no larger seed or count."""

@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError
+from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.mentions.arcs import Arc, chains_of
 from corefkit.mentions.gold import marks_singletons
 from corefkit.neural.encoder import Encoder
@@ -35,7 +36,6 @@ from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors
 from corefkit.systems.base import State, TrainedSystem
 from corefkit.systems.explanation import Evidence, Explanation, with_score
-from corefkit.systems.links import Resolution, Unparsed
 from corefkit.systems.thresholds import ChainsAt, best_of, choose_threshold
 
 _THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6)

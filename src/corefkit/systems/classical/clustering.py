@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from corefkit.english.sieve.clusters import Cluster, Partition
+from corefkit.english.sieve.phrases import phrases_of
 from corefkit.features.helpers import all_found_in, clash, found_in
 from corefkit.features.pairs import Pairs, candidate_pairs
+from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Determiner, Form, Mentions
 from corefkit.mentions.arcs import Arc
-from corefkit.rules.clusters import Cluster, Partition
-from corefkit.rules.phrases import phrases_of
 from corefkit.systems.classical.base import RuleSystem
 from corefkit.systems.explanation import Evidence, Explanation
-from corefkit.systems.links import Resolution
 
 _FARTHEST = 50
 """The paper divides position by the text's length, which would make a book's pages all near."""

@@ -6,19 +6,20 @@ from itertools import islice
 from typing import NamedTuple
 
 from corefkit.document import Document, FileSyntax, Span
-from corefkit.mentions import Form, Mentions, find_mentions
+from corefkit.english import find_mentions
+from corefkit.english.sieve.agreement import disagreement
+from corefkit.english.sieve.phrases import Phrase, link_between, phrases_of
+from corefkit.english.structure import MentionTrees
+from corefkit.linking.resolution import Resolution
+from corefkit.mentions import Form, Mentions
 from corefkit.mentions.arcs import Arc
-from corefkit.mentions.detect import Found
-from corefkit.mentions.structure import MentionTrees
-from corefkit.rules.agreement import disagreement
-from corefkit.rules.phrases import Phrase, link_between, phrases_of
+from corefkit.mentions.table import Found
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import load_pipeline
 from corefkit.syntax.text import tokenise
 from corefkit.syntax.trees import head_word, read_brackets
 from corefkit.systems.classical.base import RuleSystem
 from corefkit.systems.explanation import Explanation
-from corefkit.systems.links import Resolution
 
 __all__ = ["walk_trees"]
 

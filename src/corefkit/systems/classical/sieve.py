@@ -6,11 +6,11 @@ from typing import Self
 
 from sklearn.base import clone
 
+from corefkit.english.sieve.sieve import PASSES, run_pass
+from corefkit.english.sieve.state import SieveState
 from corefkit.errors import CorefkitError
 from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Arc
-from corefkit.rules.sieve import PASSES, run_pass
-from corefkit.rules.state import SieveState
 from corefkit.systems.classical.base import RuleSystem
 
 

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from scipy.special import expit
 
+from corefkit.english.aliases import alias_links, shared_name_links
+from corefkit.english.cast import Cast
+from corefkit.english.dialogue import Dialogue
+from corefkit.english.known import known_links, unfound_known, with_mentions
+from corefkit.english.meaning import Word
+from corefkit.english.records import Entities
+from corefkit.english.speakers import narrator_links, speaker_labels, speaker_links
+from corefkit.english.speech import speech_links
 from corefkit.learners.ranking import Groups
 from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Arc
-from corefkit.mentions.meaning import Word
-from corefkit.mentions.people.aliases import alias_links, shared_name_links
-from corefkit.mentions.people.cast import Cast
-from corefkit.mentions.people.dialogue import Dialogue
-from corefkit.mentions.people.known import known_links, unfound_known, with_mentions
-from corefkit.mentions.people.records import Entities
-from corefkit.mentions.people.speakers import narrator_links, speaker_labels, speaker_links
-from corefkit.mentions.people.speech import speech_links
 from corefkit.systems.ranking.best_first import BestFirst
 from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.parts import Linker

@@ -11,12 +11,12 @@ from corefkit.errors import CorefkitError
 from corefkit.features import Pairs
 from corefkit.features.registry import Feature, compute
 from corefkit.learners.base import Attributions
+from corefkit.linking.resolution import Resolution, ScoredPairs
 from corefkit.mentions import Mentions
 from corefkit.parallel import parallel_map
 from corefkit.progress import log, track
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
-from corefkit.systems.links import Resolution, ScoredPairs
 from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.mentions.finder import Annotated, MentionFinder
 from corefkit.systems.ranking.parts import Breakdown, Linker, Part, Scorer

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from corefkit.document import Chains
+from corefkit.english.meaning import Word, phrase_vectors
 from corefkit.features.pairs import (
     Pairs,
     blocks,
@@ -20,7 +21,6 @@ from corefkit.learners.columns import concatenate
 from corefkit.learners.ranking import Groups, Ranking, joined_keys
 from corefkit.mentions import Determiner, Mentions
 from corefkit.mentions.gold import chain_numbers
-from corefkit.mentions.meaning import Word, phrase_vectors
 from corefkit.systems.ranking.parts import Part
 
 _ANAPHORS_GIVEN_UP = 0.015

@@ -11,6 +11,7 @@ from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError
 from corefkit.features import Pairs
 from corefkit.features.registry import Feature, choose
+from corefkit.linking.resolution import Resolution
 from corefkit.parallel import map_documents
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
@@ -20,7 +21,6 @@ from corefkit.systems.explanation import (
     with_linkers_share,
     with_score,
 )
-from corefkit.systems.links import Resolution
 from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.conventions import Tags, tag_for, tags_of
 from corefkit.systems.ranking.linkers import LINKERS

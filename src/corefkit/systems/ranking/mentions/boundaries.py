@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from corefkit.document import Span
+from corefkit.english.detect import phrase_span, pronoun_end
 from corefkit.features.helpers import categorical
 from corefkit.learners.columns import Columns
 from corefkit.learners.ranking import Groups
-from corefkit.mentions.detect import Found, phrase_span, pronoun_end
+from corefkit.mentions.table import Found
 from corefkit.syntax.codes import DEPS, ENTITY_LABELS, FUNCTION_WORDS, SHAPES, TAGS
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.mentions.heads import Heads

@@ -13,8 +13,8 @@ from corefkit.learners.columns import Columns, concatenate
 from corefkit.learners.continuing import Choices, continued
 from corefkit.learners.ranking import Ranking, joined_keys
 from corefkit.mentions import Mentions
-from corefkit.mentions.detect import with_heads
 from corefkit.mentions.gold import marks_singletons
+from corefkit.mentions.table import with_heads
 from corefkit.progress import log
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.folds import out_of_fold

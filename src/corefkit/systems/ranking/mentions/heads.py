@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from corefkit.document import Chains, Span
+from corefkit.english.form import lemma_of
+from corefkit.english.lexicon import PRONOUNS
+from corefkit.english.pleonastic import is_pleonastic
 from corefkit.features.helpers import categorical
 from corefkit.learners.columns import Columns
-from corefkit.mentions.detect import with_heads
-from corefkit.mentions.form import lemma_of
-from corefkit.mentions.pleonastic import is_pleonastic
-from corefkit.mentions.vocabulary import PRONOUNS
+from corefkit.mentions.table import with_heads
 from corefkit.syntax.codes import DEPS, ENTITY_LABELS, FUNCTION_WORDS, SHAPES, TAGS
 from corefkit.syntax.tokens import Tokens
 

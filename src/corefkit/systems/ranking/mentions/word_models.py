@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
+from corefkit.english.lexicon import PRONOUNS
 from corefkit.errors import CorefkitError
-from corefkit.mentions.vocabulary import PRONOUNS
 from corefkit.syntax.codes import DEPS, FUNCTION_WORDS, TAGS
 from corefkit.systems.ranking.mentions.heads import Heads
 from corefkit.systems.ranking.parts import Part

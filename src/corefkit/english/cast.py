@@ -1,0 +1,287 @@
+"""A document's people: which of its names are one person's, and which cannot be."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from corefkit.english.dialogue import Dialogue
+from corefkit.english.lexicon import words
+from corefkit.english.names import Name, is_short_for, same_given_name
+from corefkit.english.variants import Variant, find_variants, personhood
+from corefkit.mentions.categories import Gender, Role
+from corefkit.mentions.table import Mentions
+from corefkit.wordlists import first_names, nicknames
+
+_WOMENS = words("mrs miss lady")
+_NOBLE = words("sir dame lord lady")
+# No one has two titles of one set: Mrs. Thorne is not Miss Thorne.
+_EXCLUSIVE = (_WOMENS, words("mr sir lord master"))
+_BEFORE_GIVEN_NAME = words(
+    "sir dame lady lord aunt uncle cousin master miss mistress king queen prince princess sister "
+    "brother don"
+)
+_RANKS = words("captain colonel major general admiral lieutenant sergeant rev reverend judge")
+_ALIAS_CUES = words("as born née alias aka name called nicknamed")
+_MOST_NAMESAKES = 20
+
+
+@dataclass(eq=False)
+class Person:
+    variants: list[Variant]
+    given: tuple[str, ...] = ()
+    surname: str = ""
+    titles: set[str] = field(default_factory=set)
+    suffix: str = ""
+    gender: Gender = Gender.UNKNOWN
+    """Given only where a title or many pronouns show it."""
+    is_alias: bool = False
+    """The text brings the name in as someone's other name, so it sets no one apart."""
+
+    @property
+    def count(self) -> int:
+        return sum(len(variant.rows) for variant in self.variants)
+
+    def is_given(self, word: str) -> bool:
+        """Whether this is the person's first name, or a nickname that the text uses for it."""
+        firsts = (variant.name.words[0] for variant in self.variants)
+        return bool(self.given) and word != self.surname and word in firsts
+
+    @property
+    def first_row(self) -> int:
+        return min(variant.rows[0] for variant in self.variants)
+
+    @property
+    def likely_gender(self) -> Gender:
+        return self.gender or _listed_gender(self.given[0] if self.given else "")
+
+
+class Cast:
+    """`people_of` has the people whom each name may mean: one, or all who share a bare surname."""
+
+    def __init__(self, mentions: Mentions) -> None:
+        self._mentions = mentions
+        self.people: list[Person] = []
+        self.people_of: dict[int, list[Person]] = {}
+        self.name_of: dict[int, Name] = {}
+        self._by_word: dict[str, list[Person]] = defaultdict(list)
+        self._by_initial: dict[str, set[str]] = defaultdict(set)
+        variants = find_variants(mentions)
+        # Fuller names come first, so that a short one meets everyone whom it may mean.
+        given = {one.name.words[0] for one in variants if len(one.name.words) > 1}
+        for variant in sorted(variants, key=lambda one: _fullness(one, given), reverse=True):
+            personal = personhood(mentions, variant)
+            fitting = self._fitting(variant) if personal > -0.7 else []
+            if len(fitting) == 1:
+                self._add(variant, fitting[0])
+            elif not fitting and personal > 0:
+                fitting = [Person([])]
+                self.people += fitting
+                self._add(variant, fitting[0])
+            if fitting:
+                self.people_of |= dict.fromkeys(variant.rows, fitting)
+                self.name_of |= dict.fromkeys(variant.rows, variant.name)
+        for person in self.people:
+            person.is_alias = person.count < 6 and _introduces_alias(mentions, person.first_row)
+
+    def named(self, name: Name) -> list[Person]:
+        """The people whom a name from outside the text may mean, such as a speaker's."""
+        return self._fitting(Variant(name)) if name.words else []
+
+    def _add(self, variant: Variant, person: Person) -> None:
+        name, first = variant.name, variant.name.words[0]
+        if _is_husbands_name(name):
+            person.surname = " ".join(name.words)
+        elif len(name.words) > 1 and not person.variants:
+            person.given, person.surname = name.words[:-1], name.words[-1]
+        elif not person.variants and _is_given_name(name):
+            person.given = name.words
+        elif not person.variants:
+            person.surname = first
+        elif len(name.words) > 1 and len(person.given[0]) == 1:
+            person.given = name.words[:-1]
+        person.variants.append(variant)
+        person.titles.update(name.titles)
+        person.suffix = person.suffix or name.suffix
+        person.gender = person.gender or variant.gender
+        for word in (*name.words, person.surname):
+            namesakes = self._by_word[word]
+            if word and person not in namesakes and len(namesakes) < _MOST_NAMESAKES:
+                namesakes.append(person)
+        if person.given:
+            self._by_initial[person.given[0][0]].add(person.given[0])
+
+    def _fitting(self, variant: Variant) -> list[Person]:
+        name = variant.name
+        if _is_husbands_name(name):
+            return self._by_word[" ".join(name.words)][:1]
+        if len(name.words) > 1:
+            namesakes = dict.fromkeys(self._by_word[name.words[-1]])
+            found = [one for one in namesakes if _fits_full_name(name, one)]
+            return [one for one in found if self._may_be(variant, one)]
+        word = name.words[0]
+        namesakes = dict.fromkeys(one for one in self._by_word[word] if self._may_be(variant, one))
+        by_surname = [one for one in namesakes if one.surname == word]
+        by_given = [one for one in namesakes if one.is_given(word)]
+        if name.titles and not _BEFORE_GIVEN_NAME.intersection(name.titles):
+            found = by_surname or ([] if _RANKS.intersection(name.titles) else by_given)
+        elif name.titles:
+            found = by_given or by_surname
+        else:
+            found = by_given + _called_by_surname(variant, by_surname)
+        if not found and _is_given_name(name):
+            found = [one for one in self._nicknamed(word) if self._may_be(variant, one)]
+        return _narrowed(variant, found)
+
+    def _nicknamed(self, word: str) -> list[Person]:
+        """The people for whose given name this is short, or the reverse."""
+        near = {*self._by_initial[word[0]], *nicknames().get(word, ())}
+        names = sorted(one for one in near if is_short_for(word, one) or is_short_for(one, word))
+        return [one for name in names for one in self._by_word[name] if one.given[:1] == (name,)]
+
+    def _may_be(self, variant: Variant, person: Person) -> bool:
+        name = variant.name
+        if _contradicts(variant, person) or _is_likely_kin(variant, person):
+            return False
+        if person.suffix == "jr" and not name.suffix and self._acts_before(variant, person):
+            return False  # A son comes in with his "Jr.", so an earlier namesake is the father.
+        # Others call her Miss Thorne in the very sentences in which the narrator calls her Ada.
+        return "miss" in name.titles or not self._appear_together(variant, person)
+
+    def _acts_before(self, variant: Variant, person: Person) -> bool:
+        """Whether a full name is a subject, and so no heading, before the person first appears."""
+        first, role = person.first_row, self._mentions.role
+        is_full = len(variant.name.words) > 1
+        return is_full and any(row < first and role[row] == Role.SUBJECT for row in variant.rows)
+
+    def _appear_together(self, variant: Variant, person: Person) -> bool:
+        """Whether sentences use this name beside one of the person's that has no word of it."""
+        sentence, name = self._mentions.sentence, variant.name
+        differing = [
+            row
+            for other in person.variants
+            if set(other.name.words).isdisjoint(name.words) or other.name.suffix != name.suffix
+            for row in other.rows
+        ]
+        if not differing or not variant.rows:
+            return False
+        turn = self._mentions.once(Dialogue).turn_of
+        own = set(zip(sentence[variant.rows].tolist(), turn[variant.rows].tolist(), strict=True))
+        theirs = zip(sentence[differing].tolist(), turn[differing].tolist(), strict=True)
+        shared = len(own.intersection(theirs))
+        return shared > (0 if person.suffix else 1 + 0.06 * min(len(own), len(differing)))
+
+
+def _introduces_alias(mentions: Mentions, row: int) -> bool:
+    """Whether a name stands after "known as" or the like, or in brackets."""
+    start = mentions.found[row][0]
+    before = mentions.tokens.lower[max(start - 12, 0) : start]
+    return before.count("(") > before.count(")") or not _ALIAS_CUES.isdisjoint(before[-2:])
+
+
+def _fullness(variant: Variant, given_names: set[str]) -> tuple[int, bool, bool, float, int]:
+    name = variant.name
+    spelled_out = len(name.words[0]) > 1
+    # A given name settles before a title and surname, which must not be used beside it.
+    given = len(name.words) == 1 and name.words[0] in given_names and _is_given_name(name)
+    rank = 2 * given + bool(name.titles) + 0.5 * ("miss" in name.titles)
+    return len(name.words), spelled_out, bool(name.suffix), rank, len(variant.rows)
+
+
+def _listed_gender(given: str) -> Gender:
+    listed = first_names().get(given, "")
+    return {"male": Gender.MALE, "female": Gender.FEMALE}.get(listed, Gender.UNKNOWN)
+
+
+def _is_husbands_name(name: Name) -> bool:
+    """As "Mrs. John Dashwood" is."""
+    married = "mrs" in name.titles and len(name.words) > 1
+    return married and _listed_gender(name.words[0]) == Gender.MALE
+
+
+def _is_given_name(name: Name) -> bool:
+    """Whether a name of one word may be a given name."""
+    if not name.titles:
+        return True
+    fits_title = name.gender in (Gender.UNKNOWN, _listed_gender(name.words[0]))
+    return name.titles[-1] in _BEFORE_GIVEN_NAME and name.words[0] in first_names() and fits_title
+
+
+def _fits_full_name(name: Name, person: Person) -> bool:
+    """Whether its words are among the person's in order, allowing for initials and nicknames."""
+    if not person.given:
+        return False
+    middles = name.words[1:-1], person.given[1:]
+    if (
+        all(middles)
+        and same_given_name(name.words[0], person.given[0])
+        and not same_given_name(middles[0][0], middles[1][0])
+    ):
+        return False  # George W. Bush is not George H. W. Bush.
+    theirs = iter((*person.given, person.surname))
+    in_order = all(any(same_given_name(word, other) for other in theirs) for word in name.words)
+    # García Márquez and Scott Fitzgerald leave out the first name, but Walter Elliot is not
+    # William Walter Elliot.
+    first = name.words[0]
+    may_begin = person.titles == set(name.titles) or first not in first_names()
+    is_ending = first in person.given and may_begin
+    return in_order and (is_ending or same_given_name(first, person.given[0]))
+
+
+def _contradicts(variant: Variant, person: Person) -> bool:
+    """Whether the name and the person differ in gender, generation or title."""
+    name = variant.name
+    # The list of first names may be wrong, so it counts only against a title and surname.
+    by_list = name.gender and set(name.words).isdisjoint(person.given)
+    genders = {variant.gender, person.likely_gender if by_list else person.gender}
+    if genders == {Gender.MALE, Gender.FEMALE}:
+        return True
+    if name.suffix and person.suffix not in ("", name.suffix):
+        return True
+    pairs = ((titles.intersection(name.titles), titles & person.titles) for titles in _EXCLUSIVE)
+    return any(own and theirs and not own & theirs for own, theirs in pairs)
+
+
+def _is_likely_kin(variant: Variant, person: Person) -> bool:
+    """Whether custom suggests that a one-word name is a relative's or a namesake's."""
+    name = variant.name
+    if len(name.words) > 1 or person.titles.intersection(name.titles):
+        return False
+    if name.words != (person.surname,):
+        # A text that has Lady Catherine on every page means someone else by Catherine.
+        return not name.titles and any(
+            one.name.words == person.given[:1] and _NOBLE.intersection(one.name.titles)
+            for one in person.variants
+            if len(one.rows) > 10
+        )
+    if _RANKS.intersection(name.titles) and person.likely_gender == Gender.FEMALE:
+        return True
+    if _WOMENS.intersection(name.titles) and person.titles and not (person.given or person.gender):
+        return True  # Mrs. Grant is seldom Dr. Grant.
+    if name.titles and not variant.gender and _WOMENS & person.titles and not person.given:
+        return True
+    # A woman who mostly goes by her given name is more often Mrs. Thorne's daughter than herself.
+    is_married = not {"mrs", "lady"}.isdisjoint(name.titles)
+    return is_married and person.count > 2 + 1.7 * len(variant.rows)
+
+
+def _called_by_surname(variant: Variant, people: list[Person]) -> list[Person]:
+    """A text that calls a woman Mrs. or Miss Thorne seldom calls her Thorne too."""
+    untitled = [one for one in people if not one.titles & _WOMENS]
+    if untitled or variant.lean < 0 or (len(variant.rows) > 2 and not variant.lean):
+        return untitled
+    return people
+
+
+def _narrowed(variant: Variant, people: list[Person]) -> list[Person]:
+    """Of several people whom a short name fits, those whom it is likely to mean."""
+    name = variant.name
+    if len(people) < 2:
+        return people
+    if name.titles == ("miss",):
+        # Miss Thorne is the eldest daughter, and her sisters are Miss Ada and Miss Eve.
+        people = [one for one in people if "miss" not in one.titles] or people
+    people = [one for one in people if one.titles.intersection(name.titles)] or people
+    first, *others = sorted(people, key=lambda one: -one.count)
+    rest = sum(one.count for one in others)
+    is_usual_name = len(variant.rows) > 2 * rest + 5 and first.count >= rest
+    is_usual_name = is_usual_name or len(variant.rows) > 10 * (first.count + rest)
+    return [first] if is_usual_name or first.count > 3 * rest + 5 else people

@@ -1,0 +1,157 @@
+"""Finding mentions by rule: pronouns, noun phrases, names and conjuncts."""
+
+import re
+from collections.abc import Iterator
+
+from corefkit.document import Span
+from corefkit.english.lexicon import NEVER_REFER, PRONOUNS, words
+from corefkit.english.pleonastic import is_pleonastic
+from corefkit.errors import CorefkitError
+from corefkit.mentions.categories import Form
+from corefkit.mentions.table import Found
+from corefkit.syntax.tokens import Tokens
+from corefkit.syntax.trees import ARGUMENTS, heads_noun_phrase
+
+SCHEMES = ("ontonotes", "litbank")
+"""OntoNotes makes one mention of an apposition and includes a possessive 's. LitBank does not."""
+
+_NAMED_THINGS = words("PERSON ORG GPE LOC FAC PRODUCT EVENT WORK_OF_ART LAW")
+_NUMERIC = words("CARDINAL PERCENT MONEY QUANTITY ORDINAL")
+_NOT_AT_START = words("punct cc preconj mark intj prep nsubj aux advcl dep meta neg")
+_NOT_AT_END = words("punct cc intj dep meta parataxis")
+_OUTSIDE_ADVERBS = words(
+    "even only just so hence then also thus especially particularly mainly mostly e.g. i.e. maybe "
+    "perhaps now here there well like really actually basically probably namely not"
+)
+_YEAR = re.compile(r"[12]\d{3}[a-z]?")
+_OPENER_OF = {")": "(", "]": "[", "”": "“", '"': '"', "’": "‘", "''": "``"}
+
+
+def detect(tokens: Tokens, scheme: str = "ontonotes") -> list[Found]:
+    """The document's mentions, each span once."""
+    if scheme not in SCHEMES:
+        raise CorefkitError(f"Unknown scheme {scheme!r}. Choose {' or '.join(SCHEMES)}.")
+    found: dict[Span, int] = {}
+    for head in range(len(tokens)):
+        for span in _spans_headed_by(tokens, head, scheme):
+            found.setdefault(span, head)
+    for start, end, label in tokens.entities:
+        head = tokens.head_of(start, end)
+        if label in _NAMED_THINGS and tokens.deps[head] in ("compound", "nmod"):
+            found.setdefault((start, end), head)
+    for head in range(len(tokens)):
+        if _is_unlabelled_name_modifier(tokens, head):
+            found.setdefault((tokens.left[head], head + 1), head)
+    return [Found(start, end, head) for (start, end), head in found.items()]
+
+
+def is_pronoun_at(tokens: Tokens, word: int) -> bool:
+    pronoun = PRONOUNS.get(tokens.lower[word])
+    if pronoun is None:
+        return False
+    if pronoun.form == Form.DEMONSTRATIVE:
+        return tokens.tags[word] == "DT" and tokens.deps[word] != "det"
+    # The tagger calls an unexpected "he" a noun, but "US", "IT" and "mine" may really be nouns.
+    return tokens.tags[word].startswith("PRP") or tokens.lower[word] in ("he", "she", "him", "his")
+
+
+def phrase_span(tokens: Tokens, head: int, without: frozenset[str] = frozenset()) -> Span:
+    """The head's phrase, up to its first dependent on the right with a label in `without`."""
+    deps, children = tokens.deps, tokens.children[head]
+    start, end = head, head + 1
+    for child in children:
+        if child < head:
+            outside = deps[child] == "advmod" and tokens.lower[child] in _OUTSIDE_ADVERBS
+            if start == head and deps[child] not in _NOT_AT_START and not outside:
+                start = tokens.left[child]
+        elif deps[child] in without or _is_gloss(tokens, head, child):
+            break
+        elif deps[child] not in _NOT_AT_END and not _is_aside(tokens, child):
+            end = tokens.right[child]
+    return trimmed(tokens, start, end, head)
+
+
+def trimmed(tokens: Tokens, start: int, end: int, head: int) -> Span:
+    """The span without punctuation at its edges, except what closes a bracket or quote in it."""
+    while start < head and tokens.deps[start] == "punct":
+        start += 1
+    while end - 1 > head and tokens.deps[end - 1] in ("punct", "cc"):
+        end -= 1
+    while end - start > 1 and end < len(tokens) and tokens.words[end] in _OPENER_OF:
+        closer, inside = tokens.words[end], tokens.words[start:end]
+        opener = _OPENER_OF[closer]
+        unclosed = inside.count(opener) - (0 if opener == closer else inside.count(closer))
+        if unclosed <= 0 or unclosed % 2 == 0 or tokens.sentence[end] != tokens.sentence[head]:
+            break
+        end += 1
+    return start, end
+
+
+def _is_aside(tokens: Tokens, word: int) -> bool:
+    """It follows a phrase without being part of it: "itself", "as well", a citation's year."""
+    lower, dep = tokens.lower[word], tokens.deps[word]
+    if dep == "advmod":
+        return lower in ("well", "all", "too", "then", "now", "again", "also", "either", "though")
+    if dep not in ("appos", "npadvmod"):
+        return False
+    if _YEAR.fullmatch(lower):
+        return tokens.words[word - 1] == "(" and tokens.words[word + 1 : word + 2] == [")"]
+    return lower in PRONOUNS and PRONOUNS[lower].form == Form.REFLEXIVE
+
+
+def _is_gloss(tokens: Tokens, head: int, child: int) -> bool:
+    """It is said of a name that is whole without it: "Cancun: 250 pesos", "Basel, in spring"."""
+    if not tokens.tags[head].startswith("NNP"):
+        return False
+    before = tokens.words[tokens.left[child] - 1]
+    if tokens.deps[child] == "appos":
+        return before in (":", "–", "—")
+    return before == "," and tokens.deps[child] in ("prep", "advmod")
+
+
+def _is_unlabelled_name_modifier(tokens: Tokens, word: int) -> bool:
+    """A name before a common noun, as in "the Ebola crisis", that the recogniser has missed."""
+    if tokens.tags[word] != "NNP" or tokens.deps[word] != "compound" or tokens.entity_at[word]:
+        return False
+    return tokens.tags[tokens.heads[word]] in ("NN", "NNS")
+
+
+def pronoun_end(tokens: Tokens, word: int) -> int:
+    """The end of "we", or of "we all", "you guys" and "those who wait"."""
+    following = word + 1
+    if tokens.lower[word] == "those":
+        return phrase_span(tokens, word, frozenset(["appos", "cc", "conj"]))[1]
+    if tokens.lower[word : word + 2] == ["you", "guys"]:
+        return following + 1
+    counted = tokens.lower[following : following + 1] in (["all"], ["both"])
+    return following + (counted and tokens.heads[following] == word)
+
+
+def _spans_headed_by(tokens: Tokens, head: int, scheme: str) -> Iterator[Span]:
+    left_out = frozenset() if scheme == "ontonotes" else frozenset(["appos", "case"])
+    if is_pronoun_at(tokens, head):
+        if not is_pleonastic(tokens, head):
+            yield head, pronoun_end(tokens, head)
+    elif _heads_mention(tokens, head):
+        start, end = phrase_span(tokens, head, left_out | {"cc", "conj"})
+        # The parser takes the apostrophe of "the pixies’ house" for a quotation mark.
+        possessive = tokens.deps[head] == "poss" and tokens.lower[end : end + 1] == ["'"]
+        yield start, end + (possessive and scheme == "ontonotes")
+    else:
+        return
+    if tokens.deps[head] != "conj" and tokens.child(head, "conj") is not None:
+        yield phrase_span(tokens, head, left_out)
+
+
+def _heads_mention(tokens: Tokens, head: int) -> bool:
+    tag, dep = tokens.tags[head], tokens.deps[head]
+    if not heads_noun_phrase(tokens, head) or dep == "nmod" or tokens.lower[head] in NEVER_REFER:
+        return False
+    if tokens.lower[max(head - 1, 0) : head + 1] == ["you", "guys"]:
+        return False
+    if not any(character.isalnum() for character in tokens.words[head]):
+        return False
+    entity = tokens.entity_at[head]
+    if entity and entity[2] in _NUMERIC and not tag.startswith("NN"):
+        return dep in ARGUMENTS and tokens.child(head, "det", "prep") is not None
+    return tag.startswith("NN") or tag in ("CD", "DT") or tokens.child(head, "det") is not None

@@ -1,0 +1,97 @@
+"""A partly written output file, which survives a kill so that the same command can resume it.
+
+A hidden folder beside the target holds the output so far and a journal with one line per batch:
+a digest of the batch's input and the settings, and the size and checksum of its output. Nothing is
+trusted that these do not confirm, so a changed input, another model or a torn write is redone.
+"""
+
+import json
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from filelock import FileLock, Timeout
+
+from corefkit.errors import InputError
+from corefkit.files import atomic_file, cannot_write
+from corefkit.progress import log
+from corefkit.resolver.streaming.outputs import Output
+
+_READ_AND_WRITE = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+
+
+class Checkpoint:
+    def __init__(self, content: BinaryIO, journal: BinaryIO) -> None:
+        self._content, self._journal = content, journal
+        self.documents = 0
+        self.has_earlier_work = os.fstat(journal.fileno()).st_size > 0
+
+    def recall(self, digest: str) -> Output | None:
+        """The record of the next batch, if an earlier run finished it. Call until it gives None."""
+        positions = self._content.tell(), self._journal.tell()
+        with suppress(ValueError, TypeError):
+            line = self._journal.readline()
+            known, size, checksum, *record = json.loads(line)
+            whole = known == digest and line.endswith(b"\n")
+            if whole and zlib.crc32(self._content.read(size)) == checksum:
+                output = Output(b"", *record)
+                self.documents += output.documents
+                return output
+        self._content.seek(positions[0])
+        self._journal.seek(positions[1])
+        return None
+
+    def add(self, digest: str, output: Output) -> None:
+        record = [digest, len(output.content), zlib.crc32(output.content), output.documents]
+        line = json.dumps([*record, output.skipped, output.notes]) + "\n"
+        for file, data in ((self._content, output.content), (self._journal, line.encode())):
+            file.write(data)
+            file.truncate()
+            file.flush()
+        self.documents += output.documents
+
+    def close(self) -> None:
+        self._content.close()
+
+
+@contextmanager
+def resumable(target: Path) -> Iterator[Checkpoint]:
+    """`target` is replaced only if the block succeeds. If not, finished batches are kept."""
+    final = target.resolve()
+    if final.is_dir():
+        raise InputError(target, None, "this is a folder. Name a file to write.")
+    folder = final.with_name(f".{final.name[-100:]}.partial")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "lock", timeout=0), _kept_on_failure(folder) as checkpoint:
+            yield checkpoint
+            checkpoint.close()
+            with atomic_file(target) as draft:
+                (folder / "output").replace(draft)
+    except Timeout as error:
+        problem = "another command is writing this file. Wait for it, or choose another name."
+        raise InputError(target, None, problem) from error
+    except OSError as error:
+        raise cannot_write(target, error) from error
+
+
+@contextmanager
+def _kept_on_failure(folder: Path) -> Iterator[Checkpoint]:
+    checkpoint, failed = None, True
+    try:
+        with ExitStack() as opened:
+            files = (
+                os.open(folder / name, _READ_AND_WRITE, 0o666) for name in ("output", "journal")
+            )
+            checkpoint = Checkpoint(*(opened.enter_context(os.fdopen(at, "rb+")) for at in files))
+            yield checkpoint
+        failed = False
+    finally:
+        if failed and checkpoint and (checkpoint.documents or checkpoint.has_earlier_work):
+            log.warning("The work so far is kept in %s. Run the command again to resume.", folder)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,100 @@
+"""`corefkit train` and `eval`, as a user runs them."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import corefkit
+from corefkit.corpora import SAMPLE
+from corefkit.formats import write
+from corefkit.systems import make_system
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_eval_gives_the_designed_json(cli, soon_model):
+    scores = json.loads(cli("eval", "sample", "--model", soon_model, "--json").out)
+    means = [scores[metric]["f1"] for metric in ("muc", "bcub", "ceafe")]
+    assert scores["conll"] == pytest.approx(sum(means) / 3)
+    assert "mentions:predicted" in scores["signature"]
+    gold = json.loads(cli("eval", "sample", "--model", soon_model, "--json", "--gold-mentions").out)
+    assert "mentions:gold" in gold["signature"]
+    assert gold["mentions"]["precision"] == 100
+
+
+def test_eval_is_predict_and_then_score(cli, soon_model, tmp_path):
+    response = tmp_path / "response.conll"
+    cli("predict", SAMPLE / "test", "--model", soon_model, "--to", "conll", "--out", response)
+    scored = json.loads(cli("score", SAMPLE / "test", response, "--json").out)
+    assert (
+        scored["muc"] == json.loads(cli("eval", SAMPLE, "--model", soon_model, "--json").out)["muc"]
+    )
+
+
+def test_it_retrains_only_when_data_or_settings_changed(cli, tmp_path):
+    data = Path(shutil.copytree(SAMPLE / "dev", tmp_path / "data"))
+
+    def retrains(*more):
+        outcome = cli("train", data, "--out", tmp_path / "model", "--if-changed", *more)
+        assert outcome.status == 0
+        return "up to date" not in outcome.err
+
+    assert [retrains(), retrains()] == [True, False]
+    assert [retrains("--without", "alias"), retrains("--without", "alias")] == [True, False]
+    shutil.copy(next((SAMPLE / "test").iterdir()), data)
+    assert retrains("--without", "alias")
+
+
+def test_data_without_chains_is_refused(cli, tmp_path):
+    with (tmp_path / "bare.jsonl").open("w") as file:
+        write((one.without_chains() for one in corefkit.read(SAMPLE / "dev")), file, "jsonl")
+    outcome = cli("train", tmp_path / "bare.jsonl", "--out", tmp_path / "model")
+    assert outcome.status == 2
+    assert "no coreference annotation" in outcome.err
+    assert not (tmp_path / "model").exists()
+
+
+def test_a_folder_that_is_no_model_is_never_replaced(cli, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert cli("train", "sample", "--out", tmp_path).status == 2
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["soon", "ranker", "entity"])
+def test_one_short_document_is_enough_to_train_on(name):
+    words = "Ada sold her boat . Tom bought it because he sails .".split()  # noqa: SIM905
+    chains = [[(0, 1), (2, 3)], [(2, 4), (7, 8)], [(5, 6), (9, 10)]]
+    documents = [corefkit.Document("short", words, [0, 5], chains)]
+    with pytest.warns(corefkit.CorefkitWarning, match="Only one document"):
+        system = make_system(name).fit(documents)
+    assert system.predict(documents)[0].words == words
+
+
+def test_singletons_are_predicted_only_where_the_training_data_marks_them(trained):
+    def with_singletons(document):
+        chained = set(document.mention_spans)
+        (resolution,) = make_system("sieve").resolutions([document])
+        alone = [[span] for span in resolution.mentions.spans if span not in chained]
+        return document.with_chains(document.chains + alone)
+
+    dev, test = (corefkit.read("sample", split=split) for split in ("dev", "test"))
+    marking = make_system("ranker", rounds=10).fit(map(with_singletons, dev))
+    assert min(len(chain) for one in marking.predict(test) for chain in one.chains) == 1
+    assert min(len(chain) for one in trained("ranker").predict(test) for chain in one.chains) == 2
+
+
+def test_help_starts_without_spacy():
+    command = [sys.executable, "-X", "importtime", "-m", "corefkit", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "train" in done.stdout
+    assert not [line for line in done.stderr.splitlines() if line.endswith((" spacy", " pandas"))]
+
+
+def test_the_train_script_works_from_any_folder(tmp_path):
+    command = [sys.executable, ROOT / "train.py", SAMPLE / "dev", "--out", "model"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+    assert corefkit.load(tmp_path / "model").predict("Ada said that she knew.").clusters

@@ -1,0 +1,157 @@
+"""The entity linker: names, hard rules, speakers and the caller's own entities."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import corefkit
+from corefkit.english.constraints import RULES
+from corefkit.english.names import Name, parse_name
+from corefkit.mentions.arcs import chains_of
+from corefkit.systems.explanation import explain_pair
+from corefkit.systems.ranking.candidates import Candidates
+from corefkit.systems.ranking.entity_linker import EntityLinker
+
+
+@pytest.fixture(scope="module")
+def resolver():
+    return corefkit.load()
+
+
+def groups(resolver, marked, **options):
+    """Which of the words marked as `word|label` share a chain, and which should."""
+    text, places = "", []
+    for at, part in enumerate(marked.split("|")):
+        if at:
+            places.append((len(text) - 1, part[0]))
+        text += part[bool(at) :]
+    clusters = resolver.predict(text, **options).clusters
+    found, wanted = {}, {}
+    for at, (place, label) in enumerate(places):
+        covering = [
+            (len(mention.text), number)
+            for number, chain in enumerate(clusters)
+            for mention in chain
+            if mention.start_char <= place < mention.end_char
+        ]
+        found.setdefault(min(covering)[1] if covering else -1 - at, []).append(at)
+        wanted.setdefault(label, []).append(at)
+    return list(found.values()), list(wanted.values())
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("Mr. Rufus Penhale , Jr.", Name(("mr",), ("rufus", "penhale"), "jr")),
+        ("Dame Nora Vell QC", Name(("dame",), ("nora", "vell"))),
+        ("Acme Chairman Dr. J. R. King", Name(("dr",), ("j", "r", "king"))),
+        ("Madame de la Tour", Name(("mrs",), ("delatour",))),
+        ("Zoë Smith - Jones", Name((), ("zoe", "smith-jones"))),
+        ("Colonel", Name(("colonel",), ())),
+    ],
+)
+def test_a_name_is_read_in_its_parts(written, name):
+    assert parse_name(tuple(written.split())) == name
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        # Names.
+        "Mrs. Thorne|a and Miss Thorne|b entered. Miss Thorne|b was pale. Mrs. Thorne|a sat down.",
+        "Tom Ferris|a runs the mill. Sam Ferris|b keeps the books. Tom|a hired Sam|b in May.",
+        "William Oakes|a chairs the board. The vote was close. Bill|a said nothing.",
+        "Julia R. Hart|a wrote the paper. Dr. Hart|a teaches. J. Hart|a signed it.",
+        "Rufus Penhale Sr.|a founded the yard. Rufus Penhale Jr.|b sold the yard.",
+        "Tom Harlow|a came home. Tom Harlow Jr.|b followed, and he|b was crying.",
+        "Anna Harlow dug. Mrs. Harlow|a waved. Lucy Harlow ran out. Miss Harlow|b was late.",
+        "Mr. John Ashby|a rode off. Mrs. John Ashby|b stayed. John|a came back late.",
+        'Varnel Pumps Ltd.|a (the "Supplier") signs this deed. The Supplier|a shall deliver.',
+        "The National Rail Board|a met on Monday. Trains were late. The NRB|a apologised.",
+        # Hard rules.
+        "Farmers|a wash their apples|b before selling them|b.",
+        "Ingrid|a met Paul|b at the station. They|c took the night train.",
+        "Varnel|a raised prices. They|a are losing customers.",
+        "Alex|a said that they|a would bring their|a laptop.",
+        # Speakers.
+        "Ines|a: I|a wrote the report.\nPavel|b: I|b booked the room.\nInes|a: I|a saw that.",
+        '"I|a am cold," said Anna|a.\n\n"I|b am not," said Peter|b.\n\n"Lend me|a your|b coat."\n\n'
+        '"I|b left it at home."',
+        "‘I|a am cold,’ said Anna|a.\n\n‘Then I|b’ll light the fire for you|a,’ said Peter|b.",
+        'Anna|a turned to Peter|b.\n\n"I|a went to town.\n\n"Then I|a came home," said Anna|a.',
+        'I|a found Marsh|b in the hall.\n\n"You|a are late, Dobson|a," said Marsh|b.\n\n'
+        '"I|a missed the train," I|a said.\n\n"I|b thought so."',
+    ],
+)
+def test_people_are_kept_apart_and_whole(resolver, marked):
+    found, wanted = groups(resolver, marked)
+    assert found == wanted
+
+
+def test_given_speakers_keep_their_own_i(resolver):
+    speakers = [(0, 11, "Ines"), (12, 28, "Pavel"), (29, 39, "Ines")]
+    marked = "I|a like tea. I|b prefer coffee. I|a knew it."
+    found, wanted = groups(resolver, marked, speakers=speakers)
+    assert found == wanted
+
+
+def test_an_owner_is_not_what_it_owns(resolver):
+    words = ["My", "father", "sang", "."]
+    document = corefkit.Document("x", [*words, *words])
+    explanation = explain_pair(resolver.system, document, (0, 1), (4, 6))
+    assert explanation.reason == 'of "My father" and "My", one owns the other'
+
+
+def test_a_refused_pair_is_explained(resolver):
+    words = ["Mrs.", "Thorne", "sang", ".", "Miss", "Thorne", "listened", "."]
+    explanation = explain_pair(resolver.system, corefkit.Document("x", words), (0, 2), (4, 6))
+    assert not explanation.linked
+    assert explanation.reason == '"Mrs. Thorne" and "Miss Thorne" are different people'
+
+
+@pytest.mark.parametrize("model", ["default", "sieve"])
+def test_known_entities_are_obeyed(model):
+    entities = {"Robert Ashby": ["Pip", "Mr. Ashby"], "Miss Ashby": [], "Ashby": [], "zed": []}
+    marked = "Pip|a rode off. Miss Ashby|b wept. Mr. Ashby|a came back. Ashby|c slept. Pip|a ate."
+    resolver = corefkit.load(model)
+    found, wanted = groups(resolver, marked, entities=entities)
+    assert found == wanted
+    clusters = resolver.predict("Please zed the file, and zed it now.", entities=entities).clusters
+    assert ["zed", "zed"] in [[mention.text for mention in chain][:2] for chain in clusters]
+
+
+def test_an_alias_does_not_claim_a_relative(resolver):
+    marked = "Mr. Ashby|a rode off. Miss Ashby|b wept. Ashby|a came back."
+    found, wanted = groups(resolver, marked, entities={"Robert": ["Ashby"]})
+    assert found == wanted
+
+
+@pytest.fixture(scope="module")
+def crowded(table_of):
+    return table_of(
+        "Mrs. Thorne and Miss Thorne met Tom Ferris and Sam Ferris. They walked together. Ferris "
+        'thanked him. She saw her.\n\n"I told you that he left," said Tom.\n\n"You saw me," she '
+        "said.\n\nThe farmers washed the apples before selling them. We sold their crop."
+    )
+
+
+@given(seed=st.integers(0, 2**32 - 1), threshold=st.floats(0, 1))
+def test_no_chain_breaks_a_hard_rule_whatever_the_scores(crowded, seed, threshold):
+    anaphors, antecedents = np.tril_indices(len(crowded), -1)
+    scores = np.random.default_rng(seed).normal(0, 4, len(anaphors))
+    links = EntityLinker().link(Candidates(crowded, antecedents, anaphors, {}, scores), threshold)
+    assert all(link.antecedent < link.anaphor and link.score >= threshold for link in links)
+    chains = chains_of(crowded.spans, [(link.antecedent, link.anaphor) for link in links])
+    chain_of = {crowded.row_of_span[span]: at for at, one in enumerate(chains) for span in one}
+    for rule in RULES:
+        for (i, asked, values), (j, other, theirs) in combinations(rule.marks(crowded), 2):
+            if asked == other and values.isdisjoint(theirs):
+                assert chain_of.get(i, -1) != chain_of.get(j, -2), rule.name
+
+
+def test_the_property_test_meets_every_rule_that_needs_no_input(crowded):
+    idle = [rule.name for rule in RULES if len({mark[2] for mark in rule.marks(crowded)}) < 2]
+    assert idle == ["known", "speakers"]

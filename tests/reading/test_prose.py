@@ -1,0 +1,178 @@
+"""What is read as prose in Markdown, HTML and plain text, and who is found to speak it."""
+
+import textwrap
+from itertools import pairwise
+
+import pytest
+
+from corefkit.resolver.request import make_request
+from corefkit.syntax.text import paragraph_starts
+
+
+def blocks_of(text, **options):
+    """Each block as it would be inserted elsewhere, after its speaker if it has one."""
+    prose = make_request(text, **options).prose
+    starts = sorted({0, *paragraph_starts(prose.parsed), len(prose.parsed.words)})
+    speakers = prose.document.speakers or [None] * starts[-1]
+    return [
+        f"{speakers[start]}> " * bool(speakers[start]) + prose.written(start, end)
+        for start, end in pairwise(starts)
+    ]
+
+
+MARKDOWN = {
+    "# Title #\nIt *is* **a** ~~b~~ __c__.": ["Title", "It is a b c."],
+    "# A\n```js\nlet it\n```\nB\n\n    it\n\nC\n~~~\nit\n~~~": ["A", "B", "C"],
+    "---\ntitle: it\n---\nText": ["Text"],
+    '[A **b**](http://it "it") ![it](it.png) [c][it].\n\n[it]: http://x.org/': ["A b c."],
+    "Use `a  b`, ``c`d`` or <kbd>it</kbd>.": ["Use `a b`, ``c`d`` or <kbd>it</kbd>."],
+    "# L\n- one\n  two\n- [x] three\n  1. four\n\n> five\n> six": [
+        *("L", "one two", "three", "four", "five six")
+    ],
+    "| a | b \\| c |\n|---|---|\n| a | `d` |": ["a", "b \\| c", "a", "`d`"],
+    "# A\nAT&amp;T \\*is\\* 2 * 3.[^1]\n\n[^1]: It is so.": [
+        *("A", "AT&amp;T \\*is\\* 2 * 3.", "It is so.")
+    ],
+    '<p align="center">A <b>b</b></p>\n\n# C <!-- it -->\n\n<pre>\nit\n\nit\n</pre>': ["A b", "C"],
+    "A [`B`][] or [c][it], not `[d][e]`.": ["A `B` or c, not `[d][e]`."],
+    "# A\n\n> [!NOTE]\n> It is.": ["A", "It is."],
+}
+HTML = {
+    "<!DOCTYPE html><title>A</title><style>it{}</style><script>if(a<b)it()</script><p>B": [
+        "A",
+        "B",
+    ],
+    '<h1 title="it">A</h1><ul><li>b\n\n  c<li>d</ul><table><tr><td>e<td>f': [
+        *("A", "b c", "d", "e", "f")
+    ],
+    "<p>AT&amp;T&nbsp;is <em>b</em>ig.<sup><a>[1]</a></sup> &bogus; <!-- it --></p>": [
+        "AT&amp;T is big. &bogus;"
+    ],
+    "<p>Call <code><a href='x'>a&lt;b</a></code>.</p><pre><code># it\n</code></pre>": [
+        "Call <code>a&lt;b</code>."
+    ],
+    "<p>A</p><![odd[ it ]]><script>it": ["A"],
+}
+PLAIN = {
+    "Early Career\nNora Vell joined the mill in 1961.": [
+        *("Early Career", "Nora Vell joined the mill in 1961.")
+    ],
+    "The pump was made in the spring of that year by Nora\nVell. It broke.": [
+        "The pump was made in the spring of that year by Nora Vell. It broke."
+    ],
+    "Dear Hedda,\nNora won.\n\nKind regards,\nOskar": [
+        *("Hedda,", "Nora won.", "Kind regards,", "Oskar")
+    ],
+    "=====\nUsage\n=====\nit runs\n\nMore\n~~~~\nit stops": [
+        "Usage",
+        "it runs",
+        "More",
+        "it stops",
+    ],
+    "You must:\n  a) sign it;\n  b) send it\n     back.\n• Rest": [
+        *("You must:", "sign it;", "send it back.", "Rest")
+    ],
+    "The terms are those that are given in section\n7. This ends them.": [
+        "The terms are those that are given in section 7. This ends them."
+    ],
+    "Early career\nShe left.\n\n    print it\n": ["Early career", "She left."],
+    "Size: very small\nBest colour: red": ["Size: very small", "Best colour: red"],
+    "Name\tRole\nAda\tShe leads": ["Name", "Role", "Ada", "She leads"],
+    "*********\n* It is *\n* free. *\n*********": ["It is free."],
+    "Run this::\n\n    it\n\n    it\n\nSee :func:`it`.\n\n.. code:: py\n\n   it\n\n>>> it\nit\n": [
+        *("Run this:", "See :func:`it`.")
+    ],
+    "It reads.\n\nconst it = next();\nlog(it);\n\n    It is an indented paragraph.": [
+        *("It reads.", "It is an indented paragraph.")
+    ],
+    "The com-\npany's ﬁrst brick-\nfronted mill.4 It stood.[5]": [
+        "The company's ﬁrst brick-fronted mill. It stood."
+    ],
+    "Report 1\n\nThe mill was sold in the spring to the\n\n7\n\fReport 2\n\nbank.": [
+        *("Report 1", "The mill was sold in the spring to the bank.")
+    ],
+    "Type `show w' and it says `no'.": ["Type `show w' and it says `no'."],
+    "She was _very_ glad.\n\n     It was a letter.": ["She was very glad.", "It was a letter."],
+    "The <script> tag: 1 < 2 & he/she/it.": ["The <script> tag: 1 < 2 & he/she/it."],
+}
+SPEAKERS = {
+    "[10:02] **Ines:** I wrote it.\nNote: late.\n[10:03] **Oyelaran** (host): Good.": [
+        *("Ines> Ines", "Ines> I wrote it. Note: late.", "Oyelaran> Oyelaran", "Oyelaran> Good.")
+    ],
+    "1/2/24, 9:15 PM - zed: i won\n1/2/24, 9:16 PM - kat99: you did": [
+        *("zed> zed", "zed> i won", "kat99> kat99", "kat99> you did")
+    ],
+    "Ines Moreau  0:12\nI won.\n\nSpeaker 2  0:15\nI lost.": [
+        *("Ines Moreau> Ines Moreau", "Ines Moreau> I won."),
+        *("Speaker 2> Speaker 2", "Speaker 2> I lost."),
+    ],
+    "<p><b>Ines Moreau:</b> I won.<br><b>Bo:</b> No.<br>INES: Yes.</p>": [
+        *("Ines Moreau> Ines Moreau", "Ines Moreau> I won.", "Bo> Bo", "Bo> No."),
+        *("Ines Moreau> INES", "Ines Moreau> Yes."),
+    ],
+    "INT. HALL\n\n    HEDDA (V.O.)\n  I lost.\n\nShe sits.\n\n    OSKAR\n  I won.": [
+        *("INT. HALL", "HEDDA> HEDDA", "HEDDA> I lost.", "She sits."),
+        *("OSKAR> OSKAR", "OSKAR> I won."),
+    ],
+    "WEBVTT\n\nNOTE it\n\n1\n00:01.000 --> 00:02.000 line:0\n<v Ines>I <i>wrote</i>\n\n"
+    "00:02.000 --> 00:03.000\n<v Ines>it.</v>\n\n00:03.000 --> 00:04.000\n<v.loud Bo>No.": [
+        *("Ines> Ines", "Ines> I wrote it.", "Bo> Bo", "Bo> No.")
+    ],
+    'From: "Ines Moreau" <i@x.org>\nSubject: It\n\nYes.\n\nOn Mon, 3 May at 9:15 AM Bo Dunn\n'
+    "<b@x.org> wrote:\n> I ask\n> you.\n>\n> Eve wrote:\n>> Why?\n\nI agree.\n\n"
+    "-----Original Message-----\nFrom: Al\nSent: Monday\n\nHello.": [
+        *("Ines Moreau> Ines Moreau", "Ines Moreau> Yes.", "Bo Dunn> Bo Dunn"),
+        *("Bo Dunn> I ask you.", "Eve> Eve", "Eve> Why?", "Ines Moreau> I agree."),
+        *("Al> Al", "Al> Hello."),
+    ],
+    "<p>HEDDA<p>I lost.<p>She sits.<p>OSKAR<p>I won.": [
+        *("HEDDA> HEDDA", "HEDDA> I lost.", "She sits.", "OSKAR> OSKAR", "OSKAR> I won.")
+    ],
+    "Q. Did you go?\nA. I did.": ["Q> Q", "Q> Did you go?", "A> A", "A> I did."],
+    "0:01.000 --> 0:02.000\nAna Ruiz\nI met\n\n0:02.000 --> 0:03.000\nAna Ruiz\nAT&amp;T.\n\n"
+    "0:03.000 --> 0:04.000\nBo\nNo.": [
+        *("Ana Ruiz> Ana Ruiz", "Ana Ruiz> I met AT&amp;T.", "Bo> Bo", "Bo> No.")
+    ],
+    "[Ines] I won.\n[Bo] No.": ["Ines> Ines", "Ines> I won.", "Bo> Bo", "Bo> No."],
+    "LEITH\n\nI left.\n\nOSLO\n\nI came.": ["LEITH", "I left.", "OSLO", "I came."],
+    "Note: I was late.\n\nWarning: I am ill.": ["Note: I was late.", "Warning: I am ill."],
+    "Size: you choose.\n\nColour: it is red.": ["Size: you choose.", "Colour: it is red."],
+    "PREAMBLE\nWe grant it.\n\nTERMS\nYou may.": ["PREAMBLE", "We grant it.", "TERMS", "You may."],
+}
+CASES = MARKDOWN | HTML | PLAIN | SPEAKERS
+
+
+@pytest.mark.parametrize("text", CASES, ids=lambda text: text[:25])
+def test_only_the_prose_is_read_however_the_file_was_saved(text):
+    assert blocks_of(text) == CASES[text]
+    assert blocks_of("\ufeff" + text.replace("\n", "\r\n") + "\r\n") == CASES[text]
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["https://x.org/a_(b)?c=it", "docs/it/index.md", "~/it", "C:\\it\\he", "it@x.org", "$it = x$"],
+)
+def test_an_address_is_one_word_that_cannot_be_replaced(address):
+    prose = make_request(f"See it ({address}).").prose
+    assert prose.document.words == ["See", "it", "(", address, ")", "."]
+    assert [prose.can_replace(word, word + 1) for word in (1, 3)] == [True, False]
+
+
+@pytest.mark.parametrize("width", [24, 40, 72])
+def test_hard_wrapping_ends_no_sentence(width):
+    text = (
+        "Nora Vell met Oskar Lindt in Leith. The Harbour Board had hired Mr. Lindt in 1961. I "
+        "asked Nora: I wanted to know - as did Varnel Pumps Limited - why he left on day 3. He did."
+    )
+    assert blocks_of(textwrap.fill(text, width)) == [text]
+
+
+def test_a_dash_parts_words():
+    words = make_request('Jane--"I said--no!—it is."').document.words
+    assert words == ["Jane", "--", '"', "I", "said", "--", "no", "!", "—", "it", "is", ".", '"']
+
+
+def test_the_markup_can_be_named():
+    assert blocks_of("A *b* <i>c</i>", markup="plain") == ["A *b* <i>c</i>"]
+    assert blocks_of("A *b* <i>c</i>", markup="html") == ["A *b* c"]
+    assert blocks_of("A\n\n    It is.", markup="markdown") == ["A"]
