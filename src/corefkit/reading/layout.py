@@ -11,7 +11,9 @@ from corefkit.reading.draft import BREAK, Change, Draft, Line, blocks
 from corefkit.syntax.text import PLACEHOLDER
 from corefkit.wordlists import first_names
 
-_RULE = re.compile(r"([-=~^*+_#.\"'`:|─═])(?:[ +|:]*\1){2,}[+|:]*|[+|][-=+|: ]{3,}|--|!!! .*|:::.*")
+_RULE = re.compile(
+    r"([-=~^*+_#.\"'`:|─═])(?=(?:.*?\1){2})(?:\1|[ +|:])++|[+|][-=+|: ]{3,}|--|!!! .*|:::.*"
+)
 _BOX = re.compile(r"([*#|])(?:\s+(.*\S))?\s+\1")
 _ITEM = re.compile(
     r"(?:[-*+•◦▪‣●○■·–]\s+)?\[[ xX]\]\s+|[-*+–]\s+|[•◦▪‣●○■·\uf0b7]\s*|\[\^\w+\]:\s+|#{1,6}\s+"
