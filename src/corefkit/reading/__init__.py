@@ -21,6 +21,15 @@ from corefkit.syntax.vectors import vectors_of
 if TYPE_CHECKING:
     from spacy.language import Language
 
+MARKUPS = ("auto", "plain", "markdown", "html", "rst", "subtitles", "mail")
+MARKUP_BY_SUFFIX = {
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".vtt", ".srt"), "subtitles"),
+    ".rst": "rst",
+    ".eml": "mail",
+}
+
 _PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml|head|body)\b", re.IGNORECASE)
 _TAGS = re.compile(
     r"</[a-z][a-z1-6]*>|<(?:br|hr) ?/?>|<[a-z]+ [\w-]+=[\"']|<!--|(?<![^\n])<(?:p|li)>"
@@ -75,7 +84,7 @@ def _read(
     draft = Draft(text)
     draft.apply([Change(0, 1)] if text.startswith("\ufeff") else [])
     draft.apply(join_soft_breaks(draft))
-    markup = _guess_markup(draft.text) if markup == "auto" else markup
+    markup = _guess_markup(draft.text) if markup not in ("plain", "markdown", "html") else markup
     if markup == "html":
         draft.apply(read_html(draft.text))
     elif markup == "markdown":

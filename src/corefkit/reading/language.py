@@ -1,55 +1,70 @@
-"""Telling when a text plainly is not English, since its chains would be nonsense."""
+"""Telling when a text is clearly not in a model's language, since its chains would be nonsense."""
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
-
-from corefkit.english.lexicon import words
-from corefkit.syntax.vectors import WordVectors
+from functools import cache
+from typing import Any
 
 NOT_ENGLISH = (
     "A text does not seem to be English. corefkit resolves English only, so its chains for other "
     "languages cannot be trusted. Translate such texts first, or leave them out."
 )
 
-_ENGLISH = words(
-    "and are be been but by could for from had has have her him his how it its not of our said "
-    "she that the their them there they this to were what when which who with would you your"
-)
-# Function words of French, German, Spanish, Italian, Portuguese, Dutch, the Nordic languages and
-# Indonesian.
-_FOREIGN = words(
-    "au aux avec ce cette dans des du elle est et il je le les mais ne nous pas pour que qui sa "
-    "ses sur un une aber auch auf das dem den der die ein eine einen er es für ich ihr ihre ist "
-    "mit nicht sein seine sich sie und von zu al como con de del el ella en era está la las los "
-    "para pero por se su sus una y che di e è gli lei lui nel suo sua ao da ela ele em não os seu "
-    "um uma dat een haar het hij niet van ze zij zijn att det han hon hun ikke inte och og på "
-    "avait était leur ont parce sont ihn ihm ihren ihrem einem dass wurde weil nach wir zum zur "
-    "porque había tenía fue perché aveva della sono foi tinha omdat heeft "
-    "yang dan dia dengan untuk karena tidak itu dari"
-)
-# Before a capital, these are as likely to be part of a name.
-_PARTICLES = words(
-    "al da das de del della dem den der des di du e el la las le les los van von y zu"
-)
-_SAMPLE = 500
+_SAMPLES, _SAMPLE_WORDS = 8, 60
+_FEWEST_BYTES = 16
+"""Less than three or four words tell nothing. Bytes give a Chinese character its due weight."""
+_RULED_OUT = 0.01
+"""A language is ruled out if the likeliest one is a hundred times as likely."""
+_CODES = {"nb": "no"}
+"""py3langid's code, where it is not spaCy's."""
 
 
-def is_foreign(text: Sequence[str], vectors: WordVectors) -> bool:
-    """Judged by the first words. Names prove nothing, so capitalised words are not counted."""
-    sample = [word for word in text[:_SAMPLE] if word.isalpha()]
-    english = sum(word.lower() in _ENGLISH for word in sample)
-    if english * 10 > len(sample):
-        return False
-    letters = [letter for word in text[:_SAMPLE] for letter in word[:100] if letter.isalpha()]
-    if len(letters) >= 8 and 2 * sum(letter > "\u024f" for letter in letters) > len(letters):
-        return True  # Another script.
-    common = [word for word in sample if word.islower()]
-    foreign = [
-        word
-        for word, after in pairwise(sample)
-        if word in _FOREIGN and (after.islower() or word not in _PARTICLES)
-    ]
-    if len(set(foreign)) >= 2 and len(foreign) > max(2 * english, len(common) / 7):
-        return True
-    unknown = (vectors.rows(common) < 0).sum()
-    return len(common) >= 8 and not english and len(common) / 3 < unknown
+def other_language(words: Sequence[str], expected: str = "en") -> str | None:
+    """The ISO 639 code of the words' language, if it is clearly not `expected`.
+
+    A text that is short, or of which a quarter may be in the expected language, gives None. So
+    does any text if py3langid does not know that language.
+    """
+    step = max(len(words) // _SAMPLES, _SAMPLE_WORDS)
+    starts = range(0, max(len(words) - _SAMPLE_WORDS // 2, 1), step)
+    samples = [[word[:100] for word in words[at : at + _SAMPLE_WORDS]] for at in starts]
+    if expected == "en" and 4 * sum(map(_is_plainly_english, samples)) >= len(samples):
+        return None
+    found = [_other_language(sample, _CODES.get(expected, expected)) for sample in samples]
+    if 4 * found.count(None) >= len(found):
+        return None
+    return Counter(filter(None, found)).most_common(1)[0][0]
+
+
+def _is_plainly_english(words: list[str]) -> bool:
+    """This spares nearly every English text the second and the 100 MB that py3langid takes to load.
+
+    Words of two letters, such as "he", "no" and "in", are common in too many languages to count.
+    """
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    long = [word.lower() for word in words if len(word) > 2 and word.isalpha()]
+    return 5 * sum(word in STOP_WORDS for word in long) >= len(long) > 0
+
+
+def _other_language(words: list[str], expected: str) -> str | None:
+    # Names, numbers and identifiers say nothing about the language around them.
+    sample = " ".join(word for word in words if not word.istitle() and _is_spelled(word))
+    if len(sample.encode(errors="replace")) < _FEWEST_BYTES:
+        return None
+    ranking = _identifier().rank(sample)
+    best, probability = ranking[0]
+    is_ruled_out = dict(ranking).get(expected, 1.0) < _RULED_OUT * probability
+    return best if is_ruled_out and best != "zxx" else None  # "zxx" is no language at all.
+
+
+def _is_spelled(word: str) -> bool:
+    """`str.isalpha` alone would drop the words of scripts that write vowels as combining marks."""
+    return word.isalpha() or not any(letter.isascii() for letter in word)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -1,5 +1,6 @@
 """Who writes each part of an e-mail, by its headers and its quoted replies."""
 
+import email.policy
 import re
 
 from corefkit.reading.draft import Change, Draft, Line, blocks
@@ -15,6 +16,17 @@ _WRITER = re.compile(
     r"[^\W\d][\w.'’@-]*(?=\"?$)"
 )
 _QUOTED_PRINTABLE = re.compile(r"^Content-Transfer-Encoding: *quoted-printable", re.I | re.M)
+
+
+def mail_text(data: bytes) -> str:
+    """A mail file as a person reads it: the main headers, and one version of the body, decoded."""
+    message = email.message_from_bytes(data, policy=email.policy.default)
+    shown = ("From", "To", "Cc", "Date", "Subject")
+    lines = [f"{name}: {message[name]}" for name in shown if name in message]
+    body = message.get_body(("plain", "html"))
+    if body and body.get_content_subtype() == "html":
+        lines.append("Content-Type: text/html; charset=utf-8")
+    return "\n".join([*lines, "", body.get_content() if body else ""])
 
 
 def join_soft_breaks(draft: Draft) -> list[Change]:

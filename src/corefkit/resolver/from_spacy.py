@@ -7,7 +7,7 @@ import numpy as np
 from corefkit.document import Document, Mention
 from corefkit.errors import CorefkitError
 from corefkit.reading import is_all_prose
-from corefkit.reading.language import is_foreign
+from corefkit.reading.language import other_language
 from corefkit.reading.prose import Prose
 from corefkit.resolver.request import Request, make_request, words_in
 from corefkit.resolver.resolver import analyse_requests
@@ -36,7 +36,7 @@ def analyse_doc(nlp: "Language", doc: "Doc", system: System, markup: str) -> tup
     is_prose = is_all_prose(text, markup)
     if is_prose and _suits(nlp, doc, system):
         document, tokens = read_parse(nlp, doc)
-        foreign = is_foreign(tokens.words, tokens.vectors)
+        foreign = bool(other_language(document.words))
         return Request(Prose.verbatim(document), is_foreign=foreign), tokens
     request = make_request(text, markup=markup)
     (tokens,) = analyse_requests(system, [request])

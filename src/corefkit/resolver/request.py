@@ -14,12 +14,11 @@ from corefkit.errors import CorefkitError
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import quoted
 from corefkit.reading import read_prose
-from corefkit.reading.language import is_foreign
+from corefkit.reading.language import other_language
 from corefkit.reading.prose import Prose
 from corefkit.resolver.known import Entities, checked_entities, find_entities
 from corefkit.syntax.pipeline import load_pipeline
 from corefkit.syntax.text import tokenise
-from corefkit.syntax.vectors import vectors_of
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -133,7 +132,7 @@ def make_request(
         replace(prose, document=replace(document, **given), parsed=replace(prose.parsed, **given)),
         spans if characters is None else _word_spans(document, characters),
         None if entities is None else find_entities(nlp, prose, checked_entities(entities)),
-        is_foreign(prose.parsed.words, vectors_of(nlp)),
+        bool(other_language(prose.parsed.words)),
     )
 
 
