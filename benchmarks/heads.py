@@ -13,7 +13,7 @@ from pathlib import Path
 
 import corefkit
 from corefkit.files import cache_folder
-from corefkit.formats.heads import guess_head
+from corefkit.formats.conllu import guess_head
 from corefkit.syntax.heads import with_heads
 
 

@@ -8,8 +8,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from corefkit.evaluation import score_chains
-from corefkit.scoring.alignment import best_alignment
-from corefkit.scoring.metrics import Overlap
+from corefkit.scoring.metrics import Overlap, best_alignment
 
 LARGEST_TABLE = 50_000_000
 

@@ -19,8 +19,7 @@ from spacy.lang.en.stop_words import STOP_WORDS
 
 import corefkit
 from corefkit.report.cohesion import plot_cohesion
-from corefkit.topics import segment, window_diff
-from corefkit.topics.texttiling import content_stem
+from corefkit.topics import content_stem, segment, window_diff
 
 DOCUMENTS_IN_A_TEXT = 5
 

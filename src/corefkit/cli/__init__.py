@@ -21,7 +21,7 @@ from corefkit.version import __version__
 
 __all__ = ["main"]
 
-# In the order of `--help`. A command is the function `run` of the module named here.
+# In the order of `--help`. A command is the function `run` of a module, or MODULE:FUNCTION.
 _COMMANDS: dict[str, str] = {
     "train": "train",
     "predict": "predict",
@@ -33,10 +33,10 @@ _COMMANDS: dict[str, str] = {
     "describe": "describe",
     "features": "features",
     "extract": "extract",
-    "convert": "convert",
-    "check": "check",
-    "download": "download",
-    "segment": "segment",
+    "convert": "data:convert",
+    "check": "data:check",
+    "download": "data:download",
+    "segment": "data:segment",
     "hobbs": "hobbs",
 }
 
@@ -48,8 +48,10 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _name, _module in _COMMANDS.items():
-    app.command(_name, cls=Command)(import_module(f"corefkit.cli.{_module}").run)
+for _name, _place in _COMMANDS.items():
+    _module, _, _function = _place.partition(":")
+    _run = getattr(import_module(f"corefkit.cli.{_module}"), _function or "run")
+    app.command(_name, cls=Command)(_run)
 
 
 def _print_version(wanted: bool) -> None:

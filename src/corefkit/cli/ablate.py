@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from corefkit.cli import score_output as scoring
+from corefkit.cli import score as scoring
 from corefkit.cli import system_options as options
 from corefkit.cli import workbench_options as workbench
 from corefkit.cli.data_options import FormatOption, OntonotesOption, SplitOption, one_of

@@ -15,7 +15,7 @@ from corefkit.cli.data_options import (
     open_output,
     refuse_to_overwrite,
 )
-from corefkit.cli.score_output import MatchOption, Singletons, SingletonsOption
+from corefkit.cli.score import MatchOption, Singletons, SingletonsOption
 from corefkit.errors import CorefkitError
 from corefkit.progress import log
 

@@ -7,7 +7,7 @@ import typer
 
 from corefkit.cli import system_options as options
 from corefkit.cli.data_options import open_output
-from corefkit.cli.score_output import JsonOption
+from corefkit.cli.score import JsonOption
 
 
 def run(

@@ -143,8 +143,7 @@ def gap_table(data: str | Path, split: str | None, format: str | None) -> Path |
 def score_gap_response(table: Path, response: Path) -> dict[str, Any]:
     """The response has GAP's own TRUE and FALSE, or documents with chains."""
     from corefkit.evaluation.gap import response_answers, score_gap
-    from corefkit.formats.gap import read_gap
-    from corefkit.formats.gap_answers import read_gap_answers
+    from corefkit.formats.gap import read_gap, read_gap_answers
 
     snippets = read_gap(table)
     if response.is_file() and gap_table(response, None, None):

@@ -1,5 +1,6 @@
 """Data sets as users have them: a file, a folder, a corpus with splits, an OntoNotes tree."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import IOBase
@@ -7,13 +8,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from corefkit.corpora.folds import published_folds
-from corefkit.corpora.splits import SAMPLE, find_splits, has_corpus_suffix, list_files
+from corefkit.corpora.splits import (
+    FOLDS_FILE,
+    SAMPLE,
+    find_splits,
+    has_corpus_suffix,
+    list_files,
+    locate,
+)
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
-from corefkit.formats import UnknownFormatError, read_file
-from corefkit.formats.findings import Findings
+from corefkit.formats import UnknownFormatError, read_file, read_text
 from corefkit.formats.names import without_gz
+from corefkit.formats.reading import Findings
 from corefkit.progress import log
 
 __all__ = [
@@ -129,3 +136,24 @@ def _describe(files: list[Path]) -> str:
         f"{count:,} {f'*{suffix} ' if suffix else ''}file{'s' * (count > 1)}"
         for suffix, count in kinds.most_common()
     )
+
+
+def published_folds(data: str | PathLike[str]) -> list[dict[str, list[Document]]] | None:
+    """The "train", "dev" and "test" documents of each fold, or None if no folds are listed."""
+    listing = locate(data) / FOLDS_FILE
+    if not listing.is_file():
+        return None
+    findings = Findings()
+    documents = {file.name: list(read_file(file, findings=findings)) for file in list_files(data)}
+    findings.warn()
+    try:
+        return [
+            {
+                split: [document for name in fold[split] for document in documents[name]]
+                for split in ("train", "dev", "test")
+            }
+            for fold in json.loads(read_text(listing))
+        ]
+    except (ValueError, KeyError, TypeError) as error:
+        problem = f"the folds do not fit the corpus ({error}). Download the corpus again."
+        raise InputError(listing, None, problem) from error

@@ -9,8 +9,7 @@ from os import PathLike
 from corefkit.corpora import find_splits, list_files, read_files, untrainable
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
-from corefkit.formats.findings import Findings
-from corefkit.formats.reading import NOT_READ
+from corefkit.formats.reading import NOT_READ, Findings
 from corefkit.progress import track
 
 # Two documents this short may be equal by chance.

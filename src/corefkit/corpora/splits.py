@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
-from corefkit.corpora import ontonotes as tree
-from corefkit.errors import CorefkitError, InputError
+from corefkit.errors import CorefkitError, InputError, warn
 from corefkit.formats.brat import text_file_for
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import quoted
+from corefkit.formats.text import read_lines
 
 SAMPLE = Path(__file__).parent / "sample"
 """A small model-labelled corpus that ships with the package."""
@@ -66,7 +66,7 @@ def find_splits(data: str | PathLike[str]) -> dict[str, Path]:
     if not splits and not files:
         # OntoNotes keeps its splits under conll-2012/v4/data, and a second test set under v9.
         for inner in sorted(folders, key=lambda inner: (len(inner.name), inner.name)):
-            if (len(folders) == 1 or tree.WRAPPER.fullmatch(inner.name)) and not _is_cycle(inner):
+            if (len(folders) == 1 or WRAPPER.fullmatch(inner.name)) and not _is_cycle(inner):
                 splits = find_splits(inner) | splits
     return {split: splits[split] for split in _SPLITS if split in splits}
 
@@ -134,7 +134,7 @@ def _suffix(path: Path) -> str:
 def _named_splits(folders: list[Path], files: list[Path]) -> dict[str, Path]:
     """Splits as folders, or as files like train.english.jsonlines and en_gum-corefud-dev.conllu."""
     named = {folder: split for folder in folders if (split := _SPLIT_OF.get(folder.name.lower()))}
-    if shared_task := [folder for folder in folders if folder.name == tree.SHARED_TASK_TEST]:
+    if shared_task := [folder for folder in folders if folder.name == SHARED_TASK_TEST]:
         named = {folder: split for folder, split in named.items() if split != "test"}
         named[shared_task[0]] = "test"
     named_files = {
@@ -180,14 +180,94 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
     for entry in entries:
         if not entry.is_dir():
             yield entry
-        elif has_english and entry.name.lower() in tree.OTHER_LANGUAGES:
+        elif has_english and entry.name.lower() in OTHER_LANGUAGES:
             continue
         elif entry.resolve() not in seen:
             yield from _walk(entry, seen)
 
 
 def _choose_ontonotes(files: list[Path], root: Path, wanted: str) -> list[Path]:
-    others = [file for file in files if not tree.is_ontonotes(file)]
-    chosen = tree.choose([file for file in files if tree.is_ontonotes(file)], root, wanted)
+    others = [file for file in files if not is_ontonotes(file)]
+    chosen = choose([file for file in files if is_ontonotes(file)], root, wanted)
     # Beside the annotations lie scripts and lists of ids.
     return sorted(chosen + list(filter(has_corpus_suffix, others))) if chosen else others
+
+
+WRAPPER = re.compile(
+    r"data|v[0-9]+|conll-?2012(?!-test).*|conll-formatted.*|ontonotes.*", re.IGNORECASE
+)
+"""The folders that stand above the splits."""
+OTHER_LANGUAGES = {"arabic", "chinese"}
+SHARED_TASK_TEST = "conll-2012-test"
+_FILE = re.compile(r"(.+)\.(?:v([0-9]+)_)?(gold|auto)\w*_(conll|skel)", re.IGNORECASE)
+_SHARED_TASK_VERSIONS = {"0", "1", "2", "3", "4", "9"}
+_MENTION_END = re.compile(r"[0-9]\)\s*$")
+
+
+def is_ontonotes(file: Path) -> bool:
+    return bool(_FILE.fullmatch(without_gz(file).name))
+
+
+def choose(files: list[Path], root: Path, wanted: str) -> list[Path]:
+    """One file for each English document that was annotated for coreference."""
+    chosen = _one_of_each(_with_one_test_set(files, root), root, wanted)
+    unannotated = {file for file in chosen if _lacks_coreference_layer(file)}
+    if not unannotated or len(unannotated) == len(chosen):
+        return chosen
+    warn(
+        f"{root}: {len(unannotated):,} of {len(chosen):,} OntoNotes files have no coreference "
+        "layer, and are left out."
+    )
+    return [file for file in chosen if file not in unannotated]
+
+
+def _with_one_test_set(files: list[Path], root: Path) -> list[Path]:
+    """The whole release has the shared task's test set beside a larger one."""
+    folders = {folder for file in files for folder in file.parents if folder.is_relative_to(root)}
+    for folder in sorted(folder for folder in folders if folder.name == SHARED_TASK_TEST):
+        larger = folder.with_name("test")
+        if larger.is_dir():
+            warn(f"{folder}: the shared task's test set is read, and `test` beside it is not.")
+            files = [file for file in files if not file.is_relative_to(larger)]
+    return files
+
+
+def _one_of_each(files: list[Path], root: Path, wanted: str) -> list[Path]:
+    """Gold, auto and skeleton files of one document stand side by side."""
+    versions: dict[tuple[object, ...], dict[str, Path]] = {}
+    for file in files:
+        found = _FILE.fullmatch(without_gz(file).name)
+        folders = [name.lower() for name in file.parent.relative_to(root).parts]
+        if found and not OTHER_LANGUAGES.intersection(folders):
+            # The same document may stand under v4 and v9: the first, v4, has the chains.
+            key = (*(name for name in folders if not WRAPPER.fullmatch(name)), found[1])
+            kind = "skel" if found[4].lower() == "skel" else found[3].lower()
+            versions.setdefault(key, {}).setdefault(kind, file)
+    other = "auto" if wanted == "gold" else "gold"
+    lacking = [kinds for kinds in versions.values() if wanted not in kinds and other in kinds]
+    if lacking and len(lacking) == len(versions):
+        problem = f"there are no *_{wanted}_conll files, only {other} ones."
+        raise InputError(root, None, f"{problem} Use --ontonotes {other}.")
+    if lacking:
+        warn(
+            f"{lacking[0][other]}: {len(lacking)} of {len(versions)} documents have no {wanted} "
+            f"file, so their {other} file is read."
+        )
+    # A skeleton that was never filled in is kept, for the reader to explain.
+    return [kinds.get(wanted) or kinds.get(other) or kinds["skel"] for kinds in versions.values()]
+
+
+def _lacks_coreference_layer(file: Path) -> bool:
+    """The whole release shows this only by an empty last column.
+
+    Every document of the shared task was annotated, even one in which nothing corefers.
+    """
+    found = _FILE.fullmatch(without_gz(file).name)
+    if not found or found[2] in _SHARED_TASK_VERSIONS or SHARED_TASK_TEST in file.parts:
+        return False
+    try:
+        return not any(
+            ")" in text and _MENTION_END.search(text[-20:]) for _, text in read_lines(file)
+        )
+    except InputError:
+        return False  # The reader will report it.

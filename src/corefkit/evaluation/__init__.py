@@ -8,9 +8,8 @@ from corefkit.evaluation.error_analysis import find_errors
 from corefkit.evaluation.folds import cross_validate
 from corefkit.evaluation.responses import score
 from corefkit.evaluation.search import grid_search
-from corefkit.scoring.runs import Runs
 from corefkit.scoring.scores import Scores, conll_f1, score_chains
-from corefkit.scoring.significance import conll_interval, paired_difference
+from corefkit.scoring.significance import Runs, conll_interval, paired_difference
 
 __all__ = [
     "Runs",

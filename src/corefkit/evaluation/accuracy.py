@@ -9,7 +9,7 @@ from corefkit.document import Document
 from corefkit.evaluation.error_analysis import review
 from corefkit.evaluation.responses import Entrant
 from corefkit.evaluation.verdicts import TYPES, Verdict
-from corefkit.formats.arguments import documents_of
+from corefkit.formats.reading import documents_of
 from corefkit.scoring.scores import Scores
 
 

@@ -10,10 +10,9 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.evaluation.folds import Experiment, Folds
 from corefkit.evaluation.responses import Entrant, score, score_system, warn_if_trained_on
-from corefkit.formats.arguments import documents_of
+from corefkit.formats.reading import documents_of
 from corefkit.progress import log
-from corefkit.scoring.runs import Runs
-from corefkit.scoring.significance import Difference, conll_interval, paired_difference
+from corefkit.scoring.significance import Difference, Runs, conll_interval, paired_difference
 from corefkit.systems.base import System, TrainedSystem
 
 _METRICS = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "mentions")

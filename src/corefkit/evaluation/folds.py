@@ -17,8 +17,8 @@ from corefkit.evaluation.responses import score_system
 from corefkit.formats.names import split_part
 from corefkit.progress import log
 from corefkit.scoring.matching import check_match
-from corefkit.scoring.runs import Runs
 from corefkit.scoring.scores import Scores, score_chains
+from corefkit.scoring.significance import Runs
 from corefkit.systems.base import System, TrainedSystem, hold_out
 
 Folds = int | str | Sequence[Mapping[str, list[Document]]]

@@ -1,5 +1,6 @@
 """One module a format: file to `Document`, and back."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from os import PathLike
@@ -7,12 +8,12 @@ from pathlib import Path
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
-from corefkit.formats.findings import Findings
+from corefkit.formats import delimited, raw
+from corefkit.formats.names import without_gz
 from corefkit.formats.output import write
-from corefkit.formats.reading import Reading
-from corefkit.formats.recognition import HEAD_LINES, format_of, last_resort, take_head
-from corefkit.formats.table import ANNOTATED, FORMATS
-from corefkit.formats.text import Line, read_lines, read_text
+from corefkit.formats.reading import Findings, Reading
+from corefkit.formats.table import ANNOTATED, FORMATS, HEAD_LINES, format_of, last_resort, take_head
+from corefkit.formats.text import Line, read_lines, read_text, require_text
 
 __all__ = ["read_file", "read_text", "recognise", "write"]
 
@@ -87,3 +88,104 @@ def _unknown_format(path: Path) -> UnknownFormatError:
         f"this is not CoNLL-2012, CoNLL-U, annotated JSON, brat, WebAnno or text with "
         f"mentions in brackets such as [Ada]₁. {remedy}",
     )
+
+
+_JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines")
+_JSON_OBJECT = re.compile(r'\{\s*"[^"]*"\s*:')
+_JSON_ARRAY = re.compile(r'\[\s*(\{\s*"|"(?:[^"\\]|\\.)*"\s*(,\s*"|\]\s*$))')
+_PANDOC = "Extract its text first, for instance with `pandoc FILE -o text.md`"
+_SAVE_AS = "Extract its text first, for instance by saving it as plain text"
+# What a file is, its suffixes, how it starts, and what to do instead.
+_NOT_PLAIN_TEXT = [
+    ("a PDF", "pdf", r"%PDF-\d", "Extract its text first, for instance with `pdftotext FILE`"),
+    ("an RTF file", "rtf", r"\{\\rtf", _PANDOC),
+    ("a spreadsheet", "xls xlsx ods", r"PK\x03\x04.*xl/workbook", "Save it as CSV first"),
+    ("a Word file", "docx", r"PK\x03\x04.*word/document", _PANDOC),
+    ("a Word file", "doc", r"\udcd0\udccf\x11", _SAVE_AS),
+    ("an OpenDocument or EPUB file", "odt epub", r"PK\x03\x04.*mimetypeapplication/", _PANDOC),
+]
+
+
+def read_any(reading: Reading, format: str | None) -> Iterator[Document]:
+    """The file's documents. Those of raw text come untokenised."""
+    path, findings = reading.path, reading.findings
+    head, rest, is_cut_short = _head_and_rest(path)
+    format, lines = format or _format_of(head, reading), chain(head, rest)
+    if format == "jsonl":
+        yield from raw.read_json(lines, reading, named_by_line=True)
+    elif format in FORMATS and not FORMATS[format].annotated:
+        yield from FORMATS[format].read(lines, reading)
+    else:
+        # Where each document keeps its rows, an undecodable one need not end the whole file.
+        by_document = findings.keep_going and format in ("conll", "conllu")
+        checked = lines if by_document else (require_text(path, line) for line in lines)
+        if is_cut_short and format in FORMATS:  # `documents_in` would look ahead to the fault.
+            documents = FORMATS[format].read(checked, reading)
+        else:
+            documents = documents_in(checked, path, format, findings)
+        for document in documents:
+            with findings.carrying_on():
+                if by_document and (source := document.source):
+                    require_text(path, Line(source.line or 1, "".join(source.rows.lines)))
+                yield document
+
+
+def _head_and_rest(path: Path) -> tuple[list[Line], Iterator[Line], bool]:
+    """A fault among the first lines is raised only once the lines before it have been used."""
+    lines = read_lines(path, checked=False)
+    faults: list[InputError] = []
+
+    def until_fault() -> Iterator[Line]:
+        try:
+            while line := next(lines, None):
+                yield line
+        except InputError as error:
+            faults.append(error)
+
+    def rest() -> Iterator[Line]:
+        if faults:
+            raise faults[0]
+        yield from lines
+
+    return take_head(until_fault()), rest(), bool(faults)
+
+
+def _format_of(head: list[Line], reading: Reading) -> str | None:
+    """None leaves it to the readers to refuse a corpus file that is in no format."""
+    suffix = without_gz(reading.path).suffix.lower()
+    start = "".join(line.text for line in head)[:100_000].lstrip()
+    for what, suffixes, signature, remedy in _NOT_PLAIN_TEXT:
+        if suffix[1:] in suffixes.split() or re.match(signature, start, re.DOTALL):
+            raise reading.error(None, f"this is {what}, which corefkit does not read. {remedy}.")
+    if start.startswith("version https://git-lfs"):
+        return None
+    if _JSON_ARRAY.match(start):
+        return "json"
+    if suffix in _JSON_LINES_SUFFIXES and start.startswith("{"):
+        return "jsonl"
+    if _JSON_OBJECT.match(start):
+        return "jsonl" if _JSON_OBJECT.match(start.partition("\n")[0]) else "json"
+    annotated = format_of(head, reading.path)
+    if annotated == "gap" or _is_table(head, reading.text_field or "text", suffix):
+        return "tsv" if suffix == ".tsv" else "csv"
+    if annotated or suffix.endswith("conllu"):
+        return annotated
+    if suffix in _JSON_LINES_SUFFIXES:
+        return "jsonl"
+    if suffix in (".csv", ".tsv", ".json"):
+        return suffix[1:]
+    return "csv" if reading.text_field and not suffix else "text"
+
+
+def _is_table(head: list[Line], text_field: str, suffix: str) -> bool:
+    """Whether it starts with a header that names the text column, and rows of the same width."""
+    first, *rows = [line for line in head[:20] if line.text.strip()] or [Line(1, "")]
+    if (header := delimited.as_header(first, text_field)) is None:
+        return False
+    if suffix in (".csv", ".tsv"):
+        return True
+    # Prose can begin "Pictures, text, and sound", so a header must have no space after its commas.
+    width, delimiter = len(header.names), header.delimiter
+    if width < 2 or not header.names[-1] or f"{delimiter} " in first.text or not rows:
+        return False
+    return len(delimited.cells_of(rows[0], delimiter)) == width or rows[0].text.count('"') % 2 == 1

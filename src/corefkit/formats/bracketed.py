@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from corefkit.document import Document, Source, Span
-from corefkit.formats import limits, standoff
+from corefkit.formats import standoff
 from corefkit.formats.brackets import marks_by_word, nesting_spans
-from corefkit.formats.findings import Findings
-from corefkit.formats.reading import Reading
-from corefkit.formats.text import Line
+from corefkit.formats.reading import Findings, Reading
+from corefkit.formats.text import MAX_NESTING, Line
 
 _DIGITS, _SUBSCRIPTS = "0123456789", "₀₁₂₃₄₅₆₇₈₉"
 _ID = r"\#?(?:[ec]|(?:cluster|chain|entity)[-_ ]?)?[0-9]{1,9}"
@@ -105,7 +104,7 @@ def _pair_brackets(
             mentions.append((int(re.sub("[^0-9]", "", digits)), (start, position)))
         elif opened:
             opened.pop()
-        if len(opened) > limits.NESTING:
+        if len(opened) > MAX_NESTING:
             raise reading.too_deep(line, "mentions")
     for start, number in opened:
         replacements[start] = start + 1, ""

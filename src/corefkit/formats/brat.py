@@ -7,10 +7,9 @@ from pathlib import Path
 
 from corefkit.document import Document, Source
 from corefkit.formats import standoff
-from corefkit.formats.findings import Findings
 from corefkit.formats.names import without_gz
-from corefkit.formats.reading import LOOKS_LIKE_CHAINS, Reading, quoted
-from corefkit.formats.relations import is_identity
+from corefkit.formats.reading import LOOKS_LIKE_CHAINS, Findings, Reading, quoted
+from corefkit.formats.standoff import is_identity
 from corefkit.formats.text import Line, read_text
 
 MENTION = re.compile(

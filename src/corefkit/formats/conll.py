@@ -5,14 +5,144 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from corefkit.document import Document, FileSyntax, Source, Span
-from corefkit.formats import conll_layouts as layouts
-from corefkit.formats.brackets import BracketMatcher
-from corefkit.formats.conll_layouts import Layout, Row, split_cells
-from corefkit.formats.names import UNKNOWN, known_speakers, unescape, with_part
-from corefkit.formats.reading import FileRows, Reading, quoted
+from corefkit.formats.brackets import (
+    Bracket,
+    BracketMatcher,
+    as_cell,
+    line_end,
+    marks_by_word,
+    nesting_chains,
+    own_rows,
+    parse_brackets,
+    sentences_to_write,
+    whole_lines,
+)
+from corefkit.formats.names import (
+    PADDING,
+    UNKNOWN,
+    is_number,
+    known_speakers,
+    split_part,
+    unescape,
+    with_part,
+)
+from corefkit.formats.reading import FileRows, Findings, Reading, quoted
 from corefkit.formats.text import Line
+
+_CELL = re.compile(r"[^ \t\r\n]+")
+_ROWS_SAMPLED = 50
+_NO_WORD = re.compile(r"[0-9]+[-.][0-9]+")
+_DIALECTS = (
+    (re.compile(r"(?<![^(|)])([0-9]+)\*"), r"\1"),  # GICoref stars some mentions: `(1*)`.
+    (re.compile(r"(?<=\))_(?=.)|(?<=.)_(?=\()"), "|"),  # SACR joins brackets with `_`: `3)_2)`.
+)
+
+
+class Row(NamedTuple):
+    line: Line
+    cells: list[str]
+
+
+class Layout(NamedTuple):
+    """Which column holds what, counted from 0. Coreference is always the last."""
+
+    fewest_cells: int
+    word: int
+    number: int | None = None
+    name: int | None = None
+    part: int | None = None
+
+    def fits(self, cells: list[str]) -> bool:
+        return (
+            len(cells) >= self.fewest_cells
+            and (self.number is None or is_number(cells[self.number]))
+            and (self.part is None or is_number(cells[self.part].removeprefix("-")))
+        )
+
+
+ONTONOTES = Layout(4, name=0, part=1, number=2, word=3)
+DEPENDENCIES = Layout(10, number=0, word=1)
+GUM = Layout(2, number=0, word=1)
+NAME_FIRST = Layout(4, name=0, number=1, word=2)
+WORDS_ONLY = Layout(1, word=0)
+LAYOUTS = (ONTONOTES, DEPENDENCIES, GUM, NAME_FIRST)
+"""In the order in which they are tried. `WORDS_ONLY` takes whatever fits none."""
+
+
+def layout_of(rows: list[Row]) -> Layout:
+    """The layout that most rows fit, so that a damaged row is blamed and not its neighbours."""
+    sample = [row.cells for row in rows[:_ROWS_SAMPLED]]
+    fitting = (layout for layout in LAYOUTS if 2 * sum(map(layout.fits, sample)) > len(sample))
+    return next(fitting, WORDS_ONLY)
+
+
+def split_cells(text: str) -> list[str]:
+    """A row's cells, or none if it has no word. Between tabs, a word may have a space in it."""
+    # str.split is quicker than the pattern, but would also split a word at a no-break space.
+    plain = text.rstrip("\r\n").replace("\t", " ").isprintable()
+    cells = text.split() if plain or text.isspace() else _CELL.findall(text)
+    if cells and cells[0].startswith("#") and not (len(cells) == 2 and is_coreference(cells[1])):
+        return []
+    if len(cells) >= DEPENDENCIES.fewest_cells and _is_range_or_empty_node(cells):
+        return []
+    if " " in text and "\t" in text:
+        tabbed = [cell for piece in text.split("\t") if (cell := piece.strip(PADDING))]
+        numbered = ONTONOTES.fits(tabbed) or (len(tabbed) > 2 and GUM.fits(tabbed))
+        if numbered and " " not in tabbed[-1]:
+            return tabbed
+    return cells
+
+
+def _is_range_or_empty_node(cells: list[str]) -> bool:
+    """One that carries a bracket stays a row, so that it is refused and not lost."""
+    numbered = _NO_WORD.fullmatch(cells[0]) and not ONTONOTES.fits(cells)
+    return bool(numbered) and cells[-1] in UNKNOWN
+
+
+def is_coreference(cell: str) -> bool:
+    return cell in UNKNOWN or chain_brackets(cell) is not None
+
+
+def chain_brackets(cell: str) -> list[Bracket] | None:
+    """Chains are numbers, or GUM's `person-4`. `(PERSON)` and `(ARG0*` belong to other columns."""
+    if "*" in cell or "_" in cell:
+        for dialect, usual in _DIALECTS:
+            cell = dialect.sub(usual, cell)
+    brackets = None if "*" in cell else parse_brackets(cell)
+    if brackets and all(any(map(str.isdigit, bracket.label)) for bracket in brackets):
+        return brackets
+    return None
+
+
+def _empty_cells(rows: list[Row], layout: Layout) -> frozenset[int]:
+    """The words with nothing in the coreference column, which splitting a row cannot show."""
+    last_cells = {row.cells[-1] for row in rows}
+    bracketed = {cell for cell in last_cells if chain_brackets(cell)}
+    if any("*" in cell for cell in last_cells) and not (bracketed or last_cells & UNKNOWN):
+        return frozenset(range(len(rows)))  # The rows end at OntoNotes' entities or arguments.
+    no_words = layout is WORDS_ONLY and all(map(is_coreference, last_cells))
+    whole = 1 if no_words else layout.word + 2  # The width of a row with a coreference cell.
+    is_marked = [row.cells[-1] in bracketed and len(row.cells) >= whole for row in rows]
+    marked = [row for row, mark in zip(rows, is_marked, strict=True) if mark]
+    plain = {at: row for at, row in enumerate(rows) if not is_marked[at]}
+    plain_width = max((len(row.cells) for row in plain.values()), default=0)
+    tab_last = {at for at, row in plain.items() if _ends_in_tab(row)}
+    # LitBank leaves the cell empty after a last tab. Where an editor has trimmed that tab, the
+    # rows without brackets are the narrower ones.
+    by_tabs = tab_last == plain.keys() and "-" not in last_cells
+    if marked:
+        by_tabs = by_tabs and plain_width > whole and not any(map(_ends_in_tab, marked))
+    if by_tabs or plain_width < min((len(row.cells) for row in marked), default=whole):
+        return frozenset(plain)
+    return frozenset(at for at in tab_last if len(rows[at].cells) < whole)
+
+
+def _ends_in_tab(row: Row) -> bool:
+    return row.line.text.rstrip(" \r\n").endswith("\t")
+
 
 BEGIN = re.compile(r"\s*#\s*begin\s+document\b(.*)", re.IGNORECASE)
 END = re.compile(r"\s*#\s*end\s+document\b", re.IGNORECASE)
@@ -61,7 +191,7 @@ def _parts(block: list[Line]) -> Iterator[list[Row]]:
     start = 0
     has_header = any(map(BEGIN.match, others))
     bounded = has_header and any(map(END.match, others))
-    layout = layouts.layout_of([row for row in rows if row.cells])
+    layout = layout_of([row for row in rows if row.cells])
     if not bounded and layout.part is not None:
         # Under a header, the first column may change within a document.
         columns = slice(1, 2) if has_header else slice(0, 2)
@@ -75,15 +205,15 @@ def _parts(block: list[Line]) -> Iterator[list[Row]]:
 
 def _document(block: list[Row], reading: Reading) -> Document:
     rows = [row for row in block if row.cells]
-    layout = layouts.layout_of(rows)
+    layout = layout_of(rows)
     _refuse_other_kinds(rows, layout, reading)
     _check_rows(rows, layout, reading)
     name = _name(block, rows, layout, reading)
     word_rows = [at for at, row in enumerate(block) if row.cells]
     word_lines = [row.line.number for row in rows]
     lines = [row.line.text for row in block]
-    empty_cells = layouts.empty_cells(rows, layout)
-    only_words = layout is layouts.WORDS_ONLY and bool(empty_cells)
+    empty_cells = _empty_cells(rows, layout)
+    only_words = layout is WORDS_ONLY and bool(empty_cells)
     # Every row now has its coreference cell last, so that the others can be counted.
     rows = [
         Row(row.line, [*row.cells, ""]) if at in empty_cells else row for at, row in enumerate(rows)
@@ -102,7 +232,7 @@ def _document(block: list[Row], reading: Reading) -> Document:
             None if only_words else ConllRows(name, lines, word_rows, empty_cells),
         ),
     )
-    if layout is layouts.ONTONOTES:
+    if layout is ONTONOTES:
         document.speakers = known_speakers(_column(rows, _SPEAKER))
         document.syntax = _syntax(rows, word_lines, reading)
         _note_joined_parts(rows, len(starts), reading)
@@ -155,7 +285,7 @@ def _refuse_other_kinds(rows: list[Row], layout: Layout, reading: Reading) -> No
 
 def _check_rows(rows: list[Row], layout: Layout, reading: Reading) -> None:
     for row in rows:
-        if not layout.fits(row.cells) or (layout is layouts.WORDS_ONLY and len(row.cells) > 2):
+        if not layout.fits(row.cells) or (layout is WORDS_ONLY and len(row.cells) > 2):
             raise reading.error(
                 row.line.number,
                 f"{quoted(row.line.text.strip())} is not a CoNLL-2012 row. Expected the name, "
@@ -218,7 +348,7 @@ def _check_widths(rows: list[Row], starts: list[int], reading: Reading) -> None:
 
 def _words(rows: list[Row], layout: Layout) -> list[str]:
     words = [unescape(word) for word in _column(rows, layout.word)]
-    if layout is layouts.WORDS_ONLY and len(words) > 1 and len(set(words)) == 1:
+    if layout is WORDS_ONLY and len(words) > 1 and len(set(words)) == 1:
         return ["_"] * len(words)  # The column names the document: there are no words.
     return words
 
@@ -260,7 +390,7 @@ def _chains(rows: list[Row], reading: Reading) -> Iterable[list[Span]]:
             continue
         # In CLIN26's files, the words inside a mention carry its chain's bare number.
         cell = "|".join(piece for piece in cells[-1].split("|") if not matcher.is_open(piece))
-        brackets = layouts.chain_brackets(cell) if cell else []
+        brackets = chain_brackets(cell) if cell else []
         if brackets is None:
             reading.refuse(
                 line.number,
@@ -276,3 +406,88 @@ def _chain_id(label: str) -> str:
     """GUM writes `person-4-Name`, and not every mention of the chain need give the name."""
     fields = label.split("-")
     return "-".join(fields[:2]) if fields[0].isalpha() and len(fields) > 2 else label
+
+
+def lines_of(document: Document, findings: Findings) -> Iterator[str]:
+    cells = {
+        word: "|".join(str(Bracket(mark.opens, str(mark.chain), mark.closes)) for mark in marks)
+        for word, marks in marks_by_word(nesting_chains(document, findings)).items()
+    }
+    rows = own_rows(document, ConllRows)
+    return _rewritten(document, rows, cells) if rows else _fresh(document, cells, findings)
+
+
+def _header(name: str) -> str:
+    stem, part = split_part(" ".join(name.split()))
+    return f"#begin document ({stem});" + ("" if part is None else f" part {part:03}")
+
+
+def _rewritten(document: Document, rows: ConllRows, cells: dict[int, str]) -> Iterator[str]:
+    lines = whole_lines(rows)
+    end = line_end(lines[0])
+    blank = _blank_cell(rows)
+    for word, at in enumerate(rows.word_rows):
+        cell = cells.get(word, blank)
+        if word in rows.empty_cells:
+            lines[at] = _append_cell(lines[at], cell)
+        else:
+            head, _, tail = _last_cell(lines[at])
+            lines[at] = head + cell + tail
+    # Scorers pair documents by their headers, so a missing or nameless one is filled in.
+    headers = [(at, found[1]) for at, line in enumerate(lines) if (found := BEGIN.match(line))]
+    if not headers:
+        lines.insert(0, _header(document.name) + end)
+    elif not headers[0][1].strip() or document.name != rows.name:
+        lines[headers[0][0]] = _header(document.name) + end
+    if not any(map(END.match, lines)):
+        lines += [end] * bool(lines[-1].strip()) + ["#end document" + end]
+    return iter(lines)
+
+
+def _last_cell(line: str) -> tuple[str, str, str]:
+    body = line.rstrip(PADDING)
+    start = max(body.rfind(" "), body.rfind("\t")) + 1
+    return line[:start], body[start:], line[len(body) :]
+
+
+def _blank_cell(rows: ConllRows) -> str:
+    """What this file writes on a word that starts and ends no mention."""
+    lines = [rows.lines[at] for at in rows.word_rows]
+    cells = {_last_cell(line)[1] for at, line in enumerate(lines) if at not in rows.empty_cells}
+    # A cell may stay empty, as in LitBank, only where a last tab shows that it is there.
+    if rows.empty_cells and all("\t" in _last_cell(lines[at])[2] for at in rows.empty_cells):
+        cells.add("")
+    return next((blank for blank in ("-", "_", "") if blank in cells), "-")
+
+
+def _append_cell(line: str, cell: str) -> str:
+    return line.rstrip(PADDING) + ("\t" if "\t" in line else " ") + cell + line_end(line)
+
+
+def _fresh(document: Document, cells: dict[int, str], findings: Findings) -> Iterator[str]:
+    stem, part = split_part(document.name)
+    name = re.sub(r"\s|^#|^$", "_", stem)
+    syntax = document.syntax or FileSyntax()
+    count = len(document.words)
+    tags = syntax.tags or ["-"] * count
+    parse_bits = syntax.parse_bits or ["-"] * count
+    speakers = document.speakers or [None] * count
+    entities = ["*"] * count
+    for start, end, label in syntax.entities or []:
+        entities[start] = f"({label}{entities[start]}"
+        entities[end - 1] += ")"
+
+    yield _header(document.name) + "\n"
+    for start, end in sentences_to_write(document, findings):
+        for at in range(start, end):
+            word, tag, speaker = (
+                as_cell(value, document, findings)
+                for value in (document.words[at], tags[at], speakers[at] or "-")
+            )
+            entity = re.sub(r"^(\([^(*]+)\*\)$", r"\1)", entities[at])
+            yield (
+                f"{name}\t{part or 0}\t{at - start}\t{word}\t{tag}\t{parse_bits[at]}\t-\t-\t-\t"
+                f"{speaker}\t{entity}\t{cells.get(at, '-')}\n"
+            )
+        yield "\n"
+    yield "#end document\n"

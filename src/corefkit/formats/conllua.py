@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from corefkit.document import Document, FileSyntax, Source, Span
-from corefkit.formats import conllu, limits
+from corefkit.formats import conllu
 from corefkit.formats.names import PADDING, UNKNOWN, is_number, known_speakers
 from corefkit.formats.reading import DISCONTINUOUS, Reading, quoted
-from corefkit.formats.text import Line
+from corefkit.formats.text import MAX_NESTING, Line
 
 SIGN = re.compile(r"#\s*global\.columns\s*=.*\bIDENTITY\b|.*\s\)*\(EntityID=", re.IGNORECASE)
 _USUAL_COLUMNS = "id form lemma upos xpos feats head deprel deps misc identity"
@@ -115,7 +115,7 @@ def _markables(rows: list[_Row], reading: Reading) -> Iterator[tuple[Span, dict[
                 yield (start, at + 1), features
             else:
                 reading.refuse(line, "a markable is closed here but was never opened. Mend it.")
-        if len(opened) > limits.NESTING:
+        if len(opened) > MAX_NESTING:
             raise reading.too_deep(line, "mentions")
     for start, _ in opened:
         reading.refuse(rows[start][0], "a markable is opened here but never closed. Add its `)`.")

@@ -7,10 +7,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from corefkit.document import Document
-from corefkit.formats import limits
 from corefkit.formats.raw import choose_a_field, document_of, field_named
 from corefkit.formats.reading import Reading, quoted
-from corefkit.formats.text import Line, require_text
+from corefkit.formats.text import MAX_LINE_CHARACTERS, Line, require_text
 
 _DELIMITERS = "\t,;|"
 _HEADER_WITHIN = 20  # A spreadsheet may have a title and notes above its header.
@@ -107,7 +106,7 @@ def _rows(
     lines: Iterator[Line], delimiter: str, padded: bool
 ) -> Iterator[tuple[Line, list[str] | None]]:
     """Each row, which may span several lines, with its cells. None stands for broken quoting."""
-    csv.field_size_limit(limits.LINE_CHARACTERS)
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
     to_read_again: deque[Line] = deque()
     taken: list[Line] = []
 

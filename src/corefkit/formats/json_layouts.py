@@ -9,7 +9,7 @@ from corefkit.formats import bracketed, standoff
 from corefkit.formats.json_records import Record, is_table
 from corefkit.formats.names import with_part
 from corefkit.formats.reading import quoted
-from corefkit.formats.relations import is_identity
+from corefkit.formats.standoff import is_identity
 
 TASK_KEYS = ("annotations", "completions", "predictions")
 TOKEN_KEYS = ("tokens", "words", "document")

@@ -11,13 +11,11 @@ from typing import TextIO
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
-from corefkit.files import atomic_file, atomic_folder
+from corefkit.files import atomic_file, atomic_folder, contents
 from corefkit.formats import brat
-from corefkit.formats.arguments import documents_of
 from corefkit.formats.conllu import ConlluRows
-from corefkit.formats.findings import Findings
 from corefkit.formats.names import file_stem, without_gz
-from corefkit.formats.reading import quoted
+from corefkit.formats.reading import Findings, documents_of, quoted
 from corefkit.formats.table import FORMATS, WRITTEN
 
 
@@ -110,7 +108,7 @@ def _to_brat_pair(documents: list[Document], path: Path, findings: Findings) -> 
 
 
 def _to_folder(documents: Iterator[Document], path: Path, format: str, findings: Findings) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+    if path.exists() and (not path.is_dir() or contents(path)):
         problem = "this exists, and may hold corrections. Name a new or empty folder."
         raise InputError(path, None, problem)
     files_of, taken = FORMATS[format].files, set()

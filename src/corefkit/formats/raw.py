@@ -5,21 +5,21 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from corefkit.document import Document, Source
-from corefkit.formats import jsonl, limits
+from corefkit.formats import jsonl
 from corefkit.formats.json_layouts import TASK_KEYS, TOKEN_KEYS
 from corefkit.formats.json_records import Record, is_table, records
 from corefkit.formats.reading import Reading, quoted
-from corefkit.formats.text import Line, require_text
+from corefkit.formats.text import MAX_LINE_CHARACTERS, Line, require_text
 
 
 def read_prose(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
     pieces, size = [], 0
     for line in lines:
         pieces.append(require_text(reading.path, line).text)
-        if (size := size + len(line.text)) > limits.LINE_CHARACTERS:
+        if (size := size + len(line.text)) > MAX_LINE_CHARACTERS:
             raise reading.error(
                 line.number,
-                f"the text is over the limit of {limits.LINE_CHARACTERS:,} characters for one "
+                f"the text is over the limit of {MAX_LINE_CHARACTERS:,} characters for one "
                 "document. Split it into several files, or into JSON Lines.",
             )
     yield Document(reading.name, [], text="".join(pieces), source=Source(str(reading.path)))

@@ -1,17 +1,74 @@
 """The state of reading one file, and the checks that documents of every format pass."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 
 from corefkit.document import Chains, Document, Span
-from corefkit.errors import InputError
-from corefkit.formats import limits
-from corefkit.formats.findings import Findings
+from corefkit.errors import CorefkitError, InputError, warn
 from corefkit.formats.names import genre_of, without_gz
-from corefkit.formats.text import Line
+from corefkit.formats.text import (
+    MAX_DOCUMENT_LINES,
+    MAX_NESTING,
+    MAX_ROW_CHARACTERS,
+    MAX_SENTENCE_WORDS,
+    MAX_WORD_CHARACTERS,
+    Line,
+)
+
+
+@dataclass
+class Findings:
+    """Problems and notes from any number of files.
+
+    The first problem is raised, unless `keep_going` asks for a list of them all.
+    """
+
+    keep_going: bool = False
+    problems: list[InputError] = field(default_factory=list)
+    _counts: Counter[str] = field(default_factory=Counter)
+    _first_places: dict[str, str] = field(default_factory=dict)
+
+    def refuse(self, error: InputError) -> None:
+        if not self.keep_going:
+            raise error
+        self.problems.append(error)
+
+    @contextmanager
+    def carrying_on(self) -> Iterator[None]:
+        """With `keep_going`, a problem in the block ends that block and nothing more."""
+        try:
+            yield
+        except InputError as error:
+            self.refuse(error)
+
+    def note(self, place: str, message: str, count: int = 1) -> None:
+        """Record that something was left out or changed. Equal messages are counted together."""
+        if count:
+            self._counts[message] += count
+            self._first_places.setdefault(message, place)
+
+    @property
+    def entries(self) -> list[tuple[str, str, int]]:
+        """The notes as arguments of `note`, to add them to those of another process."""
+        return [(self._first_places[text], text, count) for text, count in self._counts.items()]
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"{self._first_places[message]}: {message}"
+            + (f" ({count:,} times in all)." if count > 1 else ".")
+            for message, count in self._counts.items()
+        ]
+
+    def warn(self) -> None:
+        for note in self.notes:
+            warn(note)
+
 
 DISCONTINUOUS = "a discontinuous mention is read as one span, from its first word to its last"
 NOT_READ = "looks like coreference but was not understood, so its document is read with no links"
@@ -69,16 +126,16 @@ class Reading:
 
     def keep(self, block: list[Line], line: Line) -> None:
         """Add a line to those of one document, within the limits."""
-        if len(line.text) > limits.ROW_CHARACTERS:
+        if len(line.text) > MAX_ROW_CHARACTERS:
             raise self.error(
                 line.number,
-                f"the line is over the limit of {limits.ROW_CHARACTERS:,} characters. "
+                f"the line is over the limit of {MAX_ROW_CHARACTERS:,} characters. "
                 "Check the file's line ends and its format.",
             )
-        if len(block) >= limits.DOCUMENT_LINES:
+        if len(block) >= MAX_DOCUMENT_LINES:
             raise self.error(
                 line.number,
-                f"the document is over the limit of {limits.DOCUMENT_LINES:,} lines. "
+                f"the document is over the limit of {MAX_DOCUMENT_LINES:,} lines. "
                 "Split it into several.",
             )
         block.append(line)
@@ -88,18 +145,18 @@ class Reading:
     ) -> Document:
         """Check a document against the limits, and give it its chains, taken in file order."""
         for word, line in zip(document.words, word_lines, strict=True):
-            if len(word) > limits.WORD_CHARACTERS:
+            if len(word) > MAX_WORD_CHARACTERS:
                 self.refuse(
                     line,
                     f"a word of {len(word):,} characters is over the limit of "
-                    f"{limits.WORD_CHARACTERS:,}. Check how the text was tokenised.",
+                    f"{MAX_WORD_CHARACTERS:,}. Check how the text was tokenised.",
                 )
         for start, end in document.sentence_spans if document.sentence_starts else []:
-            if end - start > limits.SENTENCE_WORDS:
+            if end - start > MAX_SENTENCE_WORDS:
                 self.refuse(
                     word_lines[start],
                     f"a sentence of {end - start:,} words is over the limit of "
-                    f"{limits.SENTENCE_WORDS:,}. Mark the sentence breaks.",
+                    f"{MAX_SENTENCE_WORDS:,}. Mark the sentence breaks.",
                 )
         chains = [list(chain) for chain in chains]
         zeros = [start for chain in chains for start, end in chain if start == end]
@@ -121,13 +178,13 @@ class Reading:
 
     def check_nesting(self, depths: Iterable[int], lines: Sequence[int], what: str) -> None:
         for depth, line in zip(depths, lines, strict=False):
-            if depth > limits.NESTING:
+            if depth > MAX_NESTING:
                 raise self.too_deep(line, what)
 
     def too_deep(self, line: int, what: str) -> InputError:
         return self.error(
             line,
-            f"{what} are nested deeper than the limit of {limits.NESTING}. "
+            f"{what} are nested deeper than the limit of {MAX_NESTING}. "
             "Check that each one is closed where it ends.",
         )
 
@@ -149,3 +206,16 @@ def quoted(value: object) -> str:
     """A piece of the user's file, short and printable enough for a message."""
     shown = repr(value)
     return shown if len(shown) <= 60 else f"{shown[:57]}..."
+
+
+def documents_of(given: object, action: str) -> Iterator[Document]:
+    """One document or many. A resolver's result stands for the document that it holds."""
+    is_many = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+    for item in given if is_many else [given]:  # type: ignore[attr-defined]
+        document = getattr(item, "document", item)
+        if not isinstance(document, Document):
+            raise CorefkitError(
+                f"cannot {action} {quoted(document)}. Give the documents that `corefkit.read` "
+                "returns, or a resolver's results."
+            )
+        yield document

@@ -2,15 +2,52 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from corefkit.document import Chains, Document, Source, Span
-from corefkit.formats import limits
 from corefkit.formats.reading import DISCONTINUOUS, Reading, quoted
-from corefkit.formats.relations import linked_chains
+from corefkit.formats.text import MAX_DOCUMENT_LINES, MAX_ROW_CHARACTERS, MAX_SENTENCE_WORDS
+
+Key = TypeVar("Key", bound=Hashable)
+
+_OTHER_RELATION = re.compile(
+    r"bridg|part|member|subset|split|meronym|near|element|instance|expletive|associat|^no[nt]",
+    re.IGNORECASE,
+)
+_IDENTITY = re.compile(
+    r"co.?ref|anaph|cataph|anteced|ident|equiv|same|alias|appos|refer|^(ana|cata|pred|disc)$",
+    re.IGNORECASE,
+)
+
+
+def is_identity(label: str) -> bool | None:
+    """Whether a link with this label joins mentions of one thing. None if the label is new."""
+    if _OTHER_RELATION.search(label):
+        return False
+    return True if _IDENTITY.search(label) else None
+
+
+def linked_chains(spans: Mapping[Key, Span], links: Iterable[tuple[Key, Key]]) -> Chains:
+    """Mentions that links connect, then singletons: a span marked twice stays with its links."""
+    parent = {key: key for key in spans}
+
+    def root(key: Key) -> Key:
+        while parent[key] != key:
+            parent[key] = parent[parent[key]]
+            key = parent[key]
+        return key
+
+    for first, second in links:
+        parent[root(first)] = root(second)
+    chains = defaultdict(list)
+    for key, span in spans.items():
+        chains[root(key)].append(span)
+    return sorted(chains.values(), key=lambda chain: len(chain) == 1)
+
 
 # spaCy's tokeniser takes quadratic time over a run with no space in it.
 _LONGEST_RUN_TO_SPLIT = 200
@@ -153,7 +190,7 @@ def _span_in(text: str, mention: Marked, extra: list[int]) -> Span | None:
     pieces = [(a - bisect_left(extra, a), b - bisect_left(extra, b)) for a, b in mention.pieces]
     if any(not 0 <= start < end <= len(text) for start, end in pieces):
         return None
-    if sum(end - start for start, end in pieces) > limits.ROW_CHARACTERS:
+    if sum(end - start for start, end in pieces) > MAX_ROW_CHARACTERS:
         return None
     words = " ".join(text[start:end] for start, end in pieces).split()
     if not words or words != mention.text.split():
@@ -166,7 +203,7 @@ def _is_tokenised(text: str) -> bool:
     apart = len(re.findall(r"(?<= )[.,](?!\S)", text))
     attached = len(re.findall(r"[a-z]{2}(?:[,?!](?!\S)|\.[ \t]*$)", text, re.MULTILINE))
     longest_line = max(map(len, text.splitlines()), default=0)
-    return apart > 5 * attached and longest_line <= 2 * limits.SENTENCE_WORDS
+    return apart > 5 * attached and longest_line <= 2 * MAX_SENTENCE_WORDS
 
 
 def _words(
@@ -179,8 +216,8 @@ def _words(
         lengths = [len(run[0])] if whole else [len(token) for token in _tokeniser()(run[0])]
         inside = cuts[bisect_right(cuts, run.start()) : bisect_left(cuts, run.end())]
         offsets += pairwise(sorted({*accumulate(lengths, initial=run.start()), *inside}))
-        if len(offsets) > limits.DOCUMENT_LINES:
-            problem = f"the text is over the limit of {limits.DOCUMENT_LINES:,} words. Split it."
+        if len(offsets) > MAX_DOCUMENT_LINES:
+            problem = f"the text is over the limit of {MAX_DOCUMENT_LINES:,} words. Split it."
             raise reading.error(source.line, problem)
     return offsets
 

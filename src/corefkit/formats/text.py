@@ -13,7 +13,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corefkit.errors import InputError
-from corefkit.formats import limits
+
+# Each limit on the input lies far above real corpora. The manual lists them.
+MAX_FILE_CHARACTERS = 500_000_000
+MAX_LINE_CHARACTERS = 20_000_000  # JSON Lines holds a whole document on one line.
+MAX_ROW_CHARACTERS = 200_000
+MAX_DOCUMENT_LINES = 1_000_000
+MAX_SENTENCE_WORDS = 10_000
+MAX_WORD_CHARACTERS = 5_000
+MAX_NESTING = 200
+
 
 STANDARD_INPUT = Path("<stdin>")
 """Stands for standard input wherever a path is read."""
@@ -51,19 +60,19 @@ def read_lines(path: Path, *, checked: bool = True) -> Iterator[Line]:
     try:
         with ExitStack() as opened:
             stream = _open(path, opened)
-            while text := stream.readline(limits.LINE_CHARACTERS + 1):
+            while text := stream.readline(MAX_LINE_CHARACTERS + 1):
                 number += 1
                 characters += len(text)
                 if checked:
                     require_text(path, Line(number, text))
-                if len(text) > limits.LINE_CHARACTERS:
+                if len(text) > MAX_LINE_CHARACTERS:
                     raise InputError(
                         path,
                         number,
-                        f"the line is over the limit of {limits.LINE_CHARACTERS:,} characters. "
+                        f"the line is over the limit of {MAX_LINE_CHARACTERS:,} characters. "
                         "Check its line ends, or split the document.",
                     )
-                if characters > limits.FILE_CHARACTERS:
+                if characters > MAX_FILE_CHARACTERS:
                     raise _too_large(path)
                 # Files joined with `cat` have a byte-order mark wherever one of them began.
                 yield Line(number, text.removeprefix("\ufeff"))
@@ -89,7 +98,7 @@ def _open(path: Path, opened: ExitStack) -> io.TextIOWrapper:
         if sys.stdin is None:
             raise InputError(path, None, "standard input is closed. Name a file to read.")
         binary = opened.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115
-    elif path.stat().st_size > limits.FILE_CHARACTERS:
+    elif path.stat().st_size > MAX_FILE_CHARACTERS:
         raise _too_large(path)
     else:
         binary = opened.enter_context(path.open("rb"))
@@ -99,14 +108,14 @@ def _open(path: Path, opened: ExitStack) -> io.TextIOWrapper:
             # Unpacking once, to nowhere, is far quicker than reading lines up to the limit. Damage
             # is reported when reading gets there, so that the lines before it can be used.
             with suppress(*_GZIP_ERRORS), gzip.open(path) as whole:
-                if whole.seek(limits.FILE_CHARACTERS + 1) > limits.FILE_CHARACTERS:
+                if whole.seek(MAX_FILE_CHARACTERS + 1) > MAX_FILE_CHARACTERS:
                     raise _too_large(path)
     encoding = json.detect_encoding(binary.peek(4))
     return opened.enter_context(io.TextIOWrapper(binary, encoding, "surrogateescape", newline=""))
 
 
 def _too_large(path: Path) -> InputError:
-    size = limits.FILE_CHARACTERS // 1_000_000
+    size = MAX_FILE_CHARACTERS // 1_000_000
     return InputError(
         path, None, f"the file is over the limit of {size} MB. Split it, and name the folder."
     )

@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from corefkit.document import Chains, Document, Source, Span
+from corefkit.formats.brackets import as_cell, sentences_to_write
 from corefkit.formats.names import PADDING
-from corefkit.formats.reading import LOOKS_LIKE_CHAINS, Reading, quoted
-from corefkit.formats.relations import is_identity, linked_chains
+from corefkit.formats.reading import LOOKS_LIKE_CHAINS, Findings, Reading, quoted
+from corefkit.formats.standoff import is_identity, linked_chains, text_of
 from corefkit.formats.text import Line
 
 FORMAT = re.compile(r"\s*#\s*FORMAT\s*=\s*WebAnno", re.IGNORECASE)
@@ -233,3 +235,44 @@ def _link_ends(source: str, row: _Row) -> tuple[str, str] | None:
         return None
     there = found[1] if found[2] in (None, "0") else found[2]
     return there, row.cells[0] if found[3] in (None, "0") else found[3]
+
+
+_HEADER = (
+    "#FORMAT=WebAnno TSV 3.3\n#T_CH=de.tudarmstadt.ukp.dkpro.core.api.coref.type.CoreferenceLink"
+    "|referenceRelation|referenceType\n\n"
+)
+_RESERVED = re.compile(r"->|[\\\[\]|_;*]")
+
+
+def lines_of(document: Document, findings: Findings) -> Iterator[str]:
+    links = defaultdict(list)
+    for chain, spans in enumerate(document.chains, 1):
+        for place, (start, end) in enumerate(spans, 1):
+            for word in range(start, end):
+                links[word].append((chain, place))
+    text, offsets = text_of(document)
+    # WebAnno is written in Java, which counts a character such as an emoji as two.
+    units = list(accumulate((1 + (character > "\uffff") for character in text), initial=0))
+    yield _HEADER
+    for number, (start, end) in enumerate(sentences_to_write(document, findings), 1):
+        yield f"\n#Sentence.id={' '.join(document.name.split())}#{number}\n"
+        for line in text[offsets[start][0] : offsets[end - 1][1]].split("\n"):
+            escaped = _escaped(line).replace("\t", "\\t").replace("\r", "\\r")
+            yield f"#Text={escaped}\n"
+        for word in range(start, end):
+            cells = [
+                f"{number}-{word - start + 1}",
+                "-".join(str(units[edge]) for edge in offsets[word]),
+                _escaped(as_cell(document.words[word], document, findings)),
+                "|".join(f"*->{chain}-{place}" for chain, place in links[word]) or "_",
+                "|".join(f"*[{chain}]" for chain, _ in links[word]) or "_",
+            ]
+            yield "\t".join(cells) + "\t\n"
+
+
+def _escaped(text: str) -> str:
+    return _RESERVED.sub(r"\\\g<0>", text)
+
+
+def files_of(document: Document, findings: Findings) -> dict[str, str]:
+    return {".tsv": "".join(lines_of(document, findings))}

@@ -7,9 +7,8 @@ import numpy as np
 
 from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError
-from corefkit.formats.heads import head_of
-from corefkit.scoring.alignment import aligned_cells
-from corefkit.scoring.metrics import distinct_chains
+from corefkit.formats.conllu import head_of
+from corefkit.scoring.metrics import aligned_cells, distinct_chains
 from corefkit.scoring.pairing import Pair
 
 MATCHES = ("exact", "head", "partial")

@@ -14,7 +14,7 @@ from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError, warn
 from corefkit.features.probe import probe
 from corefkit.features.registry import choose, source_digest
-from corefkit.formats.arguments import documents_of
+from corefkit.formats.reading import documents_of
 from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.parallel import map_documents
 from corefkit.progress import log

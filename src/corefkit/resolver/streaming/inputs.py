@@ -8,11 +8,10 @@ from pathlib import Path
 from corefkit.corpora.splits import find_splits, list_files, locate
 from corefkit.document import Document, Source
 from corefkit.errors import InputError, warn
-from corefkit.formats.any_file import read_any
+from corefkit.formats import read_any
 from corefkit.formats.brat import text_file_for
-from corefkit.formats.findings import Findings
 from corefkit.formats.names import without_gz
-from corefkit.formats.reading import Reading
+from corefkit.formats.reading import Findings, Reading
 from corefkit.formats.text import STANDARD_INPUT
 from corefkit.progress import log
 

@@ -13,7 +13,7 @@ from typing import TextIO
 import joblib
 
 from corefkit.document import Document
-from corefkit.formats.findings import Findings
+from corefkit.formats.reading import Findings
 from corefkit.parallel import batches, parallel_map
 from corefkit.progress import log, track
 from corefkit.resolver.request import markup_of
