@@ -11,7 +11,7 @@ from corefkit.evaluation import ablate
 from corefkit.features import SOON, SOON_PLUS, extract
 from corefkit.features.kinds import KINDS, choose_shifts
 from corefkit.learners import make_learner
-from corefkit.learners.subsampling import fit_on_sample
+from corefkit.learners.base import fit_on_sample
 from corefkit.systems import Soon, SoonPlus, open_model
 
 

@@ -62,7 +62,7 @@ ColumnsOption = Annotated[
 
 def breakdown_columns(columns: str | None, has_table: bool) -> list[str]:
     """The columns of the tables by genre, document or run."""
-    from corefkit.report.columns import METRIC_COLUMNS, parse_columns
+    from corefkit.report.tables import METRIC_COLUMNS, parse_columns
 
     if columns is not None and not has_table:
         raise CorefkitError("--columns is for a table of genres, documents or runs. Add --by.")
@@ -126,7 +126,7 @@ def print_gap(scores: dict[str, Any], as_json: bool, by: list[str] | None, match
 
 
 def _cells(scores: "Scores | Runs", columns: list[str]) -> dict[str, float]:
-    from corefkit.report.columns import METRIC_COLUMNS
+    from corefkit.report.tables import METRIC_COLUMNS
 
     def value(metric: str, part: str = "f1") -> float:
         return scores.conll if metric == "conll" else scores[metric][part]

@@ -157,7 +157,7 @@ def score_gap_response(table: Path, response: Path) -> dict[str, Any]:
 
 def without_parts(system: "System", names: str | None) -> "System":
     """An untrained copy that lacks these features, passes, sets or groups."""
-    from corefkit.evaluation.ablation import named_parts
+    from corefkit.evaluation.comparison import named_parts
 
     left_out = named_parts(system, names or "")
     return system.with_parts([part for part in system.parts() if part not in left_out])
@@ -189,7 +189,7 @@ def check_outputs(
 
 def check_columns(columns: str | None, *, conll_sd: bool, against: bool) -> None:
     """Refuse a column that the table will lack. Only some tables have the two that are named."""
-    from corefkit.report.columns import COLUMNS, parse_columns
+    from corefkit.report.tables import COLUMNS, parse_columns
 
     if columns is not None:
         optional = {"conll_sd": conll_sd, "against": against}

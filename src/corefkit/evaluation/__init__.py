@@ -1,13 +1,9 @@
 """Running systems to measure them: scores, ablations, comparisons and error analysis."""
 
-from corefkit.evaluation.ablation import ablate
-from corefkit.evaluation.accuracy import evaluate
-from corefkit.evaluation.comparison import compare
-from corefkit.evaluation.curve import learning_curve
-from corefkit.evaluation.error_analysis import find_errors
-from corefkit.evaluation.folds import cross_validate
+from corefkit.evaluation.comparison import ablate, compare, learning_curve
+from corefkit.evaluation.error_analysis import evaluate, find_errors
+from corefkit.evaluation.folds import cross_validate, grid_search
 from corefkit.evaluation.responses import score
-from corefkit.evaluation.search import grid_search
 from corefkit.scoring.scores import Scores, conll_f1, score_chains
 from corefkit.scoring.significance import Runs, conll_interval, paired_difference
 

@@ -1,14 +1,15 @@
-"""Training and scoring a system several times: on folds of the data, and with other seeds."""
+"""Training and scoring a system several times: on folds, with other seeds, or over a grid."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sklearn.base import clone
-from sklearn.model_selection import GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from corefkit.corpora import untrainable
 from corefkit.document import Document
@@ -237,3 +238,28 @@ def _check(fold: Fold, system: System | None) -> None:
                 raise CorefkitError(f"The {role} data{place} cannot be used: {cause}")
     if not any(document.chains for document in fold.test):
         raise CorefkitError(f"The test documents{place} have no chains. Give annotated ones.")
+
+
+def grid_search(
+    system: System,
+    grid: Mapping[str, Sequence[Any]],
+    documents: Iterable[Document],
+    *,
+    folds: int = 5,
+    singletons: str = "keep",
+    seed: int = 0,
+    match: str = "exact",
+) -> GridSearchCV:
+    """A fitted scikit-learn search, scored by CoNLL F1, whose folds never split a document."""
+    documents = list(documents)
+    splitter, groups = shuffled_folds(documents, folds, seed)
+    scorer = partial(_conll, singletons, match)
+    search = GridSearchCV(system, dict(grid), scoring=scorer, cv=splitter, error_score="raise")
+    return search.fit(documents, groups=groups)
+
+
+def _conll(
+    singletons: str, match: str, system: System, documents: list[Document], y: None = None
+) -> float:
+    found = [document.chains for document in system.predict(documents)]
+    return score_system(system, documents, found, singletons, match).conll

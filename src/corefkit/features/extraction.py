@@ -11,9 +11,8 @@ from corefkit.document import Chains, Document, Span
 from corefkit.english import find_mentions
 from corefkit.english.schemes import fitting_scheme
 from corefkit.errors import CorefkitError
-from corefkit.features.pairs import WINDOW
+from corefkit.features.pairs import WINDOW, coreferent, training_pairs
 from corefkit.features.registry import Feature, FeatureChoice, choose, compute
-from corefkit.features.sampling import coreferent, training_pairs
 from corefkit.features.soon import SOON
 from corefkit.learners.columns import Columns, concatenate
 from corefkit.mentions import Mentions

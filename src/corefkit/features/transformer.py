@@ -16,8 +16,7 @@ from corefkit.features.extraction import tabulate
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import FeatureChoice, choose, compute
 from corefkit.features.soon import SOON
-from corefkit.learners.columns import Columns, concatenate
-from corefkit.learners.encoding import Encoding
+from corefkit.learners.columns import Columns, Encoding, concatenate
 from corefkit.mentions import Mentions
 from corefkit.parallel import batches
 from corefkit.syntax.analysis import analyse

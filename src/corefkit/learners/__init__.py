@@ -5,9 +5,7 @@ from typing import Any
 from corefkit.errors import CorefkitError
 from corefkit.learners.base import Learner
 from corefkit.learners.boosted import Boosted
-from corefkit.learners.estimator import Estimator
-from corefkit.learners.logistic import Logistic
-from corefkit.learners.tree import Tree
+from corefkit.learners.classifiers import Estimator, Logistic, Tree
 
 CLASSIFIERS: dict[str, type[Learner]] = {"logistic": Logistic, "tree": Tree, "boosted": Boosted}
 

@@ -10,11 +10,14 @@ from scipy.special import expit
 from corefkit.errors import CorefkitError
 from corefkit.learners.base import Attributions, Learner
 from corefkit.learners.columns import Columns
-from corefkit.learners.paths import LeafCredits, leaf_credits
 from corefkit.parallel import local_jobs
 
 if TYPE_CHECKING:
     from lightgbm import Booster
+
+from typing import NamedTuple
+
+from scipy.sparse import csr_array
 
 _SETTINGS = {
     "objective": "binary",
@@ -58,7 +61,7 @@ class Boosted(Learner):
         return _lightgbm().Booster(model_str=self.learned["trees"].decode())
 
     @cached_property
-    def leaf_credits(self) -> LeafCredits:
+    def leaf_credits(self) -> "LeafCredits":
         return leaf_credits(self.learned["trees"].decode(), len(self.encoding.categories))
 
     def raw(self, matrix: np.ndarray, first: int = 0, trees: int | None = None) -> np.ndarray:
@@ -138,3 +141,52 @@ class Boosted(Learner):
             for name, value in self.__dict__.items()
             if name not in ("booster", "leaf_credits")
         }
+
+
+class LeafCredits(NamedTuple):
+    credits: csr_array
+    """A row for each leaf of each tree, and a column for each feature."""
+    first_leaves: np.ndarray
+    """The row at which each tree's leaves start."""
+    baseline: float
+    """The mean score of the training rows."""
+
+    def contributions(self, leaves: np.ndarray) -> np.ndarray:
+        """Rows by features, given the leaf that each row reaches in each tree."""
+        reached = (leaves.reshape(-1, len(self.first_leaves)) + self.first_leaves).ravel()
+        row_starts = np.arange(0, len(reached) + 1, len(self.first_leaves))
+        shape = len(row_starts) - 1, self.credits.shape[0]
+        chosen = csr_array((np.ones(len(reached)), reached, row_starts), shape=shape)
+        return np.asarray((chosen @ self.credits).toarray())
+
+
+def leaf_credits(model_text: str, features: int) -> "LeafCredits":
+    """Read the trees of a model in LightGBM's text format."""
+    blocks = model_text.partition("\nend of trees")[0].split("\nTree=")[1:]
+    trees = [_tree_credits(block, features) for block in blocks]
+    sizes = [credits.shape[0] for credits, _ in trees]
+    credits = csr_array(np.vstack([credits for credits, _ in trees]))
+    return LeafCredits(credits, np.cumsum([0, *sizes[:-1]]), sum(mean for _, mean in trees))
+
+
+def _tree_credits(block: str, features: int) -> tuple[np.ndarray, float]:
+    fields = {
+        key: value.split() for key, _, value in (one.partition("=") for one in block.splitlines())
+    }
+    splits = list(map(int, fields["split_feature"]))
+    # Splits are numbered from 0, parents first, and leaf k is written ~k, which is -k - 1. With
+    # the leaves in reverse after the splits, both kinds of number index one list.
+    children = [
+        (int(a), int(b)) for a, b in zip(fields["left_child"], fields["right_child"], strict=True)
+    ]
+    means = [0.0] * len(splits) + [float(value) for value in reversed(fields["leaf_value"])]
+    counts = [0] * len(splits) + [max(int(count), 1) for count in reversed(fields["leaf_count"])]
+    for node, (left, right) in reversed(list(enumerate(children))):
+        counts[node] = counts[left] + counts[right]
+        means[node] = (counts[left] * means[left] + counts[right] * means[right]) / counts[node]
+    credits = np.zeros((len(means), features), dtype=np.float64)
+    for node, feature in enumerate(splits):
+        for child in children[node]:
+            credits[child] = credits[node]
+            credits[child, feature] += means[child] - means[node]
+    return credits[len(splits) :][::-1], means[0]

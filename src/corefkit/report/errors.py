@@ -7,10 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from corefkit.document import Chains, Document
-from corefkit.evaluation.accuracy import accuracy_of
-from corefkit.evaluation.error_analysis import Case, Review, outcomes, review
+from corefkit.evaluation.error_analysis import (
+    CAUSES,
+    TYPES,
+    Case,
+    Review,
+    accuracy_of,
+    outcomes,
+    review,
+)
 from corefkit.evaluation.responses import Entrant
-from corefkit.evaluation.verdicts import CAUSES, TYPES
 from corefkit.files import atomic_file
 from corefkit.report.pages import render
 from corefkit.scoring.scores import Scores

@@ -1,9 +1,10 @@
-"""Self-contained HTML pages: one file each, with its styles and scripts inside."""
+"""Self-contained HTML pages, and a text cut at the edges of its mentions for display."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from corefkit.document import Mention
 
 
 def render(template_name: str, **context: Any) -> str:
@@ -12,7 +13,9 @@ def render(template_name: str, **context: Any) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # A terminal needs none of it.
+
     environment = Environment(
         loader=PackageLoader("corefkit.report"),
         autoescape=True,
@@ -23,3 +26,45 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
+
+
+class Marked(NamedTuple):
+    mention: Mention
+    chain: int
+
+
+class Edge(NamedTuple):
+    opens: bool
+    number: int
+    """Which of the marked mentions it belongs to."""
+
+
+def in_text_order(clusters: Sequence[Sequence[Mention]]) -> list[Marked]:
+    """Every mention with its chain's number, outer ones first."""
+    marked = (Marked(mention, chain) for chain, found in enumerate(clusters) for mention in found)
+    return sorted(marked, key=lambda one: (one.mention.start, -one.mention.end))
+
+
+def pieces(text: str, marked: Sequence[Marked]) -> Iterator[str | Edge]:
+    """Edges always nest. A mention that crosses another's end is closed there and opened again."""
+    opened: list[int] = []
+    position = following = 0
+    edges = {edge for mention, _ in marked for edge in (mention.start_char, mention.end_char)}
+    for edge in sorted(edges):
+        yield text[position:edge]
+        position = edge
+        ending = {number for number in opened if marked[number].mention.end_char <= edge}
+        starting: list[int] = []
+        while ending:
+            number = opened.pop()
+            yield Edge(False, number)
+            if number in ending:
+                ending.remove(number)
+            else:
+                starting.insert(0, number)
+        while following < len(marked) and marked[following].mention.start_char <= edge:
+            starting.append(following)
+            following += 1
+        opened += starting
+        yield from (Edge(True, number) for number in starting)
+    yield text[position:]

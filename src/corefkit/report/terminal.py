@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from corefkit.progress import printable
-from corefkit.report.markup import in_text_order, pieces
+from corefkit.report.pages import in_text_order, pieces
 
 if TYPE_CHECKING:
     from corefkit.resolver.result import Result

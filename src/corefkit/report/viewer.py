@@ -10,8 +10,7 @@ from markupsafe import Markup
 
 from corefkit.document import Document, Span
 from corefkit.report import reasons
-from corefkit.report.markup import Edge, Marked, in_text_order, pieces
-from corefkit.report.pages import render
+from corefkit.report.pages import Edge, Marked, in_text_order, pieces, render
 from corefkit.syntax.text import paragraph_starts
 
 if TYPE_CHECKING:

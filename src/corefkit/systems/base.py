@@ -23,8 +23,8 @@ from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import load_pipeline, pipeline_id
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors
+from corefkit.systems.catalogue import check_settings
 from corefkit.systems.explanation import Explanation
-from corefkit.systems.settings import check_settings
 
 State = dict[str, Any]
 """What a system has learned: nested dictionaries of JSON values, arrays and bytes."""

@@ -24,10 +24,8 @@ from corefkit.features.kinds import (
 from corefkit.features.pairs import WINDOW, candidate_pairs, far_antecedents
 from corefkit.features.registry import FeatureChoice, choose, compute
 from corefkit.learners import make_learner
-from corefkit.learners.base import Learner
+from corefkit.learners.base import Grouped, Learner, fit_on_sample
 from corefkit.learners.columns import concatenate
-from corefkit.learners.grouped import Grouped
-from corefkit.learners.subsampling import fit_on_sample
 from corefkit.linking.resolution import Resolution, choose_links
 from corefkit.mentions.arcs import Arc, chains_of
 from corefkit.mentions.gold import marks_singletons

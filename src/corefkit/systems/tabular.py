@@ -3,13 +3,14 @@
 The first step is the slow one, so an ablation takes it once for all its variants.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Any, ClassVar
 
 from corefkit.document import Chains, Document
+from corefkit.progress import log
+from corefkit.scoring.scores import conll_f1
 from corefkit.systems.base import Study, System, TrainedSystem, hold_out
-from corefkit.systems.thresholds import choose_threshold
 
 
 class TabularSystem(TrainedSystem):
@@ -88,3 +89,22 @@ class SharedTables(Study):
             and all(getattr(variant, key) == getattr(system, key) for key in system.table_settings)
             and variant.parts().keys() <= system.parts().keys()
         )
+
+
+ChainsAt = Callable[[float], list[Chains]]
+"""Each dev document's chains at a threshold."""
+
+
+def best_of(
+    thresholds: Iterable[float], keys: Sequence[Chains], chains_at: ChainsAt
+) -> tuple[float, float]:
+    """The best CoNLL F1 without singletons, and the highest threshold that gives it."""
+    return max((conll_f1(keys, chains_at(one), "drop"), one) for one in thresholds)
+
+
+def choose_threshold(
+    thresholds: Iterable[float], keys: Sequence[Chains], chains_at: ChainsAt
+) -> float:
+    f1, threshold = best_of(thresholds, keys, chains_at)
+    log.info("Chose a threshold of %g: CoNLL F1 %.1f without singletons", threshold, f1)
+    return threshold

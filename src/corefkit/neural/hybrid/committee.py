@@ -12,8 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import torch
 
-from corefkit.learners.columns import Columns, concatenate
-from corefkit.learners.encoding import Encoding
+from corefkit.learners.columns import Columns, Encoding, concatenate
 from corefkit.neural.hybrid.scorer import Rows, Scorer
 from corefkit.neural.runtime import current_device, seeded
 from corefkit.neural.training import Schedule, train

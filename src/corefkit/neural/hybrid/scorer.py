@@ -12,7 +12,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from corefkit.learners.encoding import Encoding
+from corefkit.learners.columns import Encoding
 from corefkit.neural.likelihood import marginal_loss
 from corefkit.neural.precision import products_in
 from corefkit.neural.training import Network

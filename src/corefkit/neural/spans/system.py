@@ -36,7 +36,7 @@ from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors
 from corefkit.systems.base import State, TrainedSystem
 from corefkit.systems.explanation import Evidence, Explanation, with_score
-from corefkit.systems.thresholds import ChainsAt, best_of, choose_threshold
+from corefkit.systems.tabular import ChainsAt, best_of, choose_threshold
 
 _THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6)
 # Moving an LSTM to a device rebuilds its list of weights, which another thread may be reading.

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from corefkit.document import Chains, Document
-from corefkit.features.pairs import Pairs
+from corefkit.features.pairs import Pairs, coreferent
 from corefkit.features.registry import Feature, compute
-from corefkit.features.sampling import coreferent
 from corefkit.features.soon import alias
 from corefkit.keys import pair_keys
 from corefkit.learners.columns import Columns, concatenate

@@ -10,9 +10,8 @@ from corefkit.features import Pairs
 from corefkit.features.registry import Feature, compute
 from corefkit.learners.base import Attributions
 from corefkit.learners.boosted import Boosted
-from corefkit.learners.columns import Columns, concatenate
-from corefkit.learners.continuing import Choices, continued
-from corefkit.learners.encoding import Encoding
+from corefkit.learners.columns import Columns, Encoding, concatenate
+from corefkit.learners.ranking import Choices, continued
 from corefkit.progress import log
 from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.clustering import PooledScores, first_pass

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from corefkit.learners.columns import concatenate
-from corefkit.learners.continuing import Choices, continued
-from corefkit.learners.ranking import Ranking, joined_keys
+from corefkit.learners.ranking import Choices, Ranking, continued, joined_keys
 from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.folds import out_of_fold
 from corefkit.systems.ranking.parts import Breakdown, Scorer

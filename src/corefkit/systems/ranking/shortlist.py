@@ -11,12 +11,12 @@ from corefkit.features.pairs import (
     Pairs,
     blocks,
     by_short_name,
+    coreferent,
     earlier_with_same,
     latest_with,
     pairs_from,
 )
 from corefkit.features.registry import choose, compute
-from corefkit.features.sampling import coreferent
 from corefkit.learners.columns import concatenate
 from corefkit.learners.ranking import Groups, Ranking, joined_keys
 from corefkit.mentions import Determiner, Mentions

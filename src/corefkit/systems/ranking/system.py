@@ -15,6 +15,7 @@ from corefkit.linking.resolution import Resolution
 from corefkit.parallel import map_documents
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
+from corefkit.systems.catalogue import check_settings
 from corefkit.systems.explanation import (
     Explanation,
     with_attributions,
@@ -28,7 +29,6 @@ from corefkit.systems.ranking.mentions.finder import Annotated, MentionFinder
 from corefkit.systems.ranking.parts import Scorer
 from corefkit.systems.ranking.pipeline import Pipeline
 from corefkit.systems.ranking.shortlist import Shortlist
-from corefkit.systems.settings import check_settings
 from corefkit.systems.tabular import TabularSystem
 
 _SHARE_WITHOUT_GENRE = 0.5

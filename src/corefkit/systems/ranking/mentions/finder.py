@@ -10,8 +10,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.learners.boosted import Boosted
 from corefkit.learners.columns import Columns, concatenate
-from corefkit.learners.continuing import Choices, continued
-from corefkit.learners.ranking import Ranking, joined_keys
+from corefkit.learners.ranking import Choices, Ranking, continued, joined_keys
 from corefkit.mentions import Mentions
 from corefkit.mentions.gold import marks_singletons
 from corefkit.mentions.table import with_heads

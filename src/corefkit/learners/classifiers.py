@@ -1,0 +1,222 @@
+"""Logistic regression, a decision tree, and a user's own scikit-learn classifier."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import clone
+from threadpoolctl import threadpool_limits
+
+from corefkit.errors import CorefkitError
+from corefkit.learners.base import Attributions, Learner
+from corefkit.learners.columns import Columns
+
+_HEADING = "Logistic regression. A number x enters as log2(1 + x)."
+
+
+class Logistic(Learner):
+    """Numbers enter as log2(1 + x): the step from 1 word to 10 matters more than 101 to 110."""
+
+    takes_weights = True
+
+    def probability(self, table: Columns) -> np.ndarray:
+        return expit(self._matrix(table) @ self.learned["weights"] + self.learned["intercept"])
+
+    def attributions(self, table: Columns) -> Attributions:
+        terms = self._matrix(table) * self.learned["weights"]
+        return Attributions(self.encoding.by_feature(terms), self.learned["intercept"])
+
+    def describe(self) -> str:
+        intercept = f"{self.learned['intercept']:+8.3f}  intercept"
+        return "\n".join(
+            [_HEADING, intercept, *self.encoding.list_weights(self.learned["weights"])]
+        )
+
+    def _learn(
+        self, table: Columns, labels: np.ndarray, weights: np.ndarray | None = None
+    ) -> dict[str, Any]:
+        from sklearn.linear_model import LogisticRegression
+
+        # Sums depend on the number of threads, and the same seed must give the same model.
+        with threadpool_limits(1):
+            model = LogisticRegression(solver="newton-cholesky")
+            model.fit(self._matrix(table).astype(np.float64), labels, weights)
+        return {"weights": model.coef_[0].astype("f4"), "intercept": float(model.intercept_[0])}
+
+    @staticmethod
+    def describe_several(models: dict[str, Learner]) -> str:
+        """Several regressions, one a column. Weights that are 0 or missing are left blank."""
+        columns = [
+            {"intercept": one.learned["intercept"]}
+            | dict(zip(one.encoding.one_hot_names, one.learned["weights"], strict=True))
+            for one in models.values()
+        ]
+        rows = [["", *models]]
+        for name in dict.fromkeys(name for column in columns for name in column):
+            weights = [column.get(name, 0) for column in columns]
+            cells = [f"{weight:+.2f}" if abs(weight) >= 0.005 else "" for weight in weights]
+            if any(cells) or "=" not in name:  # A category that never occurred needs no row.
+                rows.append([name, *cells])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = (
+            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+            for name, *cells in rows
+        )
+        return "\n".join([_HEADING, *lines])
+
+    def _matrix(self, table: Columns) -> np.ndarray:
+        matrix = self.encoding.one_hot(table)
+        for values, (name, category) in zip(matrix.T, self.encoding.one_hot_columns, strict=True):
+            if category is None and table[name].dtype != bool:
+                np.copysign(np.log2(1 + np.abs(values)), values, out=values)
+        return matrix
+
+
+_LEAF = -1
+_MOST_LEAVES = 100
+
+
+class Tree(Learner):
+    takes_weights = True
+
+    def probability(self, table: Columns) -> np.ndarray:
+        matrix = self.encoding.one_hot(table)
+        scores = np.empty(len(matrix), dtype=np.float32)
+        for node, rows in self._visits(matrix):
+            if self.learned["left"][node] == _LEAF:
+                scores[rows] = self.learned["probability"][node]
+        return scores
+
+    def attributions(self, table: Columns) -> Attributions:
+        """A feature's contribution is how far its tests moved the probability along the path."""
+        tree, matrix = self.learned, self.encoding.one_hot(table)
+        contributions = np.zeros((len(matrix), len(self.encoding.categories)))
+        paths: list[list[str]] = [[] for _ in matrix]
+        parents, features = self._parents(), self.encoding.one_hot_features
+        for node, rows in self._visits(matrix):
+            if node:
+                parent, test = parents[node], self._test(parents[node], node)
+                change = tree["probability"][node] - tree["probability"][parent]
+                contributions[rows, features[tree["column"][parent]]] += change
+                for row in rows.tolist():
+                    paths[row].append(test)
+        return Attributions(contributions, float(tree["probability"][0]), paths)
+
+    def describe(self) -> str:
+        tree, parents = self.learned, self._parents()
+        lines, pending = (
+            ["Decision tree. Each leaf gives the share of coreferent pairs."],
+            [(0, -1)],
+        )
+        while pending:
+            node, depth = pending.pop()
+            line = "|  " * depth + self._test(parents[node], node) if node else "any pair"
+            if tree["left"][node] == _LEAF:
+                lines.append(f"{line}: {tree['probability'][node]:.2f}")
+            else:
+                lines += [line] if node else []
+                pending += [(tree["left"][node], depth + 1), (tree["right"][node], depth + 1)]
+        return "\n".join(lines)
+
+    def _learn(
+        self, table: Columns, labels: np.ndarray, weights: np.ndarray | None = None
+    ) -> dict[str, Any]:
+        from sklearn.tree import DecisionTreeClassifier
+
+        model = DecisionTreeClassifier(
+            criterion="entropy",  # As in C5, which Soon et al. used.
+            max_leaf_nodes=_MOST_LEAVES,
+            min_samples_leaf=int(np.clip(len(labels) // 500, 2, 50)),
+            random_state=self.seed,
+        )
+        tree = model.fit(self.encoding.one_hot(table), labels, weights).tree_
+        return {
+            "left": tree.children_left.copy(),
+            "right": tree.children_right.copy(),
+            "column": tree.feature.copy(),
+            "threshold": tree.threshold.copy(),
+            "probability": tree.value[:, 0, 1].astype(np.float32),
+            "is_flag": [
+                category is not None or bool(table[name].dtype == bool)
+                for name, category in self.encoding.one_hot_columns
+            ],
+        }
+
+    def _visits(self, matrix: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Each node that rows reach, with those rows, parents first."""
+        tree, pending = self.learned, [(0, np.arange(len(matrix)))]
+        while pending:
+            node, rows = pending.pop()
+            yield node, rows
+            if tree["left"][node] != _LEAF and len(rows):
+                goes_left = matrix[:, tree["column"][node]][rows] <= tree["threshold"][node]
+                pending.append((tree["left"][node], rows[goes_left]))
+                pending.append((tree["right"][node], rows[~goes_left]))
+
+    def _parents(self) -> dict[int, int]:
+        sides = (self.learned["left"].tolist(), self.learned["right"].tolist())
+        return {child: node for side in sides for node, child in enumerate(side)}
+
+    def _test(self, parent: int, child: int) -> str:
+        tree = self.learned
+        column, went_left = tree["column"][parent], tree["left"][parent] == child
+        name, category = self.encoding.one_hot_columns[column]
+        if category is not None:
+            return f"{name} {'is not' if went_left else 'is'} {category}"
+        if tree["is_flag"][column]:
+            return f"not {name}" if went_left else name
+        return f"{name} {'<=' if went_left else '>'} {tree['threshold'][parent]:g}"
+
+
+class Estimator(Learner):
+    """Any classifier with `predict_proba`. It gets numbers as they are and categories one-hot."""
+
+    def __init__(self, estimator: Any, seed: int = 0) -> None:
+        super().__init__(seed)
+        if not (hasattr(estimator, "fit") and hasattr(estimator, "predict_proba")):
+            raise CorefkitError(
+                f"The classifier {estimator!r} needs fit and predict_proba methods."
+            )
+        self.estimator = estimator
+
+    def probability(self, table: Columns) -> np.ndarray:
+        matrix = self.encoding.one_hot(table)
+        return self.learned["estimator"].predict_proba(matrix)[:, 1] if len(matrix) else np.empty(0)
+
+    def attributions(self, table: Columns) -> Attributions:
+        """Only a linear classifier can tell what each feature added."""
+        fitted = self.learned["estimator"]
+        if not _is_linear(fitted):
+            return Attributions()
+        terms = self.encoding.one_hot(table) * np.ravel(fitted.coef_)
+        return Attributions(self.encoding.by_feature(terms), float(np.ravel(fitted.intercept_)[0]))
+
+    def describe(self) -> str:
+        fitted, lines = self.learned["estimator"], [repr(self.estimator)]
+        if _is_linear(fitted):
+            lines.append(f"{np.ravel(fitted.intercept_)[0]:+8.3f}  intercept")
+            lines += self.encoding.list_weights(np.ravel(fitted.coef_))
+        elif hasattr(fitted, "tree_"):
+            from sklearn.tree import export_text
+
+            names = self.encoding.one_hot_names
+            lines.append(export_text(fitted, feature_names=names, max_depth=fitted.get_depth()))
+        elif hasattr(fitted, "feature_importances_"):
+            lines += ["Importances:", *self.encoding.list_weights(fitted.feature_importances_)]
+        return "\n".join(lines)
+
+    def _learn(self, table: Columns, labels: np.ndarray) -> dict[str, Any]:
+        estimator = clone(self.estimator, safe=False)
+        settings: dict[str, Any] = getattr(estimator, "get_params", dict)()
+        unseeded = [
+            name for name in settings if name.endswith("random_state") and settings[name] is None
+        ]
+        if unseeded:
+            estimator.set_params(**dict.fromkeys(unseeded, self.seed))
+        estimator.fit(self.encoding.one_hot(table), labels.astype(int))
+        return {"estimator": estimator}
+
+
+def _is_linear(estimator: Any) -> bool:
+    return hasattr(estimator, "coef_") and hasattr(estimator, "intercept_")
