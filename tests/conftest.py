@@ -74,7 +74,7 @@ def browser():
 @pytest.fixture(scope="session")
 def table_of():
     """The mention table of a text, as the rules find it: `table_of("Ada left.").to_frame()`."""
-    from corefkit.english import find_mentions
+    from corefkit.mentions import find_mentions
     from corefkit.syntax.analysis import analyse
     from corefkit.syntax.pipeline import load_pipeline
     from corefkit.syntax.text import tokenise

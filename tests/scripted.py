@@ -3,8 +3,8 @@
 import re
 
 from corefkit import Resolver
-from corefkit.english import find_mentions
 from corefkit.linking.resolution import Resolution
+from corefkit.mentions import find_mentions
 from corefkit.mentions.arcs import Arc
 from corefkit.systems import System
 

@@ -82,7 +82,7 @@ def check(
 ) -> None:
     """List a data set's problems and statistics. Exits with 2 if there is a problem."""
     from corefkit.corpora.check import check as look_over
-    from corefkit.english.schemes import mention_recall
+    from corefkit.mentions.gold import mention_recall
 
     recall = mention_recall if detector else None
     report = look_over(data, split=split, format=format, ontonotes=ontonotes, detector=recall)

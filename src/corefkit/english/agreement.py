@@ -15,11 +15,12 @@ from corefkit.english.lexicon import (
     MALE_TITLES,
     PLURAL_NOUNS,
     TITLES,
+    column,
     words,
 )
 from corefkit.english.name_columns import name_words, personal_names
 from corefkit.mentions.categories import Animacy, Gender, Kind, Number, SemanticClass
-from corefkit.mentions.table import Mentions, column
+from corefkit.mentions.table import Mentions
 from corefkit.wordlists import first_names, noun_supersenses
 
 _CLASS_OF = {

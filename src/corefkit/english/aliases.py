@@ -22,7 +22,7 @@ _FADING, _LASTING = 0.5, 0.04
 _LONGEST_DEFINED = 40
 
 
-def alias_links(mentions: Mentions) -> list[Arc]:
+def name_links(mentions: Mentions) -> list[Arc]:
     return [*term_links(mentions), *person_links(mentions), *thing_links(mentions)]
 
 

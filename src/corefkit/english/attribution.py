@@ -13,8 +13,8 @@ import numpy as np
 
 from corefkit.english.cast import Cast
 from corefkit.english.dialogue import NOBODY, UNLISTED, Dialogue, Opening, Turn
-from corefkit.english.meaning import Word
 from corefkit.english.speakers import narrator_rows, vocatives
+from corefkit.mentions import Word
 from corefkit.mentions.categories import Animacy, Gender, Number
 from corefkit.mentions.table import Mentions
 

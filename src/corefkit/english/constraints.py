@@ -5,33 +5,21 @@ A rule gives marks. A mark says that a mention takes one of some values on a que
 common on some question, so a conflict holds however long the path of links between them.
 """
 
-from collections.abc import Callable, Hashable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from corefkit.english.aliases import defined_terms
-from corefkit.english.cast import Cast
+from corefkit.english.cast import Cast, Person
 from corefkit.english.dialogue import Dialogue
 from corefkit.english.known import known_rows
 from corefkit.english.lexicon import COMPANY_SUFFIXES, words
-from corefkit.english.meaning import Word
 from corefkit.english.speakers import speaker_rows
+from corefkit.mentions import Word
 from corefkit.mentions.categories import Animacy, Form, Gender, Kind, Number
+from corefkit.mentions.language import Constraint, Mark, Values
 from corefkit.mentions.table import Mentions
 from corefkit.syntax.tokens import Tokens
-
-Values = frozenset[Hashable]
-Mark = tuple[int, int, Values]
-"""A row, the number of a question within its rule, and the values that the row may take."""
-
-
-class Rule(NamedTuple):
-    name: str
-    marks: Callable[[Mentions], Iterator[Mark]]
-    refusal: str
-    """Says why two mentions cannot corefer, with a place for each one's text."""
-
 
 _FIRST, _SECOND = frozenset([1]), frozenset([2])
 _SEVERAL = words("together both each all apart separately")
@@ -43,22 +31,35 @@ _SAME_SUBJECT = words("before after by without while when")
 
 def different_people(mentions: Mentions) -> Iterator[Mark]:
     """Names that the caller lists for one entity are one person's, however unlike they look."""
-    people_of, known = mentions.once(Cast).people_of, mentions.once(known_rows)
+    people_of, known = people(mentions), mentions.once(known_rows)
     listed_as = {
         people_of[row][0]: name for row, name in known.items() if len(people_of.get(row, ())) == 1
     }
-    defined = mentions.once(defined_terms)
-    # A firm is no one, whomever it is named after.
-    yield from _marked(_firms(mentions), frozenset([None]))
-    for row, people in people_of.items():
+    for row, meant in people_of.items():
         if row in known:
             yield row, 0, frozenset([known[row]])
-        elif not people[0].is_alias and row not in defined:
-            yield row, 0, frozenset([listed_as.get(person, person) for person in people])
+        else:
+            yield row, 0, frozenset([listed_as.get(person, person) for person in meant])
+
+
+def people(mentions: Mentions) -> dict[int, list[Person]]:
+    """Whom each name may mean. An alias or a defined term may be anyone's, and is left out."""
+    defined = mentions.once(defined_terms)
+    return {
+        row: meant
+        for row, meant in mentions.once(Cast).people_of.items()
+        if not meant[0].is_alias and row not in defined
+    }
+
+
+def namesakes(mentions: Mentions) -> Iterator[Mark]:
+    # A firm is no one, whomever it is named after.
+    yield from _marked(list(people(mentions)), _FIRST)
+    yield from _marked(_firms(mentions), _SECOND)
     # Either of two women may be Mrs. Thorne or Miss Thorne, but neither is both.
     questions: dict[tuple[str, ...], int] = {}
     for row, name in mentions.once(Cast).name_of.items():
-        if (titles := _WOMENS_TITLES.intersection(name.titles)) and row not in known:
+        if titles := _WOMENS_TITLES.intersection(name.titles):
             yield row, questions.setdefault(name.words, len(questions) + 1), frozenset(titles)
 
 
@@ -146,18 +147,24 @@ def participants(mentions: Mentions) -> Iterator[Mark]:
             yield row, int(turns[row]), values
 
 
-KNOWN = Rule("known", different_known, "{} and {} are listed as different entities")
+KNOWN = Constraint("known", different_known, "{} and {} are listed as different entities")
+CONSTRAINTS = (
+    Constraint("namesakes", namesakes, "{} and {} are different people"),
+    Constraint("speakers", different_speakers, "{} and {} belong to different speakers"),
+    Constraint("gender", genders, "{} and {} differ in gender"),
+    Constraint(
+        "number", one_and_several, "of {} and {}, one is a single person and one is several"
+    ),
+    Constraint("pronouns", gendered_and_not, 'of {} and {}, only one is a "he" or a "she"'),
+    Constraint("conjuncts", conjuncts, "{} and {} are a coordination and its own conjunct"),
+    Constraint("objects", object_and_subject, "{} and {} are the subject and object of one clause"),
+    Constraint("owners", owners, "of {} and {}, one owns the other"),
+)
 RULES = (
     KNOWN,
-    Rule("names", different_people, "{} and {} are different people"),
-    Rule("speakers", different_speakers, "{} and {} belong to different speakers"),
-    Rule("gender", genders, "{} and {} differ in gender"),
-    Rule("number", one_and_several, "of {} and {}, one is a single person and one is several"),
-    Rule("pronouns", gendered_and_not, 'of {} and {}, only one is a "he" or a "she"'),
-    Rule("conjuncts", conjuncts, "{} and {} are a coordination and its own conjunct"),
-    Rule("objects", object_and_subject, "{} and {} are the subject and object of one clause"),
-    Rule("owners", owners, "of {} and {}, one owns the other"),
-    Rule("participants", participants, "one speaker says {} and {} in one turn"),
+    Constraint("names", different_people, "{} and {} are different people"),
+    *CONSTRAINTS,
+    Constraint("participants", participants, "one speaker says {} and {} in one turn"),
 )
 
 

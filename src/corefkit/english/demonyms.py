@@ -3,7 +3,8 @@
 import re
 from sys import intern
 
-from corefkit.mentions.table import Mentions, column
+from corefkit.english.lexicon import column
+from corefkit.mentions.table import Mentions
 
 _IRREGULAR = {
     people: place.replace("-", " ")

@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from corefkit.english.lexicon import column
 from corefkit.english.name_columns import personal_names
 from corefkit.english.quotes import Attribution, Quote, find_quotes
 from corefkit.mentions.categories import Animacy, Determiner
-from corefkit.mentions.table import Mentions, column
+from corefkit.mentions.table import Mentions
 
 # Files write a speaker as Ada_Lee or AdaLee.
 _NAME_PART = re.compile(r"[A-Z]?[a-z]{2,}")

@@ -6,9 +6,9 @@ import numpy as np
 
 from corefkit.english import pleonastic
 from corefkit.english.detect import is_pronoun_at
-from corefkit.english.lexicon import DETERMINERS, PRONOUNS, Pronoun, words
+from corefkit.english.lexicon import DETERMINERS, PRONOUNS, Pronoun, column, words
 from corefkit.mentions.categories import Determiner, Form, Kind
-from corefkit.mentions.table import Mentions, column, padded
+from corefkit.mentions.table import Mentions, padded
 from corefkit.syntax.tokens import Tokens
 from corefkit.wordlists import noun_supersenses
 

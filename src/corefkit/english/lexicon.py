@@ -3,6 +3,11 @@
 from typing import NamedTuple
 
 from corefkit.mentions.categories import Determiner, Form, Gender, Number
+from corefkit.mentions.table import Columns
+
+COLUMNS = Columns()
+column = COLUMNS.add
+"""Adds a column to those that English mentions have."""
 
 
 def words(listed: str) -> frozenset[str]:

@@ -1,31 +1,14 @@
 """Columns for what a mention means: vectors, stems and nicknames."""
 
-from enum import IntEnum
 from sys import intern
 
 import numpy as np
 
 from corefkit.english.form import pronouns, word_numbers
+from corefkit.english.lexicon import column
 from corefkit.english.name_columns import personal_names
-from corefkit.mentions.table import Mentions, column, padded
-
-
-class Word(IntEnum):
-    """Which pronoun a mention is, whatever its case."""
-
-    NONE = 0
-    HE = 1
-    SHE = 2
-    IT = 3
-    THEY = 4
-    I = 5  # noqa: E741
-    WE = 6
-    YOU = 7
-    THIS = 8
-    THAT = 9
-    THESE = 10
-    THOSE = 11
-
+from corefkit.mentions.categories import Word
+from corefkit.mentions.table import Mentions, padded
 
 # Nicknames that simply shorten a name, as Ben does, need no list.
 _NICKNAMES = {
@@ -101,8 +84,9 @@ def numerals(mentions: Mentions) -> np.ndarray:
     return np.where(at < mentions.end[:, None], codes.word[at] >> 1, 0)
 
 
-def phrase_vectors(mentions: Mentions) -> np.ndarray:
-    """The mean direction of the vectors of each mention's head and its modifiers."""
+@column(np.float32)
+def phrase_vector(mentions: Mentions) -> np.ndarray:
+    """The mean direction of the vectors of its head and its modifiers."""
     tokens = mentions.tokens
     is_content = tokens.codes.has_tag("NN NNS NNP NNPS JJ").tolist()
     words = [

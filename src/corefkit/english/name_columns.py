@@ -5,9 +5,9 @@ from sys import intern
 
 import numpy as np
 
-from corefkit.english.lexicon import COMPANY_SUFFIXES, MONTHS, NAME_SUFFIXES, TITLES, words
+from corefkit.english.lexicon import COMPANY_SUFFIXES, MONTHS, NAME_SUFFIXES, TITLES, column, words
 from corefkit.mentions.categories import Kind, SemanticClass
-from corefkit.mentions.table import Mentions, column, padded
+from corefkit.mentions.table import Mentions, padded
 from corefkit.syntax.tokens import Tokens
 from corefkit.wordlists import first_names, noun_supersenses
 

@@ -1,9 +1,9 @@
 """Finding quotations, and who says them."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 
 from corefkit.english.lexicon import words
+from corefkit.mentions.categories import Attribution
 from corefkit.syntax.tokens import Tokens
 
 SPEECH_VERBS = words(
@@ -18,15 +18,6 @@ SPEECH_VERBS = words(
 )
 _LONGEST_QUOTE = 600
 _REACH = 12
-
-
-class Attribution(IntEnum):
-    """How a quotation's speaker was found."""
-
-    NONE = 0
-    STATED = 1  # By a verb of speech beside it.
-    ALTERNATION = 2  # As the speaker of the turn before last.
-    NEARBY = 3  # As the subject of the sentence before it.
 
 
 @dataclass

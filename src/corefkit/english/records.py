@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from corefkit.english.constraints import RULES, Rule, Values
+from corefkit.english.constraints import RULES
 from corefkit.mentions.arcs import Arc
+from corefkit.mentions.language import Constraint as Rule
+from corefkit.mentions.language import Values
 from corefkit.mentions.table import Mentions
 
 Question = tuple[int, int]

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from corefkit.english.meaning import Word
+from corefkit.english.lexicon import column
 from corefkit.keys import pair_keys
+from corefkit.mentions import Word
 from corefkit.mentions.categories import Animacy, Gender, Number, SemanticClass
-from corefkit.mentions.table import Mentions, column
+from corefkit.mentions.table import Mentions
 
 _RECENT_WORDS = 600
 _DEEPEST = 4

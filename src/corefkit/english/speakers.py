@@ -9,8 +9,8 @@ import numpy as np
 
 from corefkit.english.cast import Cast, Person
 from corefkit.english.dialogue import Dialogue
-from corefkit.english.meaning import Word
 from corefkit.english.names import parse_name
+from corefkit.mentions import Word
 from corefkit.mentions.arcs import Arc
 from corefkit.mentions.table import Found, Mentions
 from corefkit.syntax.tokens import Tokens

@@ -8,8 +8,8 @@ from itertools import pairwise
 from corefkit.english.attribution import attribute
 from corefkit.english.cast import Cast
 from corefkit.english.dialogue import NOBODY
-from corefkit.english.meaning import Word
 from corefkit.english.speakers import link_between, narrator_rows
+from corefkit.mentions import Word
 from corefkit.mentions.arcs import Arc
 from corefkit.mentions.table import Mentions
 

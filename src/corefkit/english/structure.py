@@ -4,13 +4,14 @@ from itertools import islice
 
 import numpy as np
 
+from corefkit.english.lexicon import column
 from corefkit.mentions.categories import Role
-from corefkit.mentions.table import Mentions, column, padded
+from corefkit.mentions.table import Mentions, padded
 from corefkit.syntax.hobbs import HobbsSearch
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.trees import Node, sentence_trees
 
-HOBBS_PROPOSALS = 20
+_HOBBS_PROPOSALS = 20
 """The search stops after this many proposals."""
 
 _ROLES = {
@@ -108,14 +109,7 @@ def owner(mentions: Mentions) -> np.ndarray:
     codes, head = mentions.tokens.codes, mentions.head
     possessor, preposition = codes.child("poss")[head], codes.child("prep")[head]
     word = np.where(possessor >= 0, possessor, codes.child("pobj")[preposition])
-    return np.where(word < mentions.end, mentions.once(rows_of_words)[word], -1)
-
-
-def rows_of_words(mentions: Mentions) -> np.ndarray:
-    """The row of the shortest mention that each word heads, or -1. Position -1 also gives -1."""
-    rows = np.full(len(mentions.tokens) + 1, -1)
-    rows[mentions.head] = np.arange(len(mentions))
-    return rows
+    return np.where(word < mentions.end, mentions.rows_of_words[word], -1)
 
 
 class MentionTrees:
@@ -149,7 +143,7 @@ def hobbs_order(mentions: Mentions) -> np.ndarray:
         proposals = trees.search.proposals(node, sentence) if node else iter(())
         rows = (trees.row_of_node.get(found.node, row) for found in islice(proposals, 30))
         orders.append([other + 1 for other in dict.fromkeys(rows) if other != row])
-    return padded(orders, HOBBS_PROPOSALS)
+    return padded(orders, _HOBBS_PROPOSALS)
 
 
 def _first_conjunct(tokens: Tokens, word: int) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 
 from corefkit.english.dialogue import Dialogue
 from corefkit.english.lexicon import COMPANY_SUFFIXES
-from corefkit.english.meaning import Word
 from corefkit.english.names import Name, name_span, parse_name
+from corefkit.mentions import Word
 from corefkit.mentions.categories import Animacy, Gender, Number
 from corefkit.mentions.table import Mentions
 from corefkit.syntax.tokens import Tokens

@@ -6,12 +6,11 @@ from inspect import getdoc
 import numpy as np
 import pandas as pd
 
-from corefkit.english.meaning import Word
 from corefkit.features.helpers import categorical
 from corefkit.features.pairs import Pairs, Side
 from corefkit.features.registry import FeatureFunction, feature
 from corefkit.learners.columns import Values
-from corefkit.mentions import Determiner, Form, Kind, Number, SemanticClass
+from corefkit.mentions import Determiner, Form, Kind, Number, SemanticClass, Word
 from corefkit.syntax.codes import DEPS, ENTITY_LABELS, FUNCTION_WORDS, TAGS, VERBS
 
 Attribute = Callable[[Side], Values]

@@ -3,26 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from corefkit.english.sieve.sieve import PASSES, clusters_by_pass
 from corefkit.features.helpers import categorical
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature
 from corefkit.mentions import Mentions
+from corefkit.mentions.categories import MAIN_SIEVE_PASSES, SIEVE_PASSES
 from corefkit.topics import segment_words
-
-_MAIN_PASSES = ("speakers", "exact_match", "precise_constructs", "strict_head", "pronouns")
 
 
 @feature(group="classical")
 def sieve_pass(pairs: Pairs) -> pd.Categorical:
     """The pass of the sieve after which the two are in one cluster, or none."""
-    return _joining_pass(pairs, pairs.mentions.once(clusters_by_pass), tuple(PASSES))
+    return _joining_pass(pairs, pairs.mentions.sieve_clusters, SIEVE_PASSES)
 
 
 @feature(group="classical")
 def quick_sieve_pass(pairs: Pairs) -> pd.Categorical:
     """The same for a sieve of the five main passes, without Hobbs's search."""
-    return _joining_pass(pairs, pairs.mentions.once(_quick_clusters), _MAIN_PASSES)
+    return _joining_pass(pairs, pairs.mentions.quick_sieve_clusters, MAIN_SIEVE_PASSES)
 
 
 @feature(group="classical")
@@ -35,11 +33,6 @@ def same_topic(pairs: Pairs) -> np.ndarray:
 def _joining_pass(pairs: Pairs, clusters: np.ndarray, passes: tuple[str, ...]) -> pd.Categorical:
     together = clusters[pairs.i.row] == clusters[pairs.j.row]
     return categorical((together.argmax(axis=1) + 1) * together[:, -1], ("none", *passes))
-
-
-def _quick_clusters(mentions: Mentions) -> np.ndarray:
-    unordered = mentions.with_columns(hobbs_order=np.zeros((len(mentions), 0), dtype=np.int32))
-    return clusters_by_pass(unordered, _MAIN_PASSES)
 
 
 def _topic_segments(mentions: Mentions) -> np.ndarray:

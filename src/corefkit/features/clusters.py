@@ -6,16 +6,14 @@ Where no system has built any, each mention is a cluster of its own.
 import numpy as np
 import pandas as pd
 
-from corefkit.english.meaning import Word, phrase_vectors
-from corefkit.english.quotes import Attribution
-from corefkit.english.structure import rows_of_words
 from corefkit.features.helpers import yes_no_unknown
 from corefkit.features.pairs import Pairs
 from corefkit.features.pooling import Clusters, Count
 from corefkit.features.registry import feature
 from corefkit.features.soon import alias
 from corefkit.features.wording import cosines
-from corefkit.mentions import Form, Mentions
+from corefkit.mentions import Form, Mentions, Word
+from corefkit.mentions.categories import Attribution
 
 _LARGE = 30
 
@@ -118,7 +116,7 @@ def cluster_binding(pairs: Pairs) -> np.ndarray:
     """How many mentions of one cluster are objects in a clause whose subject is in the other."""
     mentions = pairs.mentions
     free = np.isin(mentions.form, (Form.POSSESSIVE, Form.REFLEXIVE))
-    subjects = np.where(free, -1, mentions.once(rows_of_words)[mentions.clause_subject])
+    subjects = np.where(free, -1, mentions.rows_of_words[mentions.clause_subject])
     return mentions.once(Clusters).relation_count(pairs, subjects)
 
 
@@ -183,7 +181,7 @@ def cluster_similarity(pairs: Pairs) -> np.ndarray:
     """The cosine of the clusters' first phrases, or -1 if one has only pronouns."""
     phrases = pairs.mentions.once(Clusters).first_phrase
     i, j = phrases[pairs.i.cluster], phrases[pairs.j.cluster]
-    return np.where((i < 0) | (j < 0), -1, cosines(pairs.mentions.once(phrase_vectors), i, j))
+    return np.where((i < 0) | (j < 0), -1, cosines(pairs.mentions.phrase_vector, i, j))
 
 
 def _counts(pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
@@ -229,7 +227,7 @@ def _speakers(mentions: Mentions) -> dict[int, np.ndarray]:
     quoted = mentions.quote_turn > 0
     found = {offset: np.full(len(mentions), -1) for offset in range(-2, 3)}
     stated = mentions.attribution == Attribution.STATED
-    named = np.where(stated, mentions.once(rows_of_words)[mentions.quoted_speaker], -1)
+    named = np.where(stated, mentions.rows_of_words[mentions.quoted_speaker], -1)
     for chosen, turns in ((~quoted, mentions.speaker_turn), (quoted, mentions.quote_turn)):
         # Two spare entries at the end stand for turns before the first and after the last.
         speakers = np.full(turns.max(initial=0) + 3, -1)

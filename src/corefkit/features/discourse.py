@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from corefkit.english.quotes import Attribution
 from corefkit.features.helpers import categorical, same, yes_no_unknown
 from corefkit.features.pairs import Pairs, earlier_with_same
 from corefkit.features.registry import feature
 from corefkit.keys import pair_keys
 from corefkit.mentions import Mentions, Role
+from corefkit.mentions.categories import Attribution
 
 
 @feature(group="salience")

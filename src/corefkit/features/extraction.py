@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 
 from corefkit.document import Chains, Document, Span
-from corefkit.english import find_mentions
-from corefkit.english.schemes import fitting_scheme
 from corefkit.errors import CorefkitError
 from corefkit.features.pairs import WINDOW, coreferent, training_pairs
 from corefkit.features.registry import Feature, FeatureChoice, choose, compute
 from corefkit.features.soon import SOON
 from corefkit.learners.columns import Columns, concatenate
-from corefkit.mentions import Mentions
-from corefkit.mentions.gold import chain_numbers
+from corefkit.mentions import Mentions, find_mentions
+from corefkit.mentions.gold import chain_numbers, fitting_scheme
 from corefkit.parallel import map_documents
 from corefkit.syntax.analysis import analyse
 

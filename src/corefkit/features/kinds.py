@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from corefkit.document import Chains
-from corefkit.english.meaning import Word
 from corefkit.features.helpers import categorical
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import Feature
 from corefkit.learners.columns import Columns
-from corefkit.mentions import Mentions
+from corefkit.mentions import Mentions, Word
 from corefkit.progress import log
 from corefkit.scoring.scores import conll_f1
 

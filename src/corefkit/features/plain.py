@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from corefkit.features.pairs import Pairs
-from corefkit.mentions.table import COLUMNS, Mentions
+from corefkit.mentions.table import Mentions
 
 
 class MentionRow:
@@ -23,8 +23,8 @@ class MentionRow:
         if name.startswith("_"):
             raise AttributeError(name)
         value = getattr(self._mentions, name)[self.row]
-        if name in COLUMNS and issubclass(COLUMNS[name].dtype, IntEnum):
-            value = COLUMNS[name].dtype(value)
+        if (spec := self._mentions.columns.get(name)) and issubclass(spec.dtype, IntEnum):
+            value = spec.dtype(value)
         elif isinstance(value, np.generic):
             value = value.item()
         self.__dict__[name] = value

@@ -4,10 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from corefkit.english.meaning import Word
 from corefkit.features.pairs import Pairs
 from corefkit.keys import pair_keys, split_keys, unordered_pair_keys
-from corefkit.mentions import Animacy, Kind, Mentions, Number, Role
+from corefkit.mentions import Animacy, Kind, Mentions, Number, Role, Word
 
 
 class Count(IntEnum):

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from corefkit import wordlists
-from corefkit.english import find_mentions
 from corefkit.errors import CorefkitError
 from corefkit.features.dependencies import data_checksums, file_checksum
 from corefkit.features.pairs import Pairs, candidate_pairs
@@ -26,6 +25,7 @@ from corefkit.features.registry import (
     is_reserved,
     library_digest,
 )
+from corefkit.mentions import find_mentions
 from corefkit.plugins import is_built_in
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from corefkit.english.structure import HOBBS_PROPOSALS
 from corefkit.features.helpers import agreement, categorical, clash, same
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature, named_set
@@ -92,7 +91,7 @@ def apposition(pairs: Pairs) -> np.ndarray:
 def hobbs_rank(pairs: Pairs) -> np.ndarray:
     """The antecedent's place among the proposals of Hobbs's search: 1 to 20, else 21."""
     proposed = pairs.j.hobbs_order == pairs.i.row[:, None] + 1
-    ranks = np.where(proposed.any(axis=1), proposed.argmax(axis=1), HOBBS_PROPOSALS) + 1
+    ranks = np.where(proposed.any(axis=1), proposed.argmax(axis=1), proposed.shape[1]) + 1
     return ranks.astype(np.int8)
 
 

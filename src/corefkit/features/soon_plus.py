@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from corefkit.english.meaning import Word
-from corefkit.english.sieve.speakers import participants
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature, named_set
 from corefkit.features.soon import SOON
-from corefkit.mentions import Form, Gender, Mentions, Number, Role, SemanticClass
+from corefkit.mentions import Form, Gender, Mentions, Number, Role, SemanticClass, Word
 
 _COMPETITORS = 30
 _LAST_RANK = 10
@@ -26,16 +24,8 @@ def salience_rank(pairs: Pairs) -> np.ndarray:
 @feature(group="speaker")
 def participant_match(pairs: Pairs) -> np.ndarray:
     """They name one participant: a speaker's "I" or name, the "you" said to them, or "we"."""
-    first = pairs.mentions.once(_first_of_participant)
+    first = pairs.mentions.first_of_participant
     return first[pairs.i.row] == first[pairs.j.row]
-
-
-def _first_of_participant(mentions: Mentions) -> np.ndarray:
-    first = np.arange(len(mentions))
-    for pronoun, referent in mentions.once(participants).items():
-        if referent:
-            first[pronoun.position] = first[referent.position]
-    return first
 
 
 def _most_salient(mentions: Mentions) -> np.ndarray:

@@ -9,15 +9,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from corefkit.document import Document
-from corefkit.english import find_mentions
-from corefkit.english.schemes import fitting_scheme
 from corefkit.errors import CorefkitError
 from corefkit.features.extraction import tabulate
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import FeatureChoice, choose, compute
 from corefkit.features.soon import SOON
 from corefkit.learners.columns import Columns, Encoding, concatenate
-from corefkit.mentions import Mentions
+from corefkit.mentions import Mentions, find_mentions
+from corefkit.mentions.gold import fitting_scheme
 from corefkit.parallel import batches
 from corefkit.syntax.analysis import analyse
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from corefkit.english.meaning import Word, phrase_vectors
 from corefkit.features.helpers import all_found_in, categorical, found_in, same
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import feature
+from corefkit.mentions import Word
 
 _ROWS_AT_ONCE = 2000
 
@@ -126,7 +126,7 @@ def head_similarity(pairs: Pairs) -> np.ndarray:
 @feature(group="meaning")
 def phrase_similarity(pairs: Pairs) -> np.ndarray:
     """The cosine of the phrases' mean word vectors."""
-    return cosines(pairs.mentions.once(phrase_vectors), pairs.i.row, pairs.j.row)
+    return cosines(pairs.mentions.phrase_vector, pairs.i.row, pairs.j.row)
 
 
 @feature(group="meaning")

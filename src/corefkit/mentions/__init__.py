@@ -10,8 +10,9 @@ from corefkit.mentions.categories import (
     Number,
     Role,
     SemanticClass,
+    Word,
 )
-from corefkit.mentions.table import Mentions, column
+from corefkit.mentions.table import Mentions, column, find_mentions
 
 __all__ = [
     "Animacy",
@@ -23,5 +24,7 @@ __all__ = [
     "Number",
     "Role",
     "SemanticClass",
+    "Word",
     "column",
+    "find_mentions",
 ]

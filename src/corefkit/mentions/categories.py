@@ -73,3 +73,37 @@ class Role(IntEnum):
     INDIRECT_OBJECT = 6
     OBJECT = 7
     SUBJECT = 8
+
+
+class Word(IntEnum):
+    """Which pronoun a mention is, whatever its case. Any language's are named by this gloss."""
+
+    NONE = 0
+    HE = 1
+    SHE = 2
+    IT = 3
+    THEY = 4
+    I = 5  # noqa: E741
+    WE = 6
+    YOU = 7
+    THIS = 8
+    THAT = 9
+    THESE = 10
+    THOSE = 11
+
+
+class Attribution(IntEnum):
+    """How a quotation's speaker was found."""
+
+    NONE = 0
+    STATED = 1  # By a verb of speech beside it.
+    ALTERNATION = 2  # As the speaker of the turn before last.
+    NEARBY = 3  # As the subject of the sentence before it.
+
+
+SIEVE_PASSES = (
+    *("speakers", "exact_match", "precise_constructs", "strict_head", "head_and_words"),
+    *("head_and_modifiers", "relaxed_head", "pronouns"),
+)
+"""The passes of Lee et al. (2011), from the most precise to the least."""
+MAIN_SIEVE_PASSES = (*SIEVE_PASSES[:4], "pronouns")

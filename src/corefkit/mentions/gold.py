@@ -1,11 +1,17 @@
 """Aligning predicted mentions with gold ones. Only training and evaluation use this."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from corefkit.document import Chains, Document
-from corefkit.mentions.table import Mentions, with_heads
+from corefkit.mentions.language import language_for
+from corefkit.mentions.table import Mentions, find_mentions, with_heads
+from corefkit.parallel import map_documents
+from corefkit.syntax.analysis import analyse
+
+_DOCUMENTS_SAMPLED = 20
 
 
 def chain_numbers(mentions: Mentions, chains: Chains) -> np.ndarray:
@@ -34,3 +40,30 @@ def marks_singletons(documents: Sequence[Document]) -> bool:
     """Whether chains of one mention are annotated on purpose. Every corpus has a stray few."""
     sizes = [len(chain) for document in documents for chain in document.chains]
     return sizes.count(1) > 0.1 * len(sizes)
+
+
+def mention_recall(documents: Sequence[Document], language: str = "en") -> tuple[int, int]:
+    """How many gold mentions the rules find exactly, under the fitting scheme, and of how many."""
+    total = sum(len(document.mention_spans) for document in documents)
+    return max(_found_by_scheme(documents, language).values()), total
+
+
+def fitting_scheme(documents: Sequence[Document], language: str = "en") -> str:
+    """The scheme under which the rules find most of these documents' mentions."""
+    found = _found_by_scheme(documents[:: len(documents) // _DOCUMENTS_SAMPLED + 1], language)
+    return max(found, key=found.__getitem__)
+
+
+def _found_by_scheme(documents: Sequence[Document], language: str) -> dict[str, int]:
+    annotated = [document for document in documents if document.chains]
+    return {
+        scheme: sum(map_documents(partial(_count_found, scheme), annotated, "Finding mentions"))
+        for scheme in language_for(language).schemes
+    }
+
+
+def _count_found(scheme: str, documents: list[Document]) -> list[int]:
+    return [
+        len(set(find_mentions(tokens, scheme).spans) & set(document.mention_spans))
+        for document, tokens in zip(documents, analyse(documents), strict=True)
+    ]

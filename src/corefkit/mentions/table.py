@@ -12,6 +12,7 @@ import numpy as np
 
 from corefkit.document import Span
 from corefkit.errors import CorefkitError
+from corefkit.mentions.language import Language, language_for
 from corefkit.parallel.tasks import send_to_workers
 from corefkit.plugins import home_of
 from corefkit.syntax.tokens import Tokens
@@ -29,7 +30,19 @@ class Column:
     description: str
 
 
-COLUMNS: dict[str, Column] = {}
+class Columns(dict[str, Column]):
+    """Columns by name. Each language has its own."""
+
+    def add(self, dtype: type) -> Callable[[ColumnFunction], ColumnFunction]:
+        def register(compute: ColumnFunction) -> ColumnFunction:
+            self[compute.__name__] = Column(compute, dtype, getdoc(compute) or "")
+            return compute
+
+        return register
+
+
+COLUMNS = Columns()
+"""The columns that every language has: a model's estimates, and the user's own."""
 _NOT_COLUMNS = ("start", "end", "head", "tokens", "found", "row", "codes", "words", "document")
 send_to_workers(__name__, "COLUMNS", "compute")
 
@@ -43,13 +56,13 @@ def column(dtype: type) -> Callable[[ColumnFunction], ColumnFunction]:
         raise CorefkitError("Give the type of the column's values, as in @column(bool).")
 
     def register(compute: ColumnFunction) -> ColumnFunction:
-        name, known = compute.__name__, COLUMNS.get(compute.__name__)
+        name = compute.__name__
+        known = COLUMNS.get(name) or language_for().columns.get(name)
         # Replacing another module's column would change what stored models compute.
         taken = known and home_of(known.compute) != home_of(compute)
         if taken or name in _NOT_COLUMNS or hasattr(Mentions, name):
             raise CorefkitError(f"The name {name} is taken. Give your column another.")
-        COLUMNS[name] = Column(compute, dtype, getdoc(compute) or "")
-        return compute
+        return COLUMNS.add(dtype)(compute)
 
     return register
 
@@ -67,7 +80,7 @@ def with_heads(tokens: Tokens, spans: Iterable[Span]) -> list[Found]:
 class Mentions:
     """One document's mentions in text order, outer ones first. Each column is an array attribute.
 
-    `start`, `end` and `head` are word positions. The other columns are those in `COLUMNS`.
+    `start`, `end` and `head` are word positions. The other columns are those in `columns`.
     """
 
     def __init__(self, tokens: Tokens, found: Iterable[Found]) -> None:
@@ -79,15 +92,25 @@ class Mentions:
     def __len__(self) -> int:
         return len(self.found)
 
+    @property
+    def language(self) -> Language:
+        return language_for(self.tokens.language)
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        return {**COLUMNS, **self.language.columns}
+
     def __getattr__(self, name: str) -> np.ndarray:
-        if name not in COLUMNS:
+        if name.startswith("__") or "tokens" not in vars(self):  # As while it is being copied.
+            raise AttributeError(name)
+        if (spec := self.columns.get(name)) is None:
             raise AttributeError(
                 f"mentions have no column {name!r}. They have start, end, head, "
-                + ", ".join(COLUMNS)
+                + ", ".join(self.columns)
             )
-        dtype = COLUMNS[name].dtype
+        dtype = spec.dtype
         stored = np.int8 if issubclass(dtype, IntEnum) else object if dtype is str else dtype
-        computed = COLUMNS[name].compute(self)
+        computed = spec.compute(self)
         values = np.asarray(computed, dtype=stored)
         if dtype in (bool, int) and not np.array_equal(values, computed):
             raise CorefkitError(
@@ -132,18 +155,33 @@ class Mentions:
         """The mention that each word heads. Of "Ada and Bo" and "Ada", it is the shorter."""
         return {head: row for row, head in enumerate(self.heads)}
 
+    @cached_property
+    def rows_of_words(self) -> np.ndarray:
+        """`row_of_head` as an array, with -1 for any other word and for the position -1."""
+        rows = np.full(len(self.tokens) + 1, -1)
+        rows[self.head] = np.arange(len(self))
+        return rows
+
     def to_frame(self) -> "pd.DataFrame":
         """Every column that holds one value a mention, with codes spelled out."""
         import pandas as pd
 
         table: dict[str, Any] = {"start": self.start, "end": self.end, "head": self.head}
-        for name, spec in COLUMNS.items():
+        for name, spec in self.columns.items():
             values = getattr(self, name)
             if issubclass(spec.dtype, IntEnum):
                 table[name] = pd.Categorical.from_codes(values, labels(spec.dtype))
             elif values.ndim == 1:
                 table[name] = values
         return pd.DataFrame(table)
+
+
+def find_mentions(tokens: Tokens, scheme: str | None = None) -> Mentions:
+    """The mentions that the caller gave, or else those that the language's rules find."""
+    if tokens.given_mentions is not None:
+        return Mentions(tokens, with_heads(tokens, tokens.given_mentions))
+    language = language_for(tokens.language)
+    return Mentions(tokens, language.detect(tokens, scheme or language.schemes[0]))
 
 
 def labels(categories: type[IntEnum]) -> list[str]:

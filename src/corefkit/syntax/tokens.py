@@ -45,6 +45,8 @@ class Tokens:
     """The first word of each paragraph after the first. Empty if the source shows none."""
     known_entities: dict[str, list[Span]] | None = None
     """The caller's own entities: for each one's name, the spans of that name and its aliases."""
+    language: str = "en"
+    """The code of the language whose rules find and describe the mentions."""
 
     def __len__(self) -> int:
         return len(self.words)

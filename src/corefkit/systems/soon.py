@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from corefkit.document import Chains, Document
-from corefkit.english import find_mentions
-from corefkit.english.schemes import fitting_scheme
 from corefkit.errors import CorefkitError
 from corefkit.features import NG_CARDIE, SOON, Pairs
 from corefkit.features.extraction import PairTable, tabulate
@@ -27,8 +25,9 @@ from corefkit.learners import make_learner
 from corefkit.learners.base import Grouped, Learner, fit_on_sample
 from corefkit.learners.columns import concatenate
 from corefkit.linking.resolution import Resolution, choose_links
+from corefkit.mentions import find_mentions
 from corefkit.mentions.arcs import Arc, chains_of
-from corefkit.mentions.gold import marks_singletons
+from corefkit.mentions.gold import fitting_scheme, marks_singletons
 from corefkit.parallel import map_documents
 from corefkit.progress import log
 from corefkit.syntax.tokens import Tokens

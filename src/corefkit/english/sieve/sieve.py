@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from corefkit.english.lexicon import column
 from corefkit.english.sieve import passes
 from corefkit.english.sieve.phrases import Phrase
 from corefkit.english.sieve.speakers import speakers
 from corefkit.english.sieve.state import SieveState
 from corefkit.mentions import Mentions
+from corefkit.mentions.categories import MAIN_SIEVE_PASSES, SIEVE_PASSES
 
 PASSES: dict[str, passes.Pass] = {
     one.__name__: one
@@ -26,13 +28,26 @@ PASSES: dict[str, passes.Pass] = {
 """From the most precise to the least."""
 
 
-def clusters_by_pass(mentions: Mentions, names: Sequence[str] = tuple(PASSES)) -> np.ndarray:
+@column(np.int32)
+def sieve_clusters(mentions: Mentions) -> np.ndarray:
+    """Its cluster after each of the sieve's passes."""
+    return _clusters_by_pass(mentions, SIEVE_PASSES)
+
+
+@column(np.int32)
+def quick_sieve_clusters(mentions: Mentions) -> np.ndarray:
+    """The same for a sieve of the main passes, without Hobbs's search."""
+    unordered = mentions.with_columns(hobbs_order=np.zeros((len(mentions), 0), dtype=np.int32))
+    return _clusters_by_pass(unordered, MAIN_SIEVE_PASSES)
+
+
+def _clusters_by_pass(mentions: Mentions, names: Sequence[str]) -> np.ndarray:
     """Each mention's cluster after each of the passes, with one column a pass."""
     state = SieveState(mentions, predicates=False)
     clusters = np.empty((len(mentions), len(names)), dtype=np.int32)
-    for column, name in enumerate(names):
+    for at, name in enumerate(names):
         run_pass(state, name)
-        clusters[:, column] = [
+        clusters[:, at] = [
             state.clusters[phrase].first.position if state.host(phrase) is phrase else -1 - row
             for row, phrase in enumerate(state.phrases)
         ]

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from corefkit.english.lexicon import column
 from corefkit.english.sieve.phrases import Phrase, phrases_of
 from corefkit.english.sieve.state import SieveState
 from corefkit.mentions import Animacy, Mentions, Number
@@ -62,3 +65,13 @@ def _people_by_name(mentions: Mentions, phrases: list[Phrase]) -> dict[str, Phra
 
 def _letters(name: str) -> str:
     return "".join(filter(str.isalpha, name))
+
+
+@column(np.int32)
+def first_of_participant(mentions: Mentions) -> np.ndarray:
+    """For an "I", a "we" or a "you", the first row for that participant. Otherwise its own."""
+    first = np.arange(len(mentions))
+    for pronoun, referent in mentions.once(participants).items():
+        if referent:
+            first[pronoun.position] = first[referent.position]
+    return first

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from inspect import getdoc
 
-from corefkit.english import find_mentions
 from corefkit.linking.resolution import Resolution
-from corefkit.mentions import Mentions
+from corefkit.mentions import Mentions, find_mentions
 from corefkit.mentions.arcs import Arc
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import System

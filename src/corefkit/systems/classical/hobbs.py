@@ -6,12 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from corefkit.document import Document, FileSyntax, Span
-from corefkit.english import find_mentions
 from corefkit.english.sieve.agreement import disagreement
 from corefkit.english.sieve.phrases import Phrase, link_between, phrases_of
 from corefkit.english.structure import MentionTrees
 from corefkit.linking.resolution import Resolution
-from corefkit.mentions import Form, Mentions
+from corefkit.mentions import Form, Mentions, find_mentions
 from corefkit.mentions.arcs import Arc
 from corefkit.mentions.table import Found
 from corefkit.syntax.analysis import analyse

@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from scipy.special import expit
 
-from corefkit.english.aliases import alias_links, shared_name_links
+from corefkit.english.aliases import name_links, shared_name_links
 from corefkit.english.cast import Cast
 from corefkit.english.dialogue import Dialogue
 from corefkit.english.known import known_links, unfound_known, with_mentions
-from corefkit.english.meaning import Word
 from corefkit.english.records import Entities
 from corefkit.english.speakers import narrator_links, speaker_labels, speaker_links
 from corefkit.english.speech import speech_links
 from corefkit.learners.ranking import Groups
-from corefkit.mentions import Mentions
+from corefkit.mentions import Mentions, Word
 from corefkit.mentions.arcs import Arc
 from corefkit.systems.ranking.best_first import BestFirst
 from corefkit.systems.ranking.candidates import Candidates
@@ -76,7 +75,7 @@ class _Linking:
         self._is_participant = quoted & np.isin(mentions.pronoun, (Word.I, Word.YOU))
         self._by_rule = [
             *speaker_links(mentions),
-            *alias_links(mentions),
+            *name_links(mentions),
             *narrator_links(mentions),
         ]
         self._by_model: list[Arc] = []

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from corefkit.document import Chains
-from corefkit.english.meaning import Word, phrase_vectors
 from corefkit.features.pairs import (
     Pairs,
     blocks,
@@ -19,7 +18,7 @@ from corefkit.features.pairs import (
 from corefkit.features.registry import choose, compute
 from corefkit.learners.columns import concatenate
 from corefkit.learners.ranking import Groups, Ranking, joined_keys
-from corefkit.mentions import Determiner, Mentions
+from corefkit.mentions import Determiner, Mentions, Word
 from corefkit.mentions.gold import chain_numbers
 from corefkit.systems.ranking.parts import Part
 
@@ -123,7 +122,7 @@ def _far_by_key(mentions: Mentions) -> np.ndarray:
 def _alike(mentions: Mentions, seeking: np.ndarray, nearest: int) -> np.ndarray:
     """For a name or a definite phrase, the closest in meaning of those before the nearest."""
     found = np.full((len(mentions), _SIMILAR), -1)
-    vectors, full = mentions.once(phrase_vectors), np.flatnonzero(~mentions.is_pronoun)
+    vectors, full = mentions.phrase_vector, np.flatnonzero(~mentions.is_pronoun)
     definite = (Determiner.DEFINITE, Determiner.DEMONSTRATIVE, Determiner.POSSESSIVE)
     seeking = seeking & (mentions.is_name | np.isin(mentions.determiner, definite))
     for start in range(0, len(full), _SIMILAR_WITHIN):
