@@ -62,9 +62,7 @@ def run(
     plugin: options.PluginOption = None,
 ) -> None:
     """Train a system on annotated documents and store the model."""
-    from corefkit.rewriting.calibration import calibrate
     from corefkit.systems import adapt
-    from corefkit.systems.ranking.system import RankingSystem
     from corefkit.systems.store import check_destination, is_current
 
     chosen: dict[str, Any] = {"classifier": classifier, "features": features, "sampling": sampling}
@@ -90,7 +88,5 @@ def run(
             return
         else:
             learner.fit(train, dev=dev_documents or None)
-            if dev_documents and isinstance(learner, RankingSystem):
-                learner.calibration_ = calibrate(learner, dev_documents)
         learner.save(out)
     log.info("Stored the model in %s", out)

@@ -15,7 +15,7 @@ from sklearn.base import clone
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.evaluation.folds import Experiment, Fold, Folds, quietly, reseeded
-from corefkit.evaluation.responses import Entrant, score, score_system, warn_if_trained_on
+from corefkit.evaluation.responses import Entrant, check_key, score, score_system
 from corefkit.features.registry import SETS
 from corefkit.formats.reading import documents_of
 from corefkit.parallel import parallel_map
@@ -90,7 +90,7 @@ def _run_entrant(experiment: Experiment, name: str, entrant: Entrant) -> Runs:
     elif experiment.design:
         return experiment.run(entrant, name)
     else:
-        warn_if_trained_on(entrant, key, name)
+        check_key(entrant, key, name)
         found = [document.chains for document in entrant.predict(key)]
         scores = score_system(entrant, key, found, singletons, match)
     by_fold, start = [], 0

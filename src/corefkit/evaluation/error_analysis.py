@@ -12,10 +12,10 @@ from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError
 from corefkit.evaluation.responses import (
     Entrant,
+    check_key,
     heads_in,
     parse_heads,
     score_system,
-    warn_if_trained_on,
 )
 from corefkit.formats.reading import documents_of
 from corefkit.linking.resolution import Resolution
@@ -250,7 +250,7 @@ def review(
         pairs = pair_documents(key, system)
         scores = score_pairs(pairs, singletons, match, parse_heads, {})
         return scores, [_review_response(pair, shown, match) for pair in track(pairs, "Judging")]
-    warn_if_trained_on(system, key)
+    check_key(system, key)
     work = partial(_review_system, system, shown, match)
     reviews = list(map_documents(work, key, "Explaining" if shown else "Resolving"))
     return score_system(system, key, (one.chains for one in reviews), singletons, match), reviews

@@ -15,6 +15,7 @@ from corefkit.corpora import untrainable
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.evaluation.responses import score_system
+from corefkit.features.extraction import check_language
 from corefkit.formats.names import split_part
 from corefkit.progress import log
 from corefkit.scoring.matching import check_match
@@ -236,6 +237,8 @@ def _check(fold: Fold, system: System | None) -> None:
         for role, given in (("training", fold.train), ("dev", fold.dev or fold.train)):
             if cause := untrainable(given):
                 raise CorefkitError(f"The {role} data{place} cannot be used: {cause}")
+    if system is not None:
+        check_language([*fold.train, *fold.test], system.language)
     if not any(document.chains for document in fold.test):
         raise CorefkitError(f"The test documents{place} have no chains. Give annotated ones.")
 

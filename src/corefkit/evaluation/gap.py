@@ -8,7 +8,7 @@ from typing import Any
 
 from corefkit.document import Document, Span
 from corefkit.errors import CorefkitError, warn
-from corefkit.evaluation.responses import parse_heads, warn_if_trained_on
+from corefkit.evaluation.responses import check_key, parse_heads
 from corefkit.formats.gap import Snippet
 from corefkit.parallel import map_documents
 from corefkit.scoring.matching import Heads
@@ -36,7 +36,7 @@ def system_answers(system: System, snippets: Sequence[Snippet]) -> Answers:
     if system.gold_mentions:
         raise CorefkitError("GAP marks only three mentions a row. Leave out --gold-mentions.")
     documents = [gap_document(snippet) for snippet in snippets]
-    warn_if_trained_on(system, documents)
+    check_key(system, documents)
     blind = [document.without_chains() for document in documents]
     return _answers(snippets, map_documents(partial(_system_heads, system), blind, "Resolving"))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError, warn
+from corefkit.features.extraction import check_language
 from corefkit.formats.names import UNKNOWN
 from corefkit.scoring.pairing import Pair, pair_documents, some
 from corefkit.scoring.scores import Scores, score_pairs
@@ -38,10 +39,11 @@ def score_system(
 ) -> Scores:
     """Score the chains that a system gave for each of the key's documents."""
     pairs = [Pair(one, one.with_chains(chains)) for one, chains in zip(key, found, strict=True)]
-    settings = {
-        "mentions": "gold" if system.gold_mentions else "predicted",
-        "syntax": system.syntax,
-    }
+    settings, trained = system.inputs(), getattr(system, "provenance_", {})
+    others = [
+        f"{trained[key]}-{key}" for key, now in settings.items() if trained.get(key, now) != now
+    ]
+    settings |= {"trained": ",".join(others)} if others else {}
     return score_pairs(pairs, singletons, match, parse_heads, settings)
 
 
@@ -62,7 +64,9 @@ def heads_in(tokens: Tokens, key: Document) -> Callable[[int, int], int]:
     return tokens.head_of
 
 
-def warn_if_trained_on(system: System, documents: Sequence[Document], name: str = "") -> None:
+def check_key(system: System, documents: Sequence[Document], name: str = "") -> None:
+    """Refuse documents in another language, and warn of those that the model was trained on."""
+    check_language(documents, system.language)
     if digests := set(getattr(system, "trained_on_", ())):
         seen = [one.name for one in documents if document_digest(one) in digests]
     else:

@@ -1,6 +1,6 @@
 """The pair table: one row a pair, one column a feature."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corefkit.document import Chains, Document, Span
-from corefkit.errors import CorefkitError
+from corefkit.errors import CorefkitError, warn
 from corefkit.features.pairs import WINDOW, coreferent, training_pairs
 from corefkit.features.registry import Feature, FeatureChoice, choose, compute
 from corefkit.features.soon import SOON
@@ -16,6 +16,8 @@ from corefkit.learners.columns import Columns, concatenate
 from corefkit.mentions import Mentions, find_mentions
 from corefkit.mentions.gold import chain_numbers, fitting_scheme
 from corefkit.parallel import map_documents
+from corefkit.reading.language import other_language
+from corefkit.scoring.pairing import some
 from corefkit.syntax.analysis import analyse
 
 
@@ -101,3 +103,15 @@ def _extract_batch(
                 table[f"{side}_{part}"] = getattr(mentions, part)[rows]
         tables.append(table | pairs.columns | {"label": pairs.labels})
     return tables
+
+
+def check_language(documents: Sequence[Document], language: str) -> None:
+    """Refuse a corpus in another language, whose features and scores would mean nothing."""
+    remedy = f"The mentions and features are those of {language!r}, so give documents in that."
+    if found := other_language([word for one in documents for word in one.words], language):
+        problem = f"The documents are in another language, probably {found!r}. {remedy}"
+        raise CorefkitError(
+            f"{documents[0].source.path}: {problem}" if documents[0].source else problem
+        )
+    if strays := [one.name for one in documents if other_language(one.words, language)]:
+        warn(f"Some documents seem to be in another language: {some(strays)}. {remedy}")

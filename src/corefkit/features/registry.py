@@ -1,11 +1,9 @@
 """Named features, and running them."""
 
-import hashlib
 import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
 from inspect import getdoc
 from pathlib import Path
 from typing import Any, overload
@@ -14,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from corefkit.errors import CorefkitError
-from corefkit.features.dependencies import functions_used
 from corefkit.features.pairs import Pairs
 from corefkit.features.plain import call_on_each, takes_two_mentions
 from corefkit.learners.columns import Columns, Values
@@ -118,27 +115,6 @@ def is_reserved(name: str) -> bool:
     """Whether release 1 had this feature. Any other name may belong to a user's feature."""
     in_a_set = any(name in SETS.get(listed, ()) for listed in ("soon", "ng-cardie", "entity"))
     return in_a_set or name in ("genre", "sieve_pass", "same_topic")
-
-
-def source_digest(features: Iterable[Feature]) -> str:
-    """Changes when a file that the features depend on is edited, so that `make` can retrain."""
-    digest = hashlib.sha256(library_digest().encode())
-    functions = (one for found in features for one in functions_used(found.function))
-    for file in dict.fromkeys(map(home_of, functions)):
-        if isinstance(file, Path) and file.is_file():
-            digest.update(file.read_bytes())
-    return digest.hexdigest()
-
-
-@cache
-def library_digest() -> str:
-    """A digest of the built-in features, and of the columns, rules and word lists behind them."""
-    digest = hashlib.sha256()
-    for folder in ("features", "mentions", "rules", "wordlists"):
-        for file in sorted((_PACKAGE / folder).rglob("*")):
-            if file.suffix in (".py", ".gz"):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()
 
 
 def _place_of(error: Exception) -> str:

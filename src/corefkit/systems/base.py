@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -12,12 +13,14 @@ from sklearn.base import BaseEstimator, clone
 from corefkit.corpora import untrainable
 from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError, warn
-from corefkit.features.probe import probe
-from corefkit.features.registry import choose, source_digest
+from corefkit.features.extraction import check_language
+from corefkit.features.probe import probe, source_digest
+from corefkit.features.registry import choose
 from corefkit.formats.reading import documents_of
 from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.parallel import map_documents
 from corefkit.progress import log
+from corefkit.rewriting.calibration import calibrate
 from corefkit.scoring.scores import conll_f1
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import load_pipeline, pipeline_id
@@ -30,7 +33,7 @@ State = dict[str, Any]
 """What a system has learned: nested dictionaries of JSON values, arrays and bytes."""
 
 
-class System(BaseEstimator):
+class System(BaseEstimator, ABC):
     """A resolver as a scikit-learn estimator: settings in the constructor, learning in `fit`.
 
     A subclass gives `name` and `resolve`. Every constructor takes `gold_mentions` and `syntax`.
@@ -41,12 +44,14 @@ class System(BaseEstimator):
     """Those that only `fit` reads. Changing one does nothing to a trained model."""
     gold_mentions: bool
     syntax: str
+    language: str = "en"
+    """The code of the language that it resolves. It is stored with the model."""
     calibration_: dict[str, Any] | None = None
     """How its scores become the probabilities of edits. It is stored with the model."""
 
+    @abstractmethod
     def resolve(self, tokens: Tokens) -> Resolution:
         """Link the mentions of one analysed document."""
-        raise TypeError(f"{type(self).__name__} must define resolve")
 
     @property
     def needs_parse(self) -> bool:
@@ -75,6 +80,7 @@ class System(BaseEstimator):
     def predict(self, documents: Iterable[Document]) -> list[Document]:
         """The documents, with predicted chains in place of their own."""
         documents = list(documents_of(documents, "resolve"))
+        check_language(documents, self.language)
         predicted = map_documents(self._predict_chains, documents, "Resolving")
         return [old.with_chains(new) for old, new in zip(documents, predicted, strict=True)]
 
@@ -112,6 +118,16 @@ class System(BaseEstimator):
         """The weights, the tree or the rules, as text."""
         return repr(self)
 
+    def inputs(self) -> dict[str, str]:
+        """Where its mentions and its syntax come from."""
+        return {"mentions": "gold" if self.gold_mentions else "predicted", "syntax": self.syntax}
+
+    def prediction_settings(self) -> dict[str, Any]:
+        """What shapes its predictions, besides what it has learned."""
+        settings = self.get_params(deep=False)
+        shown = {name: settings[name] for name in settings if name not in self.training_settings}
+        return {"system": self.name, "language": self.language} | shown
+
     def parts(self) -> dict[str, str]:
         """What an ablation may leave out, each with its group."""
         return {}
@@ -148,6 +164,8 @@ class TrainedSystem(System):
 
     training_settings = frozenset(["features", "seed"])
     tells_corpora_apart: ClassVar[bool] = False
+    calibrates: ClassVar[bool] = False
+    """Whether `fit` also turns its scores into the probabilities of edits, if it is given dev."""
     features: Any
     seed: int
     threshold: float | None
@@ -168,17 +186,20 @@ class TrainedSystem(System):
         for role, given in (("training", documents), ("dev", dev)):
             if given is not None and (cause := untrainable(given)):
                 raise CorefkitError(f"The {role} data cannot be used: {cause}")
+            check_language(given or [], self.language)
         self._warn_of_mixed_conventions(documents)
         train, tuning = (documents, dev) if dev else hold_out(documents, self.seed)
         self.fit_split(train, tuning)
         self.trained_on_, self.calibration_ = sorted(map(document_digest, train)), None
         self.provenance_ = self.provenance(documents, dev or [])
         self.probe_ = probe(choose(self.features)) if self.parts() else None
+        if dev and self.calibrates:
+            self.calibration_ = calibrate(self, dev)
         return self
 
+    @abstractmethod
     def fit_split(self, train: list[Document], dev: list[Document]) -> None:
         """Learn from `train`, and choose settings such as `threshold_` on `dev`."""
-        raise TypeError(f"{type(self).__name__} must define fit_split")
 
     @property
     def link_threshold(self) -> float:
@@ -192,7 +213,12 @@ class TrainedSystem(System):
             "vectors": default_vectors().fingerprint,
             "corpus": fingerprint(train, dev),
             "code": self.feature_code(),
+            **self.inputs(),
         }
+
+    def prediction_settings(self) -> dict[str, Any]:
+        learned = {"threshold": self.link_threshold, "pipeline": self.provenance_["pipeline"]}
+        return super().prediction_settings() | learned
 
     def feature_code(self) -> str | None:
         return source_digest(choose(self.features))

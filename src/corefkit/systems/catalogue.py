@@ -80,6 +80,12 @@ def configure(system: "System", **settings: Any) -> "System":
         for key in sorted(given.keys() & system.training_settings):
             if (value := given.pop(key)) != known[key]:
                 warn(f"{key}={value} is ignored: only training reads it. Train with it instead.")
+        for key, annotated in (("gold_mentions", True), ("syntax", "file")):
+            if known[key] == annotated != given.get(key, annotated):
+                warn(
+                    f"The model was trained with {key}={annotated} and is run without, so it may "
+                    "do much worse than one that was trained without."
+                )
     system.set_params(**given).check_settings()
     return system
 

@@ -17,11 +17,11 @@ import numpy as np
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError, warn
-from corefkit.features.probe import changes_since, stored_features
+from corefkit.features.probe import Change, changes_since, stored_features
 from corefkit.features.registry import choose
-from corefkit.files import atomic_folder
+from corefkit.files import atomic_folder, contents, current_folder
 from corefkit.systems.base import System, TrainedSystem
-from corefkit.systems.catalogue import UNTRAINED, make_system
+from corefkit.systems.catalogue import UNTRAINED, configure, make_system
 from corefkit.systems.migration import FORMAT_VERSION, migrate
 from corefkit.version import ANALYSIS_VERSION, __version__
 
@@ -29,19 +29,21 @@ MANIFEST = "manifest.json"
 BUNDLED = Path(__file__).parent.parent / "bundled"
 
 _STATE = "state.json"
-# How a model was trained must not opt its user in to gold annotation, or choose their device.
-_ON_LOADING = {"gold_mentions": False, "syntax": "spacy", "device": "auto"}
 _REMEDY = "Train the model again, or restore it from a copy."
 
 
-def open_model(model: str | PathLike[str], *, trust_pickle: bool = False) -> System:
-    """A system from a model folder, a bundled model's name or an untrained system's name."""
-    name = str(model)
-    if not (Path(model) / MANIFEST).exists():
-        if name in UNTRAINED:
-            return make_system(name)
-        if name in bundled_names():
-            return load(BUNDLED / name)
+def open_model(
+    model: str | PathLike[str], *, trust_pickle: bool = False, for_text: bool = False
+) -> System:
+    """A system from a model folder, a bundled model's name or an untrained system's name.
+
+    It takes mentions and syntax from where it did in training. Text has no annotation to take them
+    from, so `for_text` has it find its own.
+    """
+    if is_built_in_name(model):
+        if str(model) in UNTRAINED:
+            return make_system(str(model))
+        model = BUNDLED / model
     if not Path(model).exists():
         raise InputError(
             model,
@@ -49,7 +51,20 @@ def open_model(model: str | PathLike[str], *, trust_pickle: bool = False) -> Sys
             "there is no such model. Give a folder that `corefkit train` wrote, or one of "
             f"{', '.join([*bundled_names(), *UNTRAINED])}.",
         )
-    return load(model, trust_pickle=trust_pickle)
+    system = _read(model, _read_manifest(model), trust_pickle)
+    # The tests pin the bundled models' predictions, so opening one need not check its features.
+    if Path(model).parent != BUNDLED:
+        _check_features(model, system)
+    return configure(system, gold_mentions=False, syntax="spacy") if for_text else system
+
+
+def is_model(folder: str | PathLike[str]) -> bool:
+    return (current_folder(folder) / MANIFEST).is_file()
+
+
+def is_built_in_name(model: str | PathLike[str]) -> bool:
+    """Whether this is the name of a bundled model or of an untrained system, and of no folder."""
+    return str(model) in (*bundled_names(), *UNTRAINED) and not is_model(model)
 
 
 def bundled_names() -> list[str]:
@@ -59,16 +74,16 @@ def bundled_names() -> list[str]:
 def check_destination(folder: str | PathLike[str]) -> None:
     """Refuse to replace anything but a model, or to lose a file that was put beside one."""
     path = Path(folder)
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+    if not path.exists() or (path.is_dir() and not contents(path)):
         return
     try:
-        manifest = json.loads((path / MANIFEST).read_bytes())
+        manifest = json.loads((current_folder(path) / MANIFEST).read_bytes())
         own = {MANIFEST, *manifest["files"]} if "corefkit_version" in manifest else set()
     except (OSError, ValueError, KeyError, TypeError):
         own = set()
     if not own:
         problem = "this exists and is not a model, so it will not be overwritten"
-    elif others := sorted({file.name for file in path.iterdir()} - own - {".DS_Store"}):
+    elif others := sorted({file.name for file in contents(path)} - own):
         problem = f"this model's folder also holds {others[0]}, which would be lost"
     else:
         return
@@ -86,27 +101,20 @@ def settings_of(system: System) -> dict[str, Any]:
 def save(system: System, folder: str | PathLike[str]) -> None:
     check_destination(folder)
     files: dict[str, bytes] = {}
-    state = _pack(system.get_state(), "", files)
-    settings = _pack(settings_of(system), "settings", files)
+    provenance = getattr(system, "provenance_", {})
     stored = {
         "system": system.name,
-        "settings": settings,
-        "state": state,
+        "language": system.language,
+        "settings": _pack(settings_of(system), "settings", files),
+        "state": _pack(system.get_state(), "", files),
         "calibration": system.calibration_,
+        "provenance": provenance,
         "trained_on": getattr(system, "trained_on_", ()),
         "probe": getattr(system, "probe_", None),
     }
     files[_STATE] = json.dumps(stored).encode()
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "corefkit_version": __version__,
-        "analysis_version": ANALYSIS_VERSION,
-        "system": system.name,
-        "features": settings.get("features", []),
-        "settings": {key: value for key, value in settings.items() if key != "features"},
-        **getattr(system, "provenance_", {}),
-        "files": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
-    }
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    manifest = _description(system) | provenance | {"files": digests}
     files[MANIFEST] = (json.dumps(manifest, indent=2) + "\n").encode()
     with atomic_folder(Path(folder)) as draft:
         for name, content in files.items():
@@ -118,30 +126,35 @@ def is_current(
 ) -> bool:
     """Whether the folder holds what training this system on this data would give."""
     try:
-        manifest = read_manifest(folder)
-        if _changed_features(_checked_restore(folder, manifest, trust_pickle=False)):
+        manifest = _read_manifest(folder)
+        if _changed_features(_read(folder, manifest, trust_pickle=False)):
             return False
     except CorefkitError:
         return False
+    provenance = system.provenance(train, dev) if isinstance(system, TrainedSystem) else {}
+    return (_description(system) | provenance).items() <= manifest.items()
+
+
+def _description(system: System) -> dict[str, Any]:
+    """The part of a manifest that is known before training."""
     settings = _pack(settings_of(system), "settings", {})
-    expected = {
+    return {
         "format_version": FORMAT_VERSION,
         "corefkit_version": __version__,
         "analysis_version": ANALYSIS_VERSION,
         "system": system.name,
+        "language": system.language,
         "features": settings.pop("features", []),
         "settings": settings,
-        **(system.provenance(train, dev) if isinstance(system, TrainedSystem) else {}),
     }
-    return all(manifest.get(key) == value for key, value in expected.items())
 
 
-def read_manifest(folder: str | PathLike[str]) -> dict[str, Any]:
-    path = Path(folder) / MANIFEST
-    if not path.is_file():
+def _read_manifest(folder: str | PathLike[str]) -> dict[str, Any]:
+    if not is_model(folder):
         raise InputError(
             folder, None, f"this is not a model: it has no {MANIFEST}. Run `corefkit train`."
         )
+    path = current_folder(folder) / MANIFEST
     try:
         manifest = json.loads(path.read_bytes())
         version = manifest["format_version"]
@@ -159,41 +172,22 @@ def read_manifest(folder: str | PathLike[str]) -> dict[str, Any]:
     return manifest
 
 
-def load(folder: str | PathLike[str], *, trust_pickle: bool = False) -> System:
-    manifest = read_manifest(folder)
-    system = _checked_restore(folder, manifest, trust_pickle)
-    # The tests pin the bundled models' predictions, so loading one need not check its features.
-    if Path(folder).parent != BUNDLED and (changes := _changed_features(system)):
-        more = f" (and {len(changes) - 1} more)" if len(changes) > 1 else ""
-        warn(
-            f"{folder}: the model is stale: {changes[0]}{more}. Its predictions may be much "
-            "worse. Train it again, or undo the change."
-        )
-    return system
-
-
-def _changed_features(system: System) -> list[str]:
-    if not (isinstance(system, TrainedSystem) and system.probe_):
-        return []
-    return changes_since(system.probe_, choose(system.features))
-
-
-def _checked_restore(
-    folder: str | PathLike[str], manifest: dict[str, Any], trust_pickle: bool
-) -> System:
+def _read(folder: str | PathLike[str], manifest: dict[str, Any], trust_pickle: bool) -> System:
     """The system, with whatever goes wrong reported as a fault of the folder."""
     try:
-        system = _restore(Path(folder), manifest, trust_pickle)
-        if isinstance(system, TrainedSystem):
-            system.provenance_ = {key: manifest[key] for key in ("pipeline", "corpus", "code")}
-            system.provenance_["vectors"] = manifest.get("vectors")
-            _advise(folder, manifest)
+        system = _restore(current_folder(folder), manifest, trust_pickle)
+        version = manifest["analysis_version"]
     except InputError:
         raise
     except CorefkitError as error:
         raise InputError(folder, None, str(error)) from error
     except (OSError, ValueError, LookupError, TypeError, AttributeError, zipfile.error) as error:
         raise InputError(folder, None, f"the model is damaged ({error!r}). {_REMEDY}") from error
+    if isinstance(system, TrainedSystem) and version != ANALYSIS_VERSION:
+        warn(
+            f"{folder}: the model was trained on version {version} of the mention analysis, and "
+            f"this is version {ANALYSIS_VERSION}. Retraining is advised."
+        )
     return system
 
 
@@ -218,27 +212,35 @@ def _restore(folder: Path, manifest: dict[str, Any], trust_pickle: bool) -> Syst
             "the model holds its author's own estimator as a pickle, and loading a pickle can run "
             "code. If you trust it, pass --trust-pickle, or trust_pickle=True in Python."
         )
-    migrate(stored, manifest["format_version"])
+    migrate(stored, manifest)
     settings = _unpack(stored["settings"], files)
+    settings.pop("device", None)  # The author's machine says nothing of the user's.
     if features:
-        settings["features"] = stored_features(features, stored.get("probe"))
+        settings["features"] = stored_features(features, stored["probe"])
     system = make_system(stored["system"], **settings)
-    known = system.get_params(deep=False)
-    system.set_params(**{name: value for name, value in _ON_LOADING.items() if name in known})
+    system.language, system.calibration_ = stored["language"], stored["calibration"]
     system.set_state(_unpack(stored["state"], files))
-    system.calibration_ = stored.get("calibration")
     if isinstance(system, TrainedSystem):
-        system.trained_on_ = stored.get("trained_on", ())
-        system.probe_ = stored.get("probe")
+        system.provenance_, system.probe_ = stored["provenance"], stored["probe"]
+        system.trained_on_ = stored["trained_on"]
     return system
 
 
-def _advise(folder: str | PathLike[str], manifest: dict[str, Any]) -> None:
-    if manifest["analysis_version"] != ANALYSIS_VERSION:
-        warn(
-            f"{folder}: the model was trained on version {manifest['analysis_version']} of the "
-            f"mention analysis, and this is version {ANALYSIS_VERSION}. Retraining is advised."
-        )
+def _check_features(folder: str | PathLike[str], system: System) -> None:
+    """Refuse a model whose author's own feature was edited, and warn of any other change."""
+    if changes := sorted(_changed_features(system), key=lambda one: not one.is_edit):
+        more = f" (and {len(changes) - 1} more)" if len(changes) > 1 else ""
+        problem = f"the model is stale: {changes[0].description}{more}."
+        remedy = "Train it again, or undo the change."
+        if changes[0].is_edit:
+            raise InputError(folder, None, f"{problem} {remedy}")
+        warn(f"{folder}: {problem} Its predictions may be much worse. {remedy}")
+
+
+def _changed_features(system: System) -> list[Change]:
+    if not (isinstance(system, TrainedSystem) and system.probe_):
+        return []
+    return changes_since(system.probe_, choose(system.features))
 
 
 def _pack(value: Any, name: str, files: dict[str, bytes]) -> Any:

@@ -3,6 +3,7 @@
 The first step is the slow one, so an ablation takes it once for all its variants.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Any, ClassVar
@@ -21,20 +22,21 @@ class TabularSystem(TrainedSystem):
     thresholds: ClassVar[tuple[float, ...]]
     """The thresholds that are tried on dev."""
 
+    @abstractmethod
     def training_tables(self, train: list[Document], dev: list[Document]) -> list[Any]:
         """Learn whatever making a table needs, and return the training documents' tables."""
-        raise TypeError(f"{type(self).__name__} must define training_tables")
 
+    @abstractmethod
     def tables(self, documents: list[Document]) -> list[Any]:
         """The tables of other documents, with the pairs that prediction would score."""
-        raise TypeError(f"{type(self).__name__} must define tables")
 
+    @abstractmethod
     def fit_tables(self, train: list[Any], dev: list[Any]) -> None:
-        raise TypeError(f"{type(self).__name__} must define fit_tables")
+        """Fit the models that score pairs."""
 
+    @abstractmethod
     def score_table(self, table: Any) -> Callable[[float], Chains]:
         """Score a table's pairs, and return a function that links them at any threshold."""
-        raise TypeError(f"{type(self).__name__} must define score_table")
 
     def fit_split(self, train: list[Document], dev: list[Document]) -> None:
         self.learn(self.training_tables(train, dev), self.tables(dev))
