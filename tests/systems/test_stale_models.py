@@ -107,15 +107,29 @@ def test_an_edited_word_list_is_noticed_even_if_the_probe_lacks_the_word(source,
     opens_quietly()
     Path("lists/words.txt").write_text("he\nshe\nzeppelin\n")
     plugin(source)
-    with pytest.warns(CorefkitWarning, match="stale: the feature listed reads data that has"):
+    with pytest.raises(CorefkitError, match="stale: the feature listed reads changed data"):
         open_model("model")
 
 
-def test_inverted_code_is_noticed(plugin, dev):
-    plugin(ON_IMPORT)
+FAR = "@feature\ndef listed(pairs):\n    return far(pairs.j.sentence - pairs.i.sentence)\n"
+HELPERS = {
+    "function": "def far(apart):\n    return apart > 25\n",
+    "lambda": "far = lambda apart: apart > 25\n",
+    "constant": "LIMIT = 25\ndef far(apart):\n    return apart > LIMIT\n",
+    "partial": "def over(x, by):\n    return x > by\nfar = functools.partial(over, by=25)\n",
+    "method": "class Far:\n    def __call__(self, x):\n        return x > 25\nfar = Far()\n",
+    "table": "def a(x):\n    return x > 25\nT = {1: a}\ndef far(x):\n    return T[1](x)\n",
+}
+
+
+@pytest.mark.parametrize("helper", HELPERS.values(), ids=HELPERS)
+def test_edited_code_is_refused_even_if_the_probes_pairs_agree(helper, plugin, dev):
+    plugin(helper + FAR)
     store("alias,listed", dev)
-    plugin(ON_IMPORT.replace("return ", "return ~"))
-    with pytest.warns(CorefkitWarning, match="stale: the feature listed gives other values"):
+    plugin("\n" + helper + FAR.replace("):\n", '):\n    """Far apart."""\n    # So it is.\n'))
+    opens_quietly()
+    plugin(helper.replace("25", "250") + FAR)
+    with pytest.raises(CorefkitError, match=r"stale: .* feature listed .* Train it again"):
         open_model("model")
 
 
@@ -149,7 +163,7 @@ def test_an_edit_to_corefkit_itself_is_noticed_but_rounding_is_not():
     assert changed(similarity, np.negative) != []
     assert changed(alias, np.logical_not) != []
     record["word_lists"]["nouns.txt.gz"] += 1
-    assert changes_since(record, [alias]) == ["the word list nouns.txt.gz has changed"]
+    assert changes_since(record, [alias]) == [("the word list nouns.txt.gz has changed", False)]
 
 
 def test_a_feature_that_cannot_run_on_the_probe_still_trains(dev):

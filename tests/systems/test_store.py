@@ -107,3 +107,29 @@ def test_a_failed_save_leaves_the_earlier_model(model, monkeypatch):
         system.save(model)
     assert contents(model) == before
     assert list(model.parent.iterdir()) == [model]
+
+
+def test_saving_keeps_the_folder_and_a_kill_leaves_a_whole_model(model, monkeypatch):
+    inode, system = model.stat().st_ino, open_model(model).set_params(threshold=0.9)
+
+    def killed(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "hardlink_to", killed)
+        system.save(model)
+    assert open_model(model).threshold == 0.9
+    system.set_params(threshold=0.8).save(model)
+    assert open_model(model).threshold == 0.8
+    assert model.stat().st_ino == inode
+    assert not list(model.glob(".*"))
+
+
+def test_a_model_keeps_its_gold_mentions_but_text_gets_predicted_ones(tmp_path):
+    dev = corefkit.read("sample", split="dev")
+    trained = make_system("soon", gold_mentions=True, threshold=0.5).fit(dev, dev=dev)
+    trained.save(tmp_path)
+    assert open_model(tmp_path).score(dev) == trained.score(dev)
+    assert json.loads((tmp_path / "manifest.json").read_text())["language"] == "en"
+    with pytest.warns(CorefkitWarning, match="trained with gold_mentions=True"):
+        assert corefkit.load(tmp_path).predict("Ada said that she knew her way.").clusters

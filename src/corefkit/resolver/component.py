@@ -80,7 +80,7 @@ class Component:
         from corefkit.resolver.resolver import with_threshold
         from corefkit.systems import open_model
 
-        system = open_model(model, trust_pickle=self._trust_pickle)
+        system = open_model(model, trust_pickle=self._trust_pickle, for_text=True)
         self._system = with_threshold(system, self._threshold)
         return self._system
 

@@ -71,7 +71,9 @@ def _open(model: Any, trust_pickle: bool = False) -> System:
             'A model is a name such as "default", a folder or a system, as in `Soon().fit(train)`, '
             f"not {quoted(model)}."
         )
-    return open_model("default" if model is None else model, trust_pickle=trust_pickle)
+    return open_model(
+        "default" if model is None else model, trust_pickle=trust_pickle, for_text=True
+    )
 
 
 class Resolver:

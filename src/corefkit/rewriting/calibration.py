@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from corefkit.reading.prose import Prose
 from corefkit.rewriting.confidence import Calibration, Inputs, default_calibration
 from corefkit.rewriting.rewriter import Rewriter
 from corefkit.syntax.tokens import Tokens
-from corefkit.systems import System
+
+if TYPE_CHECKING:
+    from corefkit.systems import System
 
 _FEWEST_OF_EACH = 50
 
@@ -28,7 +30,7 @@ class Example(NamedTuple):
     correct: bool
 
 
-def calibrate(system: System, dev: Iterable[Document]) -> Calibration | None:
+def calibrate(system: "System", dev: Iterable[Document]) -> Calibration | None:
     """Weights for `system.calibration_`, from annotated documents that it was not trained on.
 
     None if they give fewer than 50 right or 50 wrong edits, which are too few to improve on the
@@ -38,7 +40,7 @@ def calibrate(system: System, dev: Iterable[Document]) -> Calibration | None:
 
 
 def resolve_as_text(
-    system: System, keys: Iterable[Document]
+    system: "System", keys: Iterable[Document]
 ) -> Iterator[tuple[Document, Resolution]]:
     """Each wholly annotated document, resolved without the genre and speakers that text lacks."""
     plain = [replace(key, genre=None, speakers=None) for key in keys if not key.partial]
