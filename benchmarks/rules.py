@@ -11,7 +11,7 @@ from itertools import combinations
 
 import corefkit
 from corefkit.english import aliases, speakers
-from corefkit.english.constraints import RULES, Mark, Values
+from corefkit.linking.constraints import Mark, Values, constraints_for
 from corefkit.mentions import Mentions
 from corefkit.mentions.gold import chain_numbers
 from corefkit.systems import open_model
@@ -43,7 +43,7 @@ def kept_apart(marks: Iterable[Mark], gold: list[int]) -> Counter[bool]:
 
 
 def judged(mentions: Mentions, gold: list[int]) -> Iterator[tuple[str, Counter[bool]]]:
-    for rule in RULES:
+    for rule in constraints_for(mentions):
         yield f"Apart: {rule.name}", kept_apart(rule.marks(mentions), gold)
     for name, links in LINKING_RULES.items():
         chains = [(gold[link.antecedent], gold[link.anaphor]) for link in links(mentions)]

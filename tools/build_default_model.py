@@ -9,10 +9,10 @@ from drills import drills
 from more_text import model_labelled
 
 from corefkit.document import Document
+from corefkit.linking.candidates import Candidates
 from corefkit.parallel import workers
 from corefkit.rewriting.calibration import calibrate
 from corefkit.systems import open_model
-from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.recipes import EntityRanker
 from corefkit.systems.store import BUNDLED
 

@@ -18,3 +18,11 @@ def unordered_pair_keys(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The `high` and `low` numbers that the keys were made from."""
     return keys >> _LOW_BITS, keys & (2**_LOW_BITS - 1)
+
+
+def find_keys(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Where each wanted key is among the sorted ones, or -1."""
+    if not len(ordered):
+        return np.full(np.shape(wanted), -1)
+    at = np.searchsorted(ordered, wanted).clip(max=len(ordered) - 1)
+    return np.where(ordered[at] == wanted, at, -1)

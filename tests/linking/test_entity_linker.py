@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import corefkit
-from corefkit.english.constraints import RULES
 from corefkit.english.names import Name, parse_name
+from corefkit.linking.candidates import Candidates
+from corefkit.linking.constraints import constraints_for
+from corefkit.linking.entity_linker import EntityLinker
 from corefkit.mentions.arcs import chains_of
 from corefkit.systems.explanation import explain_pair
-from corefkit.systems.ranking.candidates import Candidates
-from corefkit.systems.ranking.entity_linker import EntityLinker
 
 
 @pytest.fixture(scope="module")
@@ -142,16 +142,22 @@ def crowded(table_of):
 def test_no_chain_breaks_a_hard_rule_whatever_the_scores(crowded, seed, threshold):
     anaphors, antecedents = np.tril_indices(len(crowded), -1)
     scores = np.random.default_rng(seed).normal(0, 4, len(anaphors))
-    links = EntityLinker().link(Candidates(crowded, antecedents, anaphors, {}, scores), threshold)
+    links = EntityLinker().link(
+        Candidates(crowded.spans, antecedents, anaphors, {}, scores, crowded), threshold
+    )
     assert all(link.antecedent < link.anaphor and link.score >= threshold for link in links)
     chains = chains_of(crowded.spans, [(link.antecedent, link.anaphor) for link in links])
     chain_of = {crowded.row_of_span[span]: at for at, one in enumerate(chains) for span in one}
-    for rule in RULES:
+    for rule in constraints_for(crowded):
         for (i, asked, values), (j, other, theirs) in combinations(rule.marks(crowded), 2):
             if asked == other and values.isdisjoint(theirs):
                 assert chain_of.get(i, -1) != chain_of.get(j, -2), rule.name
 
 
 def test_the_property_test_meets_every_rule_that_needs_no_input(crowded):
-    idle = [rule.name for rule in RULES if len({mark[2] for mark in rule.marks(crowded)}) < 2]
-    assert idle == ["known", "speakers"]
+    idle = [
+        rule.name
+        for rule in constraints_for(crowded)
+        if len({mark[2] for mark in rule.marks(crowded)}) < 2
+    ]
+    assert idle == ["speakers"]

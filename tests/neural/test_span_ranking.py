@@ -163,7 +163,7 @@ def test_scoring_in_blocks_changes_nothing(name, trained, dev, monkeypatch):
     monkeypatch.setattr(network, "_ANAPHORS_AT_ONCE", 7)
     (in_blocks,) = trained(name).resolutions(dev[:1])
     assert in_blocks.chains == whole.chains == trained(name).predict(dev[:1])[0].chains
-    assert np.allclose(in_blocks.working.scores, whole.working.scores, atol=1e-4)
+    assert np.allclose(in_blocks.candidates.scores, whole.candidates.scores, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["e2e", "c2f"])
@@ -171,12 +171,10 @@ def test_a_long_document_has_bounded_candidates_that_cross_passages(name, traine
     system, length = trained(name), len(dev[1].words)
     starts = [repeat * length + at for repeat in range(24) for at in dev[1].sentence_starts]
     (resolution,) = system.resolutions([Document("long", dev[1].words * 24, starts)])
-    spans, _, _, antecedents, scores = resolution.working
-    assert scores.shape == (len(spans), system.antecedents)
-    anaphors, places = np.nonzero(np.isfinite(scores))
-    distance = anaphors - antecedents[anaphors, places]
-    assert distance.min() > 0 and distance.max() <= 1500 < len(spans)
-    assert np.isfinite(scores[system.antecedents :]).all()
+    candidates = resolution.candidates
+    distance = candidates.anaphors - candidates.antecedents
+    assert distance.min() > 0 and distance.max() <= 1500 < len(candidates.spans)
+    assert (np.bincount(candidates.anaphors)[system.antecedents :] == system.antecedents).all()
 
 
 def test_prediction_needs_no_parse(trained, dev, monkeypatch):
@@ -226,7 +224,7 @@ def test_a_tuned_model_holds_its_encoder(tiny_encoder, dev, tmp_path):
     shutil.rmtree(folder)
     stored = open_model(tmp_path / "model")
     assert stored.network_.reader.pretrained.fingerprint != before
-    one, other = (next(model.resolutions(dev[:1])).working for model in (system, stored))
+    one, other = (next(model.resolutions(dev[:1])).candidates for model in (system, stored))
     assert np.array_equal(one.scores, other.scores)
 
 

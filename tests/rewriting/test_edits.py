@@ -12,8 +12,8 @@ from scripted import Scripted, scripted
 
 import corefkit
 from corefkit import CorefkitError
-from corefkit.linking.resolution import ScoredPairs
-from corefkit.mentions.arcs import Arc
+from corefkit.linking.candidates import Candidates
+from corefkit.mentions.arcs import Arc, Source
 from corefkit.rewriting.calibration import calibrate, examples, resolve_as_text
 
 STORY = (
@@ -148,11 +148,11 @@ class Ranked(Scripted):
     def resolve(self, tokens):
         resolution = super().resolve(tokens)
         resolution.links = [
-            Arc(j, i, self.odds[i, j] / (1 + self.odds[i, j]), why)
-            for j, i, _, why in resolution.links
+            Arc(j, i, self.odds[i, j] / (1 + self.odds[i, j]), why, Source.PAIR)
+            for j, i, _, why, _ in resolution.links
         ]
         pairs, odds = np.array(list(self.odds)), list(self.odds.values())
-        resolution.candidates = ScoredPairs(*pairs.T, np.log(odds))
+        resolution.candidates = Candidates(resolution.mentions.spans, *pairs.T, {}, np.log(odds))
         return resolution
 
 

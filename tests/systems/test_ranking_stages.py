@@ -9,18 +9,19 @@ from scipy.special import expit, logit
 
 import corefkit
 from corefkit import CorefkitError
+from corefkit.learners.folds import out_of_fold
+from corefkit.linking.candidates import Candidates
+from corefkit.linking.linkers import BestFirst
 from corefkit.mentions.gold import chain_numbers
 from corefkit.syntax import codes
 from corefkit.systems import make_system, open_model
-from corefkit.systems.ranking.best_first import BestFirst
-from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.cluster_scorer import ClusterScorer
 from corefkit.systems.ranking.clustering import PooledScores, first_pass
-from corefkit.systems.ranking.folds import out_of_fold
 from corefkit.systems.ranking.mentions import word_models
 from corefkit.systems.ranking.mentions.boundaries import Edges
 from corefkit.systems.ranking.mentions.finder import MentionFinder
 from corefkit.systems.ranking.mentions.heads import Heads
+from corefkit.systems.ranking.parts import pairs_of
 from corefkit.systems.ranking.shortlist import Shortlist, gather
 
 
@@ -42,7 +43,7 @@ def tokens(system, document):
 def scored(mentions, *pairs):
     """Candidates from (anaphor, antecedent, probability against a new entity)."""
     j, i, probabilities = map(np.array, zip(*pairs, strict=True))
-    return Candidates(mentions, i, j, {}, scores=logit(probabilities))
+    return Candidates(mentions.spans, i, j, {}, logit(probabilities), mentions)
 
 
 def rows(links):
@@ -78,7 +79,7 @@ def test_far_candidates_are_gathered_by_name_and_near_ones_by_place(table_of):
 
 def test_the_shortlist_is_short_and_keeps_an_antecedent(system, tokens, document):
     mentions = system.pipeline.finder.find(tokens)
-    candidates = system.pipeline.candidates(mentions).labelled(document)
+    candidates = system.pipeline.labelled((mentions, document))
     assert np.bincount(candidates.anaphors).max() <= 10
     chains = chain_numbers(mentions, document.chains)
     anaphors = (chains >= 0).sum() - len(set(chains[chains >= 0]))
@@ -87,7 +88,7 @@ def test_the_shortlist_is_short_and_keeps_an_antecedent(system, tokens, document
 
 def test_the_ranker_scores_coreferent_pairs_higher(system, tokens, document):
     pipeline = system.pipeline
-    candidates = pipeline.candidates(pipeline.finder.find(tokens)).labelled(document)
+    candidates = pipeline.labelled((pipeline.finder.find(tokens), document))
     probabilities = expit(pipeline.scorers[0].score(candidates).scores)
     assert probabilities[candidates.labels].mean() > 3 * probabilities[~candidates.labels].mean()
 
@@ -106,7 +107,7 @@ def test_scores_are_pooled_over_the_links_between_two_clusters(table_of):
     pooled = PooledScores(candidates)
     assert pooled.best_links(0.7).tolist() == [2]
     assert pooled.best_links(0.8).tolist() == []
-    columns = pooled.columns(candidates.pairs, candidates.scores)
+    columns = pooled.columns(pairs_of(candidates), candidates.scores)
     assert columns["ranker_total"] == pytest.approx([0, 3 / 4, 3 / 4])
 
 

@@ -12,8 +12,7 @@ import numpy as np
 from corefkit.english.aliases import defined_terms
 from corefkit.english.cast import Cast, Person
 from corefkit.english.dialogue import Dialogue
-from corefkit.english.known import known_rows
-from corefkit.english.lexicon import COMPANY_SUFFIXES, words
+from corefkit.english.lexicon import COMPANY_SUFFIXES, column, words
 from corefkit.english.speakers import speaker_rows
 from corefkit.mentions import Word
 from corefkit.mentions.categories import Animacy, Form, Gender, Kind, Number
@@ -29,17 +28,10 @@ _WOMENS_TITLES = words("mrs miss")
 _SAME_SUBJECT = words("before after by without while when")
 
 
-def different_people(mentions: Mentions) -> Iterator[Mark]:
-    """Names that the caller lists for one entity are one person's, however unlike they look."""
-    people_of, known = people(mentions), mentions.once(known_rows)
-    listed_as = {
-        people_of[row][0]: name for row, name in known.items() if len(people_of.get(row, ())) == 1
-    }
-    for row, meant in people_of.items():
-        if row in known:
-            yield row, 0, frozenset([known[row]])
-        else:
-            yield row, 0, frozenset([listed_as.get(person, person) for person in meant])
+@column(np.int32)
+def dialogue_turn(mentions: Mentions) -> np.ndarray:
+    """The number of the turn of dialogue that it stands in, from 1, or else 0."""
+    return np.maximum(mentions.once(Dialogue).turn_of + 1, 0)
 
 
 def people(mentions: Mentions) -> dict[int, list[Person]]:
@@ -61,11 +53,6 @@ def namesakes(mentions: Mentions) -> Iterator[Mark]:
     for row, name in mentions.once(Cast).name_of.items():
         if titles := _WOMENS_TITLES.intersection(name.titles):
             yield row, questions.setdefault(name.words, len(questions) + 1), frozenset(titles)
-
-
-def different_known(mentions: Mentions) -> Iterator[Mark]:
-    for row, name in mentions.once(known_rows).items():
-        yield row, 0, frozenset([name])
 
 
 def different_speakers(mentions: Mentions) -> Iterator[Mark]:
@@ -139,15 +126,6 @@ def owners(mentions: Mentions) -> Iterator[Mark]:
             yield row, row, _SECOND
 
 
-def participants(mentions: Mentions) -> Iterator[Mark]:
-    """Within one quoted turn, "I" and "you" are two people."""
-    turns = mentions.once(Dialogue).turn_of
-    for values, word in ((_FIRST, Word.I), (_SECOND, Word.YOU)):
-        for row in _rows((mentions.pronoun == word) & (turns >= 0)):
-            yield row, int(turns[row]), values
-
-
-KNOWN = Constraint("known", different_known, "{} and {} are listed as different entities")
 CONSTRAINTS = (
     Constraint("namesakes", namesakes, "{} and {} are different people"),
     Constraint("speakers", different_speakers, "{} and {} belong to different speakers"),
@@ -159,12 +137,6 @@ CONSTRAINTS = (
     Constraint("conjuncts", conjuncts, "{} and {} are a coordination and its own conjunct"),
     Constraint("objects", object_and_subject, "{} and {} are the subject and object of one clause"),
     Constraint("owners", owners, "of {} and {}, one owns the other"),
-)
-RULES = (
-    KNOWN,
-    Constraint("names", different_people, "{} and {} are different people"),
-    *CONSTRAINTS,
-    Constraint("participants", participants, "one speaker says {} and {} in one turn"),
 )
 
 

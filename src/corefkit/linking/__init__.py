@@ -1,1 +1,1 @@
-"""From scored pairs to chains."""
+"""From scored pairs to chains, in any language."""

@@ -3,25 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from corefkit.document import Chains, Span
+from corefkit.linking.candidates import Candidates
 from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Arc, chains_of
 from corefkit.mentions.table import with_heads
 from corefkit.syntax.tokens import Tokens
 
 LINKINGS = ("closest-first", "best-first", "merge-all")
-
-
-class ScoredPairs(NamedTuple):
-    """Rows of the mention table, with each pair's log-odds against "new entity"."""
-
-    antecedents: np.ndarray
-    anaphors: np.ndarray
-    scores: np.ndarray
 
 
 @dataclass
@@ -32,10 +24,8 @@ class Resolution:
     links: list[Arc]
     singletons: Sequence[int] = ()
     """Rows that are a chain even if nothing links them."""
-    working: Any = field(default=None, repr=False)
-    """Whatever else the system needs to explain its links."""
-    candidates: ScoredPairs | None = field(default=None, repr=False)
-    """Every pair that a ranking system scored, ordered by anaphor."""
+    candidates: Candidates | None = field(default=None, repr=False)
+    """Every pair that a ranking system scored."""
 
     @cached_property
     def chains(self) -> Chains:
@@ -45,6 +35,18 @@ class Resolution:
     @property
     def sentence_starts(self) -> list[int]:
         return self.mentions.tokens.sentence_starts
+
+    def rivals(self) -> dict[int, int]:
+        """For each row that has one, its best candidate outside its own chain."""
+        if (candidates := self.candidates) is None:
+            return {}
+        chain = np.full(len(self.mentions), -1)
+        for number, spans in enumerate(self.chains):
+            chain[[self.mentions.row_of_span[span] for span in spans]] = number
+        apart = chain[candidates.antecedents] != chain[candidates.anaphors]
+        i, j = candidates.antecedents[apart], candidates.anaphors[apart]
+        best = choose_links(i, j, candidates.scores[apart], -np.inf, "best-first")
+        return dict(zip(j[best].tolist(), i[best].tolist(), strict=True))
 
 
 @dataclass
@@ -57,7 +59,7 @@ class Unparsed:
     links: list[Arc]
     singletons: Sequence[int]
     sentence_starts: list[int]
-    working: Any = field(repr=False)
+    candidates: Candidates = field(repr=False)
 
     @cached_property
     def chains(self) -> Chains:
@@ -67,7 +69,7 @@ class Unparsed:
     def with_parse(self, tokens: Tokens) -> Resolution:
         """Names, edits and error reports need a mention table, and that needs the parse."""
         mentions = Mentions(tokens, with_heads(tokens, self.spans))
-        return Resolution(mentions, self.links, self.singletons, self.working)
+        return Resolution(mentions, self.links, self.singletons, self.candidates)
 
 
 def choose_links(

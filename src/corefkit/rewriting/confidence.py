@@ -9,16 +9,15 @@ regression on that chance and a few plain facts then gives the calibrated probab
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from math import exp, isclose, isnan, log, log1p
+from math import exp, log, log1p
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from corefkit.keys import pair_keys
 from corefkit.learners.ranking import Groups
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Form, Mentions
+from corefkit.mentions.arcs import Source
 from corefkit.rewriting.naming import Naming
 
 Steps = dict[int, dict[int, float]]
@@ -78,32 +77,23 @@ def probability(inputs: Inputs, calibration: Calibration) -> float:
     return 1 / (1 + exp(-log_odds))
 
 
-def pair_probabilities(resolution: Resolution, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
-    """The ranker's probability of each (antecedent, anaphor) against a new entity, or else NaN."""
-    if resolution.candidates is None or not len(resolution.candidates.scores) or not pairs:
-        return np.full(len(pairs), np.nan)
-    antecedents, anaphors, scores = resolution.candidates
-    keys, wanted = pair_keys(antecedents, anaphors), pair_keys(*np.array(pairs).T)
-    order = np.argsort(keys)
-    at = order[np.minimum(np.searchsorted(keys, wanted, sorter=order), len(keys) - 1)]
-    return np.where(keys[at] == wanted, expit(scores[at]), np.nan)
-
-
 def steps_of(resolution: Resolution) -> Steps:
     """The ranker's probabilities. A link that it did not make counts for its own score."""
     steps: Steps = defaultdict(dict)
-    if resolution.candidates is not None:
-        antecedents, anaphors, scores = resolution.candidates
+    if (ranked := resolution.candidates) is not None:
+        antecedents, anaphors, scores = ranked.antecedents, ranked.anaphors, ranked.scores
         shares = Groups(anaphors).softmax(scores)
         kept = np.flatnonzero(shares > _NEGLIGIBLE)
         columns = (column[kept].tolist() for column in (antecedents, anaphors, shares))
         for i, j, share in zip(*columns, strict=True):
             steps[j][i] = share
     pairs = [(min(link[:2]), max(link[:2])) for link in resolution.links]
-    ranked = pair_probabilities(resolution, pairs).tolist()
+    is_ranked = [False] * len(pairs)
+    if ranked is not None and pairs:
+        is_ranked = (ranked.rows_of(*np.array(pairs).T) >= 0).tolist()
     person, has_antecedent = resolution.mentions.person, {j for _, j in pairs}
-    for (i, j), link, own in zip(pairs, resolution.links, ranked, strict=True):
-        if isnan(own) or (link.score >= _RULE and not isclose(own, link.score, rel_tol=1e-5)):
+    for (i, j), link, was_ranked in zip(pairs, resolution.links, is_ranked, strict=True):
+        if not was_ranked or (link.score >= _RULE and link.source is not Source.PAIR):
             # In '"I agree," said Ada', it is the earlier mention that the later one explains.
             is_cataphor = person[i] < 3 and i not in has_antecedent
             for start, end in [(j, i), (i, j)] if is_cataphor else [(j, i)]:

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from corefkit.document import Mention, Span
-from corefkit.english.known import known_rows
 from corefkit.english.lexicon import PRONOUNS, words
+from corefkit.linking.constraints import known_rows
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Form, Mentions, Role
 from corefkit.reading.prose import Prose

@@ -7,10 +7,10 @@ import numpy as np
 from corefkit.features import Pairs
 from corefkit.features.pairs import Side
 from corefkit.learners.columns import Columns
+from corefkit.linking.candidates import Candidates
 from corefkit.neural.hybrid.committee import Committee, Inputs, Plan
 from corefkit.neural.pretrained import WORD_VECTORS
-from corefkit.systems.ranking.candidates import Candidates
-from corefkit.systems.ranking.parts import Breakdown, Scorer
+from corefkit.systems.ranking.parts import Breakdown, Scorer, pairs_of
 
 _PAIRS_A_STEP = 1000
 _PAIRS_AT_ONCE = 4000
@@ -28,7 +28,9 @@ class LinkNetwork(Scorer):
         self.committee.fit("Links", train_inputs, dev_inputs, _PAIRS_A_STEP)
 
     def score(self, candidates: Candidates, example: int | None = None) -> Candidates:
-        scores = self.committee.scores(_inputs(candidates.pairs, candidates.columns), example)[:, 0]
+        scores = self.committee.scores(_inputs(pairs_of(candidates), candidates.columns), example)[
+            :, 0
+        ]
         columns = candidates.columns | {self.name: scores}
         return replace(candidates, columns=columns, scores=scores.astype(float))
 
@@ -46,7 +48,7 @@ class LinkNetwork(Scorer):
 
 def _labelled(candidates: Candidates) -> Inputs:
     annotated = candidates.only_annotated()
-    inputs = _inputs(annotated.pairs, annotated.columns)
+    inputs = _inputs(pairs_of(annotated), annotated.columns)
     return inputs._replace(keys=annotated.anaphors, labels=annotated.labels)
 
 

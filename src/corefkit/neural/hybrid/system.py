@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from corefkit.document import Document
+from corefkit.linking.candidates import Candidates
 from corefkit.linking.resolution import Resolution
 from corefkit.neural.encoder import Encoder
 from corefkit.neural.hybrid.committee import Plan
@@ -12,7 +13,6 @@ from corefkit.syntax.cache import may_keep
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State, Study
 from corefkit.systems.explanation import Explanation
-from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.system import RankingSystem
 
 

@@ -46,7 +46,7 @@ class Spans(NamedTuple):
     """Which words each span has, for `Cues`."""
 
 
-class Candidates(NamedTuple):
+class AntecedentScores(NamedTuple):
     """A row a span. Where it has fewer candidates than others, the scores are minus infinity."""
 
     antecedents: torch.Tensor

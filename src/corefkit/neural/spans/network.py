@@ -12,8 +12,8 @@ from corefkit.neural.likelihood import marginal_loss
 from corefkit.neural.precision import products_in
 from corefkit.neural.spans.layers import (
     DISTANCES,
+    AntecedentScores,
     Block,
-    Candidates,
     Cues,
     PairScorer,
     Shape,
@@ -61,7 +61,7 @@ class SpanNetwork(Network):
         new = [one for one in self.parameters() if one not in pretrained]
         return [{"params": new}, {"params": tuned, "lr": self.shape.encoder_rate}]
 
-    def forward(self, passages: Sequence[Passage]) -> tuple[Spans, Candidates]:
+    def forward(self, passages: Sequence[Passage]) -> tuple[Spans, AntecedentScores]:
         """A document's spans and links. Passages are read one by one, and links cross them."""
         found = [self._spans(passage, self._read(passage)) for passage in passages]
         bounds = [one.bounds + passage.offset for one, passage in zip(found, passages, strict=True)]
@@ -128,7 +128,7 @@ class SpanNetwork(Network):
         scores, wanted = self._mention_scores(reading, spans), tensor(passage.chains(spans) >= 0)
         return functional.binary_cross_entropy_with_logits(scores, wanted.float(), reduction="sum")
 
-    def _candidates(self, spans: Spans, genre: str | None) -> Candidates:
+    def _candidates(self, spans: Spans, genre: str | None) -> AntecedentScores:
         count, genres = len(spans.bounds), self.shape.genres
         blocks, number = _blocks(count), genres.index(genre) + 1 if genre in genres else 0
         # Blocks write into whole tensors. Small results kept in a list would split the memory that
@@ -158,7 +158,7 @@ class SpanNetwork(Network):
                 expected[at] = expected_antecedents(vectors, antecedents, scores, at)
             vectors = self.gate(vectors, expected)
             scores = scored(vectors)
-        return Candidates(antecedents, scores)
+        return AntecedentScores(antecedents, scores)
 
     def _rough_scores(self, spans: Spans, block: Block) -> tuple[torch.Tensor, torch.Tensor]:
         """(anaphors, offered): what is cheap to know of every pair. And the pairs' cues."""
@@ -175,7 +175,7 @@ class SpanNetwork(Network):
             scores = scores + self.cues(own, cues)
         return scores.masked_fill(distances < 1, -torch.inf), cues
 
-    def _shortlist(self, spans: Spans, block: Block) -> tuple[Candidates, torch.Tensor]:
+    def _shortlist(self, spans: Spans, block: Block) -> tuple[AntecedentScores, torch.Tensor]:
         """The nearest spans, or those with the best rough scores. And their cues."""
         scores, cues = self._rough_scores(spans, block)
         count, offered = self.shape.antecedents, scores.shape[1]
@@ -189,7 +189,7 @@ class SpanNetwork(Network):
         scores = scores.gather(1, places) + spans.scores[block.anaphors, None]
         places = places.clamp(max=offered - 1)
         cues = cues.gather(1, places[..., None].expand(-1, -1, cues.shape[2]))
-        return Candidates(places + block.offered.start, scores), cues
+        return AntecedentScores(places + block.offered.start, scores), cues
 
 
 def _blocks(count: int) -> list[Block]:

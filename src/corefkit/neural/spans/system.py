@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -12,8 +12,9 @@ from sklearn.base import clone
 
 from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError
+from corefkit.linking.candidates import Candidates
+from corefkit.linking.linkers import BestFirst
 from corefkit.linking.resolution import Resolution, Unparsed
-from corefkit.mentions.arcs import Arc, chains_of
 from corefkit.mentions.gold import marks_singletons
 from corefkit.neural.encoder import Encoder
 from corefkit.neural.pretrained import WORD_VECTORS, Pretrained
@@ -44,23 +45,6 @@ _PREDICTING = threading.Lock()
 _ROBERTA = "FacebookAI/roberta-base"
 _CONTEXT_WIDTH = 400
 _MEASURED_PASSAGES = 12
-
-
-class Scored(NamedTuple):
-    """A document's kept spans, and a row of candidates for each. Scores are log-odds."""
-
-    spans: list[Span]
-    heads: list[int]
-    mention_scores: np.ndarray
-    antecedents: np.ndarray
-    scores: np.ndarray
-
-    def links(self, threshold: float) -> list[Arc]:
-        reason = f"the best candidate, with a score of at least {threshold:g} against a new entity"
-        rows, best = np.arange(len(self.spans)), self.scores.argmax(axis=1)
-        antecedents, scores = self.antecedents[rows, best], self.scores[rows, best]
-        linked = np.flatnonzero(np.isfinite(scores) & (expit(scores) >= threshold)).tolist()
-        return [Arc(j, int(antecedents[j]), float(expit(scores[j])), reason) for j in linked]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -120,8 +104,11 @@ class SpanRanker(TrainedSystem):
     def explain(
         self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
     ) -> list[Explanation]:
-        explanations = zip(pairs, super().explain(resolution, pairs), strict=True)
-        return [self._with_scores(one, resolution.working, *pair) for pair, one in explanations]
+        plain, candidates = super().explain(resolution, pairs), resolution.candidates
+        if candidates is None or not pairs:
+            return plain
+        rows = candidates.rows_of(*np.array(pairs).T).tolist()
+        return [self._with_scores(one, candidates, at) for one, at in zip(plain, rows, strict=True)]
 
     def describe(self) -> str:
         self.require_trained()
@@ -206,8 +193,8 @@ class SpanRanker(TrainedSystem):
         return document
 
     def _chains_at(self, documents: list[list[Passage]]) -> ChainsAt:
-        scored = [self._run(one) for one in documents]
-        return lambda threshold: [self._chains(one, threshold) for one in scored]
+        found = [self._run(one) for one in documents]
+        return lambda threshold: [_linked_at(one, threshold).chains for one in found]
 
     def _build(self, genres: list[str], pretrained: Pretrained | None) -> None:
         shape = Shape(
@@ -237,9 +224,8 @@ class SpanRanker(TrainedSystem):
 
     def _linked(self, text: Document | Tokens, given: list[Span] | None) -> Unparsed:
         self.require_trained()
-        scored = self._score(self._with_context(passages(text, self.passage, given)))
-        links, singletons = scored.links(self.link_threshold), self._singletons(scored)
-        return Unparsed(scored.spans, scored.heads, links, singletons, text.sentence_starts, scored)
+        found = self._resolve(self._with_context(passages(text, self.passage, given)))
+        return replace(found, sentence_starts=text.sentence_starts)
 
     def _passages(self, document: Document, chains: Chains | None = None) -> list[Passage]:
         asks_parser = self.needs_parse and not document.sentence_starts
@@ -250,42 +236,44 @@ class SpanRanker(TrainedSystem):
     def _predict_chains(self, documents: list[Document]) -> list[Chains]:
         self.check_settings()
         self.require_trained()
-        return [
-            self._chains(self._score(self._passages(one)), self.link_threshold) for one in documents
-        ]
+        return [self._resolve(self._passages(one)).chains for one in documents]
 
-    def _score(self, document: list[Passage]) -> Scored:
+    def _resolve(self, document: list[Passage]) -> Unparsed:
         if self.encoder == WORD_VECTORS:
             self.check_pipeline(default_vectors().pipeline)
         with _PREDICTING, running_on(self.device):
-            return self._run(document)
+            return _linked_at(self._run(document), self.link_threshold)
 
     @torch.no_grad()
-    def _run(self, document: list[Passage]) -> Scored:
+    def _run(self, document: list[Passage]) -> Unparsed:
+        """The kept spans and their scored candidates, with no links yet."""
         if not document:
-            return Scored([], [], np.empty(0), np.empty((0, 1), dtype=int), np.empty((0, 1)))
-        spans, candidates = self.network_.to(current_device())(document)
-        bounds = [(start, end) for start, end in spans.bounds.tolist()]
+            rows = np.empty(0, dtype=int)
+            return Unparsed([], [], [], [], [], Candidates([], rows, rows, {}, np.empty(0)))
+        spans, options = self.network_.to(current_device())(document)
+        own, antecedents, scores = (part.cpu().numpy() for part in (spans.scores, *options))
+        j, place = np.nonzero(np.isfinite(scores))
+        i, bounds = antecedents[j, place], [(start, end) for start, end in spans.bounds.tolist()]
+        columns = {"antecedent_span": own[i], "anaphor_span": own[j]}
+        candidates = Candidates(bounds, i, j, columns, scores[j, place].astype(float))
         heads = (spans.bounds[:, 0] + spans.head.cpu().numpy()).tolist()
-        return Scored(bounds, heads, *(part.cpu().numpy() for part in (spans.scores, *candidates)))
+        singletons = np.flatnonzero((own > 0) & self.singletons_).tolist()
+        return Unparsed(bounds, heads, [], singletons, [], candidates)
 
-    def _singletons(self, scored: Scored) -> list[int]:
-        return np.flatnonzero((scored.mention_scores > 0) & self.singletons_).tolist()
-
-    def _chains(self, scored: Scored, threshold: float) -> Chains:
-        pairs = ((link.antecedent, link.anaphor) for link in scored.links(threshold))
-        return chains_of(scored.spans, pairs, self._singletons(scored))
-
-    def _with_scores(self, plain: Explanation, scored: Scored, i: int, j: int) -> Explanation:
-        total = float(scored.scores[j][scored.antecedents[j] == i].max(initial=-np.inf))
-        if total == -np.inf:
+    def _with_scores(self, plain: Explanation, candidates: Candidates, row: int) -> Explanation:
+        if row < 0:
             return with_score(plain, None, 0, excluded="it was not among the span's candidates")
-        first, second = scored.mention_scores[[i, j]].tolist()
-        shares = {"antecedent_span": first, "anaphor_span": second, "pair": total - first - second}
+        total = float(candidates.scores[row])
+        shares = {name: float(values[row]) for name, values in candidates.columns.items()}
+        shares["pair"] = total - sum(shares.values())
         evidence = [Evidence(name, round(share, 3), share) for name, share in shares.items()]
         evidence.sort(key=lambda item: -abs(item.contribution or 0))
         explanation = with_score(plain, float(expit(total)), self.link_threshold)
         return replace(explanation, evidence=evidence, baseline=0.0)
+
+
+def _linked_at(found: Unparsed, threshold: float) -> Unparsed:
+    return replace(found, links=BestFirst().link(found.candidates, threshold))
 
 
 class EndToEnd(SpanRanker):

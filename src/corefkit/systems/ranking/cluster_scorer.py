@@ -12,10 +12,11 @@ from corefkit.learners.base import Attributions
 from corefkit.learners.boosted import Boosted
 from corefkit.learners.columns import Columns, Encoding, concatenate
 from corefkit.learners.ranking import Choices, continued
+from corefkit.linking.candidates import Candidates
+from corefkit.mentions.arcs import Source
 from corefkit.progress import log
-from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.clustering import PooledScores, first_pass
-from corefkit.systems.ranking.parts import Breakdown, Scorer
+from corefkit.systems.ranking.parts import Breakdown, Scorer, pairs_of
 from corefkit.systems.ranking.ranker import TREES
 
 # The ranker's score sums up the other pair features. Given them all again, the trees overfit.
@@ -30,6 +31,7 @@ class ClusterScorer(Scorer):
     """Makes the ranker's surer links, and then scores the merges that are left, in one batch."""
 
     name = "clusters"
+    source = Source.MERGE
     stored = ("model", "rankers_share", "sure", "clear_gender", "least_probability")
 
     rankers_share = 0.4
@@ -71,10 +73,7 @@ class ClusterScorer(Scorer):
         return replace(clustered, merges=replace(merges, scores=self._scores(merges.columns)))
 
     def explain(self, candidates: Candidates, earlier: Breakdown) -> Breakdown:
-        pairs = earlier.pairs
-        if (pairs.i.cluster == pairs.j.cluster).all():
-            return earlier
-        pooled = PooledScores(candidates)
+        pairs, pooled = earlier.pairs, PooledScores(candidates)
         table = earlier.columns | self._cluster_columns(pooled, pairs, earlier.scores)
         first, second = earlier.attributions, self.model.attributions(table)
         # The ranker's share of the score is credited to the features that the ranker went by.
@@ -99,7 +98,7 @@ class ClusterScorer(Scorer):
         merges = replace(clustered, columns=columns).subset(
             pooled.best_links(self.least_probability)
         )
-        merges.columns |= self._cluster_columns(pooled, merges.pairs, merges.scores)
+        merges.columns |= self._cluster_columns(pooled, pairs_of(merges), merges.scores)
         return clustered, merges
 
     def _cluster_columns(self, pooled: PooledScores, pairs: Pairs, scores: np.ndarray) -> Columns:

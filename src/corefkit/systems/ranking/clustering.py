@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from corefkit.features import Pairs
-from corefkit.keys import split_keys, unordered_pair_keys
+from corefkit.keys import find_keys, split_keys, unordered_pair_keys
 from corefkit.learners.columns import Columns
 from corefkit.learners.ranking import Groups
-from corefkit.mentions.arcs import Arc
-from corefkit.systems.ranking.candidates import Candidates
+from corefkit.linking.candidates import Candidates
 
 
 def first_pass(candidates: Candidates, sure: float, clear_gender: float) -> Candidates:
@@ -20,10 +18,10 @@ def first_pass(candidates: Candidates, sure: float, clear_gender: float) -> Cand
     """
     groups, scores = Groups(candidates.anaphors), candidates.scores
     i, j = candidates.antecedents.tolist(), candidates.anaphors.tolist()
-    shares, probabilities = groups.softmax(scores).tolist(), expit(scores).tolist()
+    shares = groups.softmax(scores).tolist()
     cluster = list(range(len(candidates.mentions)))
     gender = np.trunc(candidates.mentions.femininity / clear_gender).tolist()
-    links = []
+    linked = []
     reason = "the ranker's best candidate, in the cluster that it clearly prefers"
     bounds = [*groups.starts.tolist(), len(scores)]
     for best, start, end in zip(groups.best(scores).tolist(), bounds, bounds[1:], strict=False):
@@ -33,9 +31,10 @@ def first_pass(candidates: Candidates, sure: float, clear_gender: float) -> Cand
         if share >= sure and gender[chosen] * gender[j[best]] >= 0:
             cluster[j[best]] = chosen
             gender[chosen] += gender[j[best]]
-            links.append(Arc(j[best], i[best], probabilities[best], reason))
+            linked.append(best)
     mentions = candidates.mentions.with_columns(cluster=np.array(cluster, dtype=np.int32))
-    return replace(candidates, mentions=mentions, sure_links=links)
+    links = candidates.links(np.array(linked, dtype=np.intp), reason)
+    return replace(candidates, table=mentions, sure_links=links)
 
 
 class PooledScores:
@@ -76,12 +75,10 @@ class PooledScores:
         """What the ranker made of each pair's two clusters, given its scores for the pairs."""
         i, j = pairs.i.row, pairs.j.row
         earlier, later = np.sort([self._cluster[i], self._cluster[j]], axis=0)
-        keys = unordered_pair_keys(earlier, later)
-        at = np.searchsorted(self._keys, keys)
-        known = np.append(self._keys, -1)[at] == keys
+        at = find_keys(self._keys, unordered_pair_keys(earlier, later))
 
         def pooled(values: np.ndarray, otherwise: np.ndarray | float) -> np.ndarray:
-            return np.where(known, np.append(values, 0)[at], otherwise)
+            return np.where(at >= 0, np.append(values, 0)[at], otherwise)
 
         total = pooled(self._total, 0)
         return {

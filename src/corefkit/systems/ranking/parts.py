@@ -1,6 +1,6 @@
 """What the pipeline asks of its parts."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -8,10 +8,9 @@ import numpy as np
 from corefkit.features import Pairs
 from corefkit.learners.base import Attributions
 from corefkit.learners.columns import Columns
-from corefkit.mentions import Mentions
-from corefkit.mentions.arcs import Arc
+from corefkit.linking.candidates import Candidates
+from corefkit.mentions.arcs import Source
 from corefkit.systems.base import State
-from corefkit.systems.ranking.candidates import Candidates
 
 
 class Part:
@@ -36,6 +35,11 @@ class Part:
         return self
 
 
+def pairs_of(candidates: Candidates) -> Pairs:
+    """The candidates as features take them."""
+    return Pairs(candidates.mentions, candidates.antecedents, candidates.anaphors)
+
+
 class Breakdown(NamedTuple):
     """Some pairs' features, their log-odds, and what each feature added to the log-odds."""
 
@@ -45,20 +49,22 @@ class Breakdown(NamedTuple):
     attributions: Attributions
 
 
-class Scorer(Part):
+class Scorer(Part, ABC):
     """Scores a document's candidates. It may build on what the scorers before it found."""
 
     name: ClassVar[str]
     """Its key in a stored model."""
+    source: ClassVar[Source] = Source.PAIR
+    """What its scores are of: pairs of mentions, or merges of clusters."""
 
-    def fit(self, train: list[Candidates], dev: list[Candidates]) -> None:
-        raise TypeError(f"{type(self).__name__} must define fit")
+    @abstractmethod
+    def fit(self, train: list[Candidates], dev: list[Candidates]) -> None: ...
 
     def adapt(self, train: list[Candidates], seed: int) -> None:
         """Learn from a few more documents. A scorer that cannot stays as it is."""
 
-    def score(self, candidates: Candidates) -> Candidates:
-        raise TypeError(f"{type(self).__name__} must define score")
+    @abstractmethod
+    def score(self, candidates: Candidates) -> Candidates: ...
 
     def score_out_of_fold(self, train: list[Candidates]) -> list[Candidates]:
         """Score each training document with a model that has not seen it.
@@ -67,32 +73,9 @@ class Scorer(Part):
         """
         raise TypeError(f"{type(self).__name__} must be the last scorer")
 
+    @abstractmethod
     def explain(self, candidates: Candidates, earlier: Breakdown) -> Breakdown:
         """Its own account of some pairs, given that of the scorers before it."""
-        raise TypeError(f"{type(self).__name__} must define explain")
 
     def describe(self) -> str:
         return type(self).__name__
-
-
-class Linker(Part):
-    """Chooses links among a document's scored candidates."""
-
-    name: ClassVar[str]
-    """The value of the `linker` setting that selects it."""
-
-    def fit(self, train: list[Candidates]) -> None:
-        """Most linkers have nothing to learn."""
-
-    def complete(self, mentions: Mentions) -> Mentions:
-        """The finder's mentions, with any others that this linker needs."""
-        return mentions
-
-    def link(self, candidates: Candidates, threshold: float) -> list[Arc]:
-        raise TypeError(f"{type(self).__name__} must define link")
-
-    def refusals(
-        self, mentions: Mentions, links: Sequence[Arc], pairs: Sequence[tuple[int, int]]
-    ) -> list[str | None]:
-        """For each pair of rows, why a rule keeps them apart given these links, or else None."""
-        return [None] * len(pairs)

@@ -9,17 +9,22 @@ import numpy as np
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.features import Pairs
+from corefkit.features.pairs import coreferent
 from corefkit.features.registry import Feature, compute
+from corefkit.features.soon import alias
 from corefkit.learners.base import Attributions
-from corefkit.linking.resolution import Resolution, ScoredPairs
-from corefkit.mentions import Mentions
+from corefkit.linking.candidates import Candidates
+from corefkit.linking.linkers import Linker
+from corefkit.linking.resolution import Resolution
+from corefkit.mentions import Animacy, Mentions
+from corefkit.mentions.arcs import Source
+from corefkit.mentions.gold import chain_numbers
 from corefkit.parallel import parallel_map
 from corefkit.progress import log, track
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
-from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.mentions.finder import Annotated, MentionFinder
-from corefkit.systems.ranking.parts import Breakdown, Linker, Part, Scorer
+from corefkit.systems.ranking.parts import Breakdown, Part, Scorer, pairs_of
 from corefkit.systems.ranking.shortlist import Shortlist
 
 
@@ -40,7 +45,11 @@ class Pipeline:
 
     def candidates(self, mentions: Mentions) -> Candidates:
         """Each mention's few likely antecedents, with the features of each pair."""
-        return Candidates.of(mentions, self.shortlist.pairs(mentions), self.features)
+        blocks = self.shortlist.pairs(mentions)
+        return Candidates.of(
+            mentions,
+            ((pairs.i.row, pairs.j.row, compute(self.features, pairs)) for pairs in blocks),
+        )
 
     def score(self, candidates: Candidates) -> Candidates:
         for scorer in self.scorers:
@@ -48,19 +57,15 @@ class Pipeline:
         return candidates
 
     def link(self, candidates: Candidates, threshold: float) -> Resolution:
-        return Resolution(
-            candidates.mentions,
-            self.linker.link(candidates, threshold),
-            self.finder.singleton_rows(candidates.mentions),
-            working=candidates,
-            candidates=ScoredPairs(candidates.antecedents, candidates.anaphors, candidates.scores),
-        )
+        mentions, links = candidates.mentions, self.linker.link(candidates, threshold)
+        return Resolution(mentions, links, self.finder.singleton_rows(mentions), candidates)
 
-    def explain(self, candidates: Candidates, pairs: Pairs) -> Breakdown:
-        """Score any pairs of a document that has been run, shortlisted or not."""
+    def explain(self, candidates: Candidates, pairs: Pairs, source: Source) -> Breakdown:
+        """Score any pairs of a resolved document, shortlisted or not, as pairs or as merges."""
         found = Breakdown(pairs, compute(self.features, pairs), np.empty(0), Attributions())
         for scorer in self.scorers:
-            found = scorer.explain(candidates, found)
+            if scorer.source in (Source.PAIR, source):
+                found = scorer.explain(candidates, found)
         return found
 
     def fit_candidates(
@@ -73,10 +78,10 @@ class Pipeline:
 
     def labelled(self, found: tuple[Mentions, Document]) -> Candidates:
         mentions, document = found
-        return self.candidates(mentions).labelled(document)
+        return with_labels(self.candidates(mentions), document)
 
     def fit_scorers(self, train: list[Candidates], dev: list[Candidates]) -> None:
-        """Train the scorers in order, and then the linker."""
+        """Train the scorers in order."""
         labels = np.concatenate([one.labels for one in train])
         if not labels.any():
             raise CorefkitError("No two mentions found in the training data corefer. Use more.")
@@ -88,7 +93,6 @@ class Pipeline:
             scorer.fit(train, dev)
             if scorer is not self.scorers[-1]:
                 train, dev = scorer.score_out_of_fold(train), list(map(scorer.score, dev))
-        self.linker.fit(train)
 
     def adapt(self, train: Sequence[Annotated], seed: int) -> None:
         """Go on training each stage on a few documents that it has not seen."""
@@ -108,9 +112,30 @@ class Pipeline:
 
     def _parts(self) -> dict[str, Part]:
         scorers = {scorer.name: scorer for scorer in self.scorers}
-        return {
-            "mentions": self.finder,
-            "shortlist": self.shortlist,
-            **scorers,
-            "linker": self.linker,
-        }
+        return {"mentions": self.finder, "shortlist": self.shortlist, **scorers}
+
+
+def with_labels(candidates: Candidates, document: Document) -> Candidates:
+    mentions, pairs = candidates.mentions, pairs_of(candidates)
+    chains = chain_numbers(mentions, document.chains)
+    if document.partial:
+        chains = _with_aliases(mentions, chains)
+    labels = coreferent(pairs, chains)
+    annotated = np.ones(len(labels), dtype=bool)
+    if document.partial:
+        # Only a pronoun's name is annotated. Other pronouns and nouns for people may corefer
+        # with it too, so they are no negative examples.
+        agrees = mentions.could_be[pairs.i.row, pairs.j.agreement_class]
+        unknown = agrees & ~pairs.i.is_name & (pairs.i.animacy != Animacy.INANIMATE)
+        has_answer = np.isin(pairs.j.row, pairs.j.row[labels]) & pairs.j.is_pronoun
+        annotated = has_answer & (labels | ~unknown)
+    return replace(candidates, labels=labels, annotated=annotated, key=document.chains)
+
+
+def _with_aliases(mentions: Mentions, chains: np.ndarray) -> np.ndarray:
+    """Give an annotated name's chain to the other mentions of that name."""
+    unannotated, spread = np.flatnonzero(mentions.is_name & (chains < 0)), chains.copy()
+    for row in np.flatnonzero(mentions.is_name & (chains >= 0)):
+        is_alias = alias(Pairs(mentions, np.full(len(unannotated), row), unannotated))
+        spread[unannotated[is_alias]] = chains[row]
+    return spread

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from corefkit.learners.columns import concatenate
+from corefkit.learners.folds import out_of_fold
 from corefkit.learners.ranking import Choices, Ranking, continued, joined_keys
-from corefkit.systems.ranking.candidates import Candidates
-from corefkit.systems.ranking.folds import out_of_fold
+from corefkit.linking.candidates import Candidates
 from corefkit.systems.ranking.parts import Breakdown, Scorer
 
 _SHARPNESS = 0.5

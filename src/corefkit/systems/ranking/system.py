@@ -1,6 +1,7 @@
 """A pipeline as a system: trained from documents, stored, and asked for explanations."""
 
 import random
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -11,7 +12,10 @@ from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError
 from corefkit.features import Pairs
 from corefkit.features.registry import Feature, choose
+from corefkit.linking.candidates import Candidates
+from corefkit.linking.entity_linker import LINKERS
 from corefkit.linking.resolution import Resolution
+from corefkit.mentions.arcs import Source
 from corefkit.parallel import map_documents
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
@@ -22,9 +26,7 @@ from corefkit.systems.explanation import (
     with_linkers_share,
     with_score,
 )
-from corefkit.systems.ranking.candidates import Candidates
 from corefkit.systems.ranking.conventions import Tags, tag_for, tags_of
-from corefkit.systems.ranking.linkers import LINKERS
 from corefkit.systems.ranking.mentions.finder import Annotated, MentionFinder
 from corefkit.systems.ranking.parts import Scorer
 from corefkit.systems.ranking.pipeline import Pipeline
@@ -40,6 +42,7 @@ class RankingSystem(TabularSystem):
     table_settings = frozenset(["gold_mentions", "scheme", "syntax", "seed"])
     thresholds = (0.24, 0.27, 0.3, 0.33, 0.36, 0.4, 0.45)
     tells_corpora_apart = True
+    calibrates = True
     linker: str
     scheme: str | None
     schemes_: Tags
@@ -47,8 +50,8 @@ class RankingSystem(TabularSystem):
     def finder(self) -> MentionFinder:
         return MentionFinder(self.seed)
 
-    def scorers(self) -> list[Scorer]:
-        raise TypeError(f"{type(self).__name__} must define scorers")
+    @abstractmethod
+    def scorers(self) -> list[Scorer]: ...
 
     def chosen_features(self, *, of_clusters: bool) -> list[Feature]:
         """The features of pairs of mentions, or those that need the clusters built so far."""
@@ -76,14 +79,18 @@ class RankingSystem(TabularSystem):
     def explain(
         self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
     ) -> list[Explanation]:
-        # The cluster scorer has a say only on pairs that the first pass left in two clusters.
         cluster = resolution.mentions.cluster
-        within = [(i, j) for i, j in pairs if cluster[i] == cluster[j]]
-        between = [(i, j) for i, j in pairs if cluster[i] != cluster[j]]
-        found = [
-            one for part in (within, between) if part for one in self._explain(resolution, part)
-        ]
-        of_pair = dict(zip(within + between, found, strict=True))
+        made_by = {(link.antecedent, link.anaphor): link.source for link in resolution.links}
+        ranked = {j for i, j in pairs if made_by.get((i, j)) is Source.PAIR}
+        parts: dict[Source, list[tuple[int, int]]] = {}
+        for i, j in pairs:
+            # A link's rival must be scored by the model that made the link, to be compared with it.
+            by_ranker = made_by[i, j] is Source.PAIR if (i, j) in made_by else j in ranked
+            source = Source.PAIR if by_ranker or cluster[i] == cluster[j] else Source.MERGE
+            parts.setdefault(source, []).append((i, j))
+        of_pair: dict[tuple[int, int], Explanation] = {}
+        for source, part in parts.items():
+            of_pair.update(zip(part, self._explain(resolution, part, source), strict=True))
         scores = {(link.antecedent, link.anaphor): link.score for link in resolution.links}
         return [with_linkers_share(of_pair[i, j], scores.get((i, j))) for i, j in pairs]
 
@@ -144,10 +151,14 @@ class RankingSystem(TabularSystem):
             )
         return Pipeline(finder, shortlist, features, self.scorers(), LINKERS[self.linker]())
 
-    def _explain(self, resolution: Resolution, pairs: list[tuple[int, int]]) -> list[Explanation]:
-        candidates: Candidates = resolution.working
-        found = self.pipeline.explain(candidates, Pairs(resolution.mentions, *np.array(pairs).T))
-        shortlisted = candidates.contains(found.pairs).tolist()
+    def _explain(
+        self, resolution: Resolution, pairs: list[tuple[int, int]], source: Source
+    ) -> list[Explanation]:
+        candidates, (i, j) = resolution.candidates, np.array(pairs).T
+        if candidates is None:
+            raise CorefkitError(f"This {self.name} system can explain only its own resolutions.")
+        found = self.pipeline.explain(candidates, Pairs(resolution.mentions, i, j), source)
+        shortlisted = (candidates.rows_of(i, j) >= 0).tolist()
         refusals = self.pipeline.linker.refusals(resolution.mentions, resolution.links, pairs)
         explanations = [
             with_score(

@@ -10,13 +10,13 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.learners.boosted import Boosted
 from corefkit.learners.columns import Columns, concatenate
+from corefkit.learners.folds import out_of_fold
 from corefkit.learners.ranking import Choices, Ranking, continued, joined_keys
 from corefkit.mentions import Mentions
 from corefkit.mentions.gold import marks_singletons
 from corefkit.mentions.table import with_heads
 from corefkit.progress import log
 from corefkit.syntax.tokens import Tokens
-from corefkit.systems.ranking.folds import out_of_fold
 from corefkit.systems.ranking.mentions.boundaries import Edges
 from corefkit.systems.ranking.mentions.heads import Heads, head_features
 from corefkit.systems.ranking.mentions.word_models import (

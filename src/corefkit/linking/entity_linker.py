@@ -1,24 +1,20 @@
-"""The entity linker: names first, then speakers, then the model's links, under hard rules."""
+"""The entity linker: names first, then speakers, then the model's links, under constraints.
+
+The names, the speakers and the constraints are the language's own: see `Language`.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.special import expit
 
-from corefkit.english.aliases import name_links, shared_name_links
-from corefkit.english.cast import Cast
-from corefkit.english.dialogue import Dialogue
-from corefkit.english.known import known_links, unfound_known, with_mentions
-from corefkit.english.records import Entities
-from corefkit.english.speakers import narrator_links, speaker_labels, speaker_links
-from corefkit.english.speech import speech_links
 from corefkit.learners.ranking import Groups
+from corefkit.linking.candidates import Candidates
+from corefkit.linking.constraints import Entities, constraints_for, is_participant
+from corefkit.linking.known import with_mentions
+from corefkit.linking.linkers import BestFirst, Linker
 from corefkit.mentions import Mentions, Word
-from corefkit.mentions.arcs import Arc
-from corefkit.systems.ranking.best_first import BestFirst
-from corefkit.systems.ranking.candidates import Candidates
-from corefkit.systems.ranking.parts import Linker
+from corefkit.mentions.arcs import Arc, Source
 
 _NO_ANTECEDENT = 0.1
 """The weight of "it has no antecedent" for a chain of nothing but "he" or "she"."""
@@ -30,15 +26,15 @@ class EntityLinker(Linker):
     name = "entity"
 
     def complete(self, mentions: Mentions) -> Mentions:
-        return with_mentions(mentions, speaker_labels(mentions.tokens) + unfound_known(mentions))
+        return with_mentions(mentions, mentions.language.required_mentions(mentions.tokens))
 
     def link(self, candidates: Candidates, threshold: float) -> list[Arc]:
         mentions = candidates.mentions
         linking = _Linking(candidates, threshold)
         entities = linking.run(())
-        if mentions.once(Dialogue).turns:
+        if mentions.dialogue_turn.any():
             # Finding who speaks needs the narration's entities, and then corrects some of them.
-            spoken = speech_links(mentions, entities.numbers())
+            spoken = mentions.language.speech_links(mentions, entities.numbers())
             entities = linking.run(sorted(spoken, key=lambda link: -link.score))
             entities.join_all(linking.of_participants)
         return sorted(entities.links)
@@ -46,7 +42,7 @@ class EntityLinker(Linker):
     def refusals(
         self, mentions: Mentions, links: Sequence[Arc], pairs: Sequence[tuple[int, int]]
     ) -> list[str | None]:
-        entities = Entities(mentions)
+        entities = Entities(mentions, constraints_for(mentions))
         entities.join_all(links, force=True)
         return [entities.conflict(*pair) for pair in pairs]
 
@@ -71,18 +67,16 @@ class _Linking:
     def __init__(self, candidates: Candidates, threshold: float) -> None:
         mentions = candidates.mentions
         self._candidates, self._threshold = candidates, threshold
-        quoted = mentions.once(Dialogue).turn_of >= 0
-        self._is_participant = quoted & np.isin(mentions.pronoun, (Word.I, Word.YOU))
-        self._by_rule = [
-            *speaker_links(mentions),
-            *name_links(mentions),
-            *narrator_links(mentions),
-        ]
+        language = mentions.language
+        self._start = Entities(mentions, constraints_for(mentions))
+        self._is_participant = is_participant(mentions)
+        self._by_rule = [*language.speaker_links(mentions), *language.name_links(mentions)]
+        self._name_choices = list(language.name_choices(mentions))
         self._by_model: list[Arc] = []
         self.of_participants: list[Arc] = []
         """The model's links of a quoted "I" or "you", which yield to those by speaker."""
         waits = self._is_participant.tolist()
-        people_of = mentions.once(Cast).people_of
+        people_of = mentions.once(language.people)
         for link in _surest_first(BestFirst().link(candidates, threshold), mentions):
             if len(people_of.get(link.anaphor, ())) * len(people_of.get(link.antecedent, ())) > 1:
                 continue  # The model would link every "Lee" to the last, whoever that was.
@@ -90,16 +84,14 @@ class _Linking:
             (self.of_participants if late else self._by_model).append(link)
 
     def run(self, spoken: Iterable[Arc]) -> Entities:
-        mentions = self._candidates.mentions
-        entities = Entities(mentions)
-        entities.join_all(known_links(mentions), force=True)
+        entities = self._start.copy()
         entities.join_all(
             link for link in (*self._by_rule, *spoken) if link.score >= self._threshold
         )
         refused = [link for link in self._by_model if not entities.join(link)]
         for link in refused:
-            self._join_first(entities, self._next_candidates(link, entities))
-        for links in shared_name_links(mentions):
+            self._join_first(entities, self._next_candidates(link))
+        for links in self._name_choices:
             self._join_first(entities, links)
         self._attach_pronoun_chains(entities)
         return entities
@@ -109,17 +101,12 @@ class _Linking:
             if link.score < self._threshold or entities.join(link):
                 return
 
-    def _next_candidates(self, refused: Arc, entities: Entities) -> Iterator[Arc]:
+    def _next_candidates(self, refused: Arc) -> list[Arc]:
         candidates, row = self._candidates, refused.anaphor
-        first, last = np.searchsorted(candidates.anaphors, [row, row + 1]).tolist()
-        options = zip(
-            expit(candidates.scores[first:last]).tolist(),
-            candidates.antecedents[first:last].tolist(),
-            strict=True,
-        )
-        for probability, antecedent in sorted(options, reverse=True):
-            if not self._is_participant[antecedent]:
-                yield Arc(row, antecedent, probability, "the best candidate that no rule refuses")
+        own = np.arange(*np.searchsorted(candidates.anaphors, [row, row + 1]))
+        own = own[~self._is_participant[candidates.antecedents[own]]]
+        best_first = own[np.argsort(-candidates.scores[own], kind="stable")]
+        return candidates.links(best_first, "the best candidate that no rule refuses")
 
     def _attach_pronoun_chains(self, entities: Entities) -> None:
         """Give each chain of nothing but "he" or "she" the entity that its candidates favour.
@@ -128,11 +115,8 @@ class _Linking:
         added up, and shared among the entities that no rule refuses.
         """
         candidates, mentions = self._candidates, self._candidates.mentions
-        i, j, entity = (
-            candidates.antecedents,
-            candidates.anaphors,
-            np.array(entities.numbers(), dtype=int),
-        )
+        i, j = candidates.antecedents, candidates.anaphors
+        entity = np.array(entities.numbers(), dtype=int)
         is_other = ~np.isin(mentions.pronoun, (Word.HE, Word.SHE))
         unattached = np.bincount(entity, is_other, len(mentions))[entity] == 0
         usable = (entity[i] != entity[j]) & ~self._is_participant[i] & ~self._is_participant[j]
@@ -155,4 +139,7 @@ class _Linking:
                 chosen = max(totals, key=totals.__getitem__)
                 share = totals[chosen] / (sum(totals.values()) + _NO_ANTECEDENT)
                 reason = "of the entities that no rule refuses, its chain's candidates favour this"
-                self._join_first(entities, [Arc(*best[chosen], share, reason)])
+                self._join_first(entities, [Arc(*best[chosen], share, reason, Source.VOTE)])
+
+
+LINKERS: dict[str, type[Linker]] = {linker.name: linker for linker in (BestFirst, EntityLinker)}
