@@ -83,7 +83,7 @@ def test_json_lines_keep_their_fields_and_details_add_to_them(predict):
     assert 'field "sentences" is replaced' in outcome.err
     (again,) = records(predict(saved("again.jsonl", json.dumps(first)), "--threshold", "1").out)
     assert (again["url"], again["clusters"], "resolved" in again) == ("x", [], False)
-    assert (first["doc_key"], first["url"], first["resolved"]) == ("in-1", "x", RESOLVED)
+    assert (first["doc_key"], first["url"], first["resolved"]) == ("in", "x", RESOLVED)
     assert (first["links"][0]["anaphor"], first["names"]) == ([2, 2], ["Martin"])
     assert (second["doc_key"], second["text"], second["clusters"]) == ("7", "\ud800", [])
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import corefkit
-from corefkit.formats.entity_list import read_entity_list
+from corefkit.formats.raw import read_entity_list
 
 STORY = (
     'Ada Pell bought a boat. She painted it. "I like her boat," said Martin. '
@@ -118,4 +118,4 @@ def test_text_that_is_not_english_is_warned_of_once(predict):
     german = "Die Frau verkaufte gestern ihr altes Boot, weil sie nicht mehr segeln wollte. " * 3
     outcome = predict("a.json", json.dumps([STORY, german, german]))
     assert (outcome.status, outcome.err.count("warning:")) == (0, 1)
-    assert "a-2: A text does not seem to be English" in outcome.err
+    assert "a_1: A text does not seem to be English" in outcome.err

@@ -49,7 +49,7 @@ SpanOption = Annotated[
 
 
 def known_entities(path: Path | None) -> dict[str, list[str]] | None:
-    from corefkit.formats.entity_list import read_entity_list
+    from corefkit.formats.raw import read_entity_list
     from corefkit.resolver.known import checked_entities
 
     if path is None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
-from corefkit.formats import delimited, raw
+from corefkit.formats import raw
 from corefkit.formats.names import without_gz
 from corefkit.formats.output import write
 from corefkit.formats.reading import Findings, Reading
@@ -112,7 +112,7 @@ def read_any(reading: Reading, format: str | None) -> Iterator[Document]:
     head, rest, is_cut_short = _head_and_rest(path)
     format, lines = format or _format_of(head, reading), chain(head, rest)
     if format == "jsonl":
-        yield from raw.read_json(lines, reading, named_by_line=True)
+        yield from raw.read_json(lines, reading)
     elif format in FORMATS and not FORMATS[format].annotated:
         yield from FORMATS[format].read(lines, reading)
     else:
@@ -180,12 +180,12 @@ def _format_of(head: list[Line], reading: Reading) -> str | None:
 def _is_table(head: list[Line], text_field: str, suffix: str) -> bool:
     """Whether it starts with a header that names the text column, and rows of the same width."""
     first, *rows = [line for line in head[:20] if line.text.strip()] or [Line(1, "")]
-    if (header := delimited.as_header(first, text_field)) is None:
+    if (header := raw.as_header(first, text_field)) is None:
         return False
     if suffix in (".csv", ".tsv"):
         return True
     # Prose can begin "Pictures, text, and sound", so a header must have no space after its commas.
-    width, delimiter = len(header.names), header.delimiter
-    if width < 2 or not header.names[-1] or f"{delimiter} " in first.text or not rows:
+    width, delimiter = len(header.cells), header.delimiter
+    if width < 2 or not header.cells[-1] or f"{delimiter} " in first.text or not rows:
         return False
-    return len(delimited.cells_of(rows[0], delimiter)) == width or rows[0].text.count('"') % 2 == 1
+    return len(raw.cells_of(rows[0], delimiter)) == width or rows[0].text.count('"') % 2 == 1

@@ -1,6 +1,5 @@
 """JSON: e2e-coref's layout with its sub-word flavour, and the choice among all the layouts."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,7 +10,7 @@ from corefkit.document import Chains, Document, Span
 from corefkit.formats import bracketed
 from corefkit.formats import json_layouts as layouts
 from corefkit.formats.json_layouts import ANSWER_KEYS, TOKEN_KEYS
-from corefkit.formats.json_records import Record, is_table, records
+from corefkit.formats.json_records import Record, is_table, json_line, records
 from corefkit.formats.names import genre_of, known_speakers, unescape
 from corefkit.formats.reading import Findings, Reading, quoted
 from corefkit.formats.text import MAX_DOCUMENT_LINES, Line
@@ -91,12 +90,6 @@ def lines_of(document: Document, findings: Findings) -> Iterator[str]:
     if document.source and isinstance(document.source.rows, dict):
         record |= {key: value for key, value in document.source.rows.items() if key not in record}
     yield json_line(record)
-
-
-def json_line(record: dict[str, Any]) -> str:
-    line = json.dumps(record, ensure_ascii=False)
-    # Some readers of JSON Lines break lines at these too, and UTF-8 cannot hold a surrogate.
-    return re.sub("[\x85\u2028\u2029\ud800-\udfff]", lambda x: f"\\u{ord(x[0]):04x}", line) + "\n"
 
 
 class _Tokenised:

@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TextIO
@@ -17,6 +18,7 @@ from corefkit.formats.conllu import ConlluRows
 from corefkit.formats.names import file_stem, without_gz
 from corefkit.formats.reading import Findings, documents_of, quoted
 from corefkit.formats.table import FORMATS, WRITTEN
+from corefkit.formats.text import MAX_WORD_CHARACTERS
 
 
 def write(
@@ -70,6 +72,10 @@ def _checked(documents: object, format: str, findings: Findings) -> Iterator[Doc
         if isinstance(rows, ConlluRows) and format != "conllu":
             message = f"{format} cannot hold an empty node, so it is left out"
             findings.note(document.name, message, rows.empty_nodes)
+        if too_long := sum(len(word) > MAX_WORD_CHARACTERS for word in document.words):
+            message = f"a word is cut to {MAX_WORD_CHARACTERS:,} characters, to be read back"
+            findings.note(document.name, message, too_long)
+            document = replace(document, words=[w[:MAX_WORD_CHARACTERS] for w in document.words])
         yield document
 
 

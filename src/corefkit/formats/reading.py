@@ -91,10 +91,13 @@ class FileRows:
 class Reading:
     path: Path
     findings: Findings
-    name: str = ""  # What raw documents are named after.
+    name: str = ""  # What unnamed documents are named after, if not the file's stem.
     response: bool = False
     """The file holds a system's output: where it has gold chains too, they are not read."""
     text_field: str | None = None  # Where raw records hold their text, if not in "text".
+    between: list[str] = field(default_factory=list)
+    """A table's header and other lines that are no records, until a writer takes them."""
+    is_array: bool = False  # The file's records stand in a JSON array.
     _unnamed: int = 0
     _suspicion: tuple[int, str] | None = None
 
@@ -119,7 +122,7 @@ class Reading:
 
     def next_name(self) -> str:
         """The name of a document that the file leaves unnamed: `stem`, then `stem_1` and on."""
-        stem = without_gz(self.path).stem.strip("<>").replace("^", "/")
+        stem = self.name or without_gz(self.path).stem.strip("<>").replace("^", "/")
         stem = stem.encode(errors="replace").decode()
         self._unnamed += 1
         return stem if self._unnamed == 1 else f"{stem}_{self._unnamed - 1}"

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from corefkit.document import Document
-from corefkit.formats import bracketed, brat, conll, conllu, conllua, delimited, jsonl, raw, webanno
+from corefkit.formats import bracketed, brat, conll, conllu, conllua, jsonl, raw, webanno
 from corefkit.formats.names import UNKNOWN, is_number, without_gz
 from corefkit.formats.reading import Findings, Reading
 from corefkit.formats.text import Line
@@ -39,8 +40,8 @@ FORMATS = {
     "webanno": Format(webanno.read, _one_by_one(webanno.lines_of), files=webanno.files_of),
     "brackets": Format(bracketed.read, _one_by_one(bracketed.lines_of), files=bracketed.files_of),
     "text": Format(raw.read_prose, annotated=False),
-    "csv": Format(delimited.read_csv, annotated=False),
-    "tsv": Format(delimited.read_tsv, annotated=False),
+    "csv": Format(partial(raw.read_table, delimiter=","), annotated=False),
+    "tsv": Format(partial(raw.read_table, delimiter="\t"), annotated=False),
     "json": Format(raw.read_json, annotated=False),
 }
 ANNOTATED = [name for name, format in FORMATS.items() if format.annotated]

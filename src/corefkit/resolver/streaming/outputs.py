@@ -9,7 +9,7 @@ from typing import Any
 from corefkit.document import Document, Source
 from corefkit.errors import CorefkitError, InputError, warn
 from corefkit.formats import write
-from corefkit.formats.jsonl import json_line
+from corefkit.formats.json_records import json_line
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import Findings
 from corefkit.linking.resolution import Resolution, Unparsed
