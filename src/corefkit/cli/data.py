@@ -16,9 +16,9 @@ from corefkit.cli.data_options import (
     SplitOption,
     one_of,
     open_output,
-    refuse_to_overwrite,
 )
 from corefkit.cli.score import JsonOption
+from corefkit.corpora.splits import refuse_to_overwrite
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import write

@@ -10,8 +10,8 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from corefkit.errors import InputError
-from corefkit.files import atomic_file, is_standard_input
+from corefkit.corpora.splits import refuse_to_overwrite
+from corefkit.files import atomic_file
 from corefkit.formats.table import ANNOTATED
 from corefkit.progress import for_terminal
 
@@ -58,19 +58,3 @@ def open_output(out: Path | None, inputs: Iterable[str | PathLike[str]]) -> Iter
     refuse_to_overwrite(out, inputs)
     with atomic_file(out) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
         yield stream
-
-
-def refuse_to_overwrite(out: Path, inputs: Iterable[str | PathLike[str]]) -> None:
-    """Raise if `out` is an input under any name: a link, or a file in an input folder."""
-    from corefkit.corpora.splits import files_behind
-
-    if not out.is_file():
-        return
-    for data in inputs:
-        is_piped = str(data) == "-" and is_standard_input(out)
-        if is_piped or any(file.exists() and out.samefile(file) for file in files_behind(data)):
-            raise InputError(
-                out,
-                None,
-                "this is one of the inputs, which are never overwritten. Give --out another name.",
-            )

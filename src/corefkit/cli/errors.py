@@ -13,9 +13,9 @@ from corefkit.cli.data_options import (
     OntonotesOption,
     SplitOption,
     open_output,
-    refuse_to_overwrite,
 )
 from corefkit.cli.score import MatchOption, Singletons, SingletonsOption
+from corefkit.corpora.splits import refuse_to_overwrite
 from corefkit.errors import CorefkitError
 from corefkit.progress import log
 

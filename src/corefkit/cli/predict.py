@@ -14,8 +14,8 @@ from corefkit.cli.data_options import (
     SplitOption,
     one_of,
     open_output,
-    refuse_to_overwrite,
 )
+from corefkit.corpora.splits import refuse_to_overwrite
 from corefkit.errors import CorefkitError, InputError
 from corefkit.progress import log
 

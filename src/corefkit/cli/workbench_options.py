@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from corefkit.cli.data_options import open_output, refuse_to_overwrite
+from corefkit.cli.data_options import open_output
+from corefkit.corpora.splits import refuse_to_overwrite
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
 from corefkit.progress import log

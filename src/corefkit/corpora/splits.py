@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
 from corefkit.errors import CorefkitError, InputError, warn
+from corefkit.files import is_standard_input
 from corefkit.formats.brat import text_file_for
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import quoted
@@ -121,6 +122,20 @@ def files_behind(data: str | PathLike[str]) -> Iterator[Path]:
             yield text_file_for(file)
         elif _suffix(file) == ".txt":
             yield file.with_suffix(".ann")
+
+
+def refuse_to_overwrite(out: Path, inputs: Iterable[str | PathLike[str]]) -> None:
+    """Raise if `out` is an input under any name: a link, or a file in an input folder."""
+    if not out.is_file():
+        return
+    for data in inputs:
+        is_piped = str(data) == "-" and is_standard_input(out)
+        if is_piped or any(file.exists() and out.samefile(file) for file in files_behind(data)):
+            raise InputError(
+                out,
+                None,
+                "this is one of the inputs, which are never overwritten. Give --out another name.",
+            )
 
 
 def has_corpus_suffix(path: Path) -> bool:

@@ -143,7 +143,7 @@ def read_table(lines: Iterable[Line], reading: Reading, delimiter: str) -> Itera
     new_column = next(name for name in columns if name not in names)
     reading.between.append(header.with_cell(new_column, width))
     least = names.index(field_named(names, wanted) or wanted) + 1
-    while row := _next_row(lines, header, least, reading):
+    while row := _next_row(lines, header, reading):
         if not row.line.text.strip(f"{header.delimiter} \r\n"):
             reading.between.append(row.line.text)
             continue
@@ -211,8 +211,8 @@ def _parse_row(lines: Iterator[Line], mark: str, is_padded: bool) -> tuple[list[
     return list(islice(again, reader.line_num)), cells
 
 
-def _next_row(lines: Iterator[Line], header: Row, least: int, reading: Reading) -> Row | None:
-    """Read past one row. It needs `least` cells to reach the text column."""
+def _next_row(lines: Iterator[Line], header: Row, reading: Reading) -> Row | None:
+    """Read past one row, if there is one left."""
     mark = header.delimiter
     after_first = header.line.text.split(mark)[1:]
     is_padded = bool(after_first) and all(cell[:1] == " " for cell in after_first)  # `id, text`
@@ -220,14 +220,16 @@ def _next_row(lines: Iterator[Line], header: Row, least: int, reading: Reading) 
     if not taken:
         return None
     # Most TSV is written without quoting. There, two quotes that happen to pair up would make one
-    # cell of the rows between them, which shows in that each of its lines is a row by itself.
-    filled = [line.text for line in taken if line.text.strip()]
-    if mark == "\t" and len(filled) > 1 and any(mark in cell for cell in cells):
-        widths = range(max(least, 2), len(header.cells) + 1)
-        is_indented = len(header.cells) == 2 and filled[1][0] == mark  # As code in a cell may be.
-        if all(text.count(mark) + 1 in widths for text in filled) and not is_indented:
+    # cell of the rows between them. That shows in that each of its lines is a row by itself, which
+    # is not merely indented, as code in a quoted cell is.
+    if mark == "\t" and any(mark in cell and {"\r", "\n"} & set(cell) for cell in cells):
+        rows = [line.text.split(mark) for line in taken if line.text.strip()]
+        are_whole = all(len(row) == len(header.cells) for row in rows)
+        if are_whole and any(row[0].strip('"') for row in rows[1:]):
             reading.note(taken[0].number, "a quote is read as text, since each line is a whole row")
             taken, cells = taken[:1], []
+        else:
+            reading.note(taken[0].number, "lines with tabs are read as one cell, being in quotes")
     if mark == "\t" and not cells:
         cells = taken[0].text.rstrip("\r\n").split(mark)
     return _row(list(islice(lines, len(taken))), cells, mark)

@@ -75,7 +75,7 @@ class Inputs:
 
     def _read(self, path: Path, name: str) -> Iterator[Document]:
         with self.findings.carrying_on():
-            reading = Reading(path, self.findings, name=name, text_field=self.text_field)
+            reading = Reading(path, self.findings, text_field=self.text_field)
             for document in read_any(reading, self.format):
                 if document.source == Source(str(path)):  # Two files of prose may share a name.
                     document.name = str(path) if name in self._names else name
