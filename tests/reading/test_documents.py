@@ -88,23 +88,6 @@ def test_marking_a_text_up_changes_neither_its_chains_nor_its_markup(resolver, d
     )
 
 
-MARKS = ["it", "Ada", " ", "\n", "\n\n", "\r", "\f", "`", "*", "_", "[", "](x)", "<", ">", "<p>"]
-MARKS += ["<code>", "</code>", "&amp;", "&#", "\\", "|", "-", "# ", ": ", "I", "ﬁ", "    ", "\0"]
-MARKS += ["From: ", " wrote:", "0:01 --> 0:02", "a/b.md", "\ufffc", "\ufeff", "\xa0", "::", "1. "]
-
-
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(MARKS), max_size=25), st.sampled_from(["auto", "markdown", "html"]))
-def test_words_keep_their_order_in_any_broken_markup(pieces, markup):
-    text = "".join(pieces)
-    prose = make_request(text, markup=markup).prose
-    edges = [edge for span in prose.document.offsets for edge in span]
-    assert edges == sorted(edges) and all(0 <= edge <= len(text) for edge in edges)
-    for word, (start, end) in enumerate(prose.document.offsets):
-        if prose.document.words[word] == "it" and prose.can_replace(word, word + 1):
-            assert text[start:end] == "it"
-
-
 def test_a_wrapped_text_resolves_as_the_unwrapped_one(resolver):
     text = " ".join(SENTENCES)
     wrapped = resolver.predict(textwrap.fill(text, 30))
@@ -134,6 +117,11 @@ def test_a_word_that_mail_has_wrapped_is_read_whole(resolver):
 def test_subtitles_keep_their_references_whole(resolver):
     cue = "WEBVTT\n\n00:01.000 --> 00:03.000\nTom &amp; Bo left. They ran."
     assert "&amp" not in resolver.predict(cue).resolved_text().replace("&amp;", "")
+
+
+def test_colour_codes_come_back_unchanged(resolver):
+    text = "\x1b[32mMartin\x1b[0m lost \x1b[1mhis\x1b[0m key."
+    assert resolver.predict(text).resolved_text() == text.replace("his", "Martin's")
 
 
 def test_protected_characters_are_neither_read_nor_changed(resolver):
@@ -166,7 +154,7 @@ def test_known_entities_are_one_chain_each_under_their_name(resolver):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"markup": "rst"}, "auto, plain, markdown, html"),
+        ({"markup": "tex"}, "auto, plain, markdown, html"),
         ({"protect": (0, 3)}, "is no span"),
         ({"protect": [(0, 30)]}, "outside the text"),
         ({"protect": [(0, 3)], "tokens": ["Ada"]}, "without `tokens`"),

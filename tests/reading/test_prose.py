@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from corefkit.reading.speakers import is_role
 from corefkit.resolver.request import make_request
 from corefkit.syntax.text import paragraph_starts
 
@@ -75,7 +76,7 @@ PLAIN = {
     "The terms are those that are given in section\n7. This ends them.": [
         "The terms are those that are given in section 7. This ends them."
     ],
-    "Early career\nShe left.\n\n    print it\n": ["Early career", "She left."],
+    "Early career\nShe left.\n\n    print it\n": ["Early career", "She left.", "print it"],
     "Size: very small\nBest colour: red": ["Size: very small", "Best colour: red"],
     "Name\tRole\nAda\tShe leads": ["Name", "Role", "Ada", "She leads"],
     "*********\n* It is *\n* free. *\n*********": ["It is free."],
@@ -83,7 +84,7 @@ PLAIN = {
         *("Run this:", "See :func:`it`.")
     ],
     "It reads.\n\nconst it = next();\nlog(it);\n\n    It is an indented paragraph.": [
-        *("It reads.", "It is an indented paragraph.")
+        *("It reads.", "const it = next(); log(it);", "It is an indented paragraph.")
     ],
     "The com-\npany's ﬁrst brick-\nfronted mill.4 It stood.[5]": [
         "The company's ﬁrst brick-fronted mill. It stood."
@@ -176,3 +177,97 @@ def test_the_markup_can_be_named():
     assert blocks_of("A *b* <i>c</i>", markup="plain") == ["A *b* <i>c</i>"]
     assert blocks_of("A *b* <i>c</i>", markup="html") == ["A *b* c"]
     assert blocks_of("A\n\n    It is.", markup="markdown") == ["A"]
+
+
+@pytest.mark.parametrize("markup", ["auto", "plain"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Report\n\n# of boats: 3\n\n# of oars: 6\n\n\tOskar sold his boat.",
+        "Shift 22:00 --> 06:00\n\nOskar left.",
+        "The <style> block broke. Ada tried <b>bold</b>. Oskar left.",
+        "<script> is the tag that Oskar likes best.",
+        "Ada said price<quality and Oskar said size>weight.<br />",
+        "Ada typed <!-- and Oskar left.",
+        ".. so Oskar left.",
+        "Note this::\n\n    Oskar left.",
+        "$ 500 is what Oskar got",
+        "Joy = Oskar and his boat",
+        ">>> Oskar left\nAda stayed",
+        "Ada left.\n\n```\n\nOskar stayed at home.",
+        "Ada left.\n\n~~~\n\nOskar stayed at home.\n\n~~~\n\nEve ran.",
+        "---\nOskar left.\n---\n\n# Next",
+        "It`s late and Oskar can`t come.",
+        "It costs $$ and Oskar pays for it in $$.",
+        "From: the day that Oskar left, we wept.",
+        "From: Ada\nOskar left.\nTo: Eve",
+        ":" * 80 + " Oskar left.",
+        "Tasks\n\n•\nOskar left.",
+    ],
+)
+def test_a_line_that_looks_like_markup_hides_no_prose(text, markup):
+    assert "Oskar" in make_request(text, markup=markup).document.words
+
+
+TOLD = [
+    (
+        "markdown",
+        "".join(f"{'  ' * depth}- A\n" for depth in range(40)) + "\nB",
+        ["A"] * 40 + ["B"],
+    ),
+    ("markdown", "---\ntitle: it\n...\n\nA\n\n---\n\nB", ["A", "B"]),
+    ("markdown", "+++\ntitle = 'it'\n+++\nA", ["A"]),
+    ("markdown", "A[^n]\n\n[^n]: B\n\n    C", ["A", "B", "C"]),
+    ("markdown", "[A](file:///it) ![it](data:image/svg+xml;base64,AA)", ["A"]),
+    ("markdown", "A\n\n<div><pre>\nit\n\nprint it\n</pre></div>\n\nB", ["A", "B"]),
+    ("markdown", "| A |\n|---|\n|B|C|", ["A", "B", "C"]),
+    ("markdown", "!!! note\n\n    It is.\n\n::: tip\nIt was.\n:::", ["It is.", "It was."]),
+    ("markdown", "<code>__it__</code> \\<b>A</b>", ["<code>__it__</code> \\<b>A"]),
+    ("html", "<div><pre>it</div><p>A", ["A"]),
+    ("html", "<p><ruby>A<rp>(<rt>it<rp>)</ruby> b", ["A b"]),
+    ("html", "<p>A&nbsp b&nbspc<img src='it'>D", ["A b c D"]),
+    ("html", "<p>A <code>b</p><p>C < d <a title='a>b'>e", ["A b", "C < d e"]),
+    ("rst", ".. note:: A\n\n   B\n\n.. code:: py\n\n   it\n\n.. it\n\nC", ["A", "B", "C"]),
+    ("subtitles", "0:0:1.5 -->\t0:0:4.20\n \nA\n2\n0:5,0 --> 0:6,0\n{\\an8}b", ["A b"]),
+    ("auto", '1\n00:00:01,000 --> 00:00:02,000\n<font color="#ff0">A</font>\n', ["A"]),
+    ("auto", "\x1b[1;32mAda left.\x1b[0m", ["Ada left."]),
+    ("plain", "Dear Ada,\n- it[1]\n\n> `a`", ["Dear Ada,", "- it[1]", "> `a`"]),
+]
+
+
+@pytest.mark.parametrize(("markup", "text", "expected"), TOLD)
+def test_markup_hides_no_prose_and_gives_no_words(markup, text, expected):
+    assert blocks_of(text, markup=markup) == expected
+
+
+@pytest.mark.parametrize("time", ["", "[10:02] ", "1/2/24, 9:15 PM - "])
+@pytest.mark.parametrize(
+    ("label", "speaker"),
+    [
+        ("Maria da Silva", "Maria da Silva"),
+        ("Pell, Ada", "Ada Pell"),
+        ("~ Ada 🌸", "Ada"),
+        ("Ada Price", "Ada Price"),
+        ("big dave", "big dave"),
+        ("李明", "李明"),
+        ("+44 7700 900123", "+44 7700 900123"),
+        ("+1 (555) 010-9999", "+1 (555) 010-9999"),
+        ("🌸", "🌸"),
+    ],
+)
+def test_a_line_with_the_shape_of_the_other_labels_starts_a_turn(time, label, speaker):
+    long = "and then we went down to the harbour to see if the others were there too"
+    text = f"{time}Eve: I won.\n{time}Oskar: I lost\n{long}\n{time}{label}: I sold it."
+    prose = make_request(text).prose
+    assert prose.document.speakers[prose.document.words.index("sold")] == speaker
+    assert {0, prose.document.words.index("Oskar")} < prose.labels
+
+
+def test_a_heading_in_an_answer_starts_no_turn():
+    text = "user: What do I pay?\nagent: Two things.\nExpense Ratio: a fee.\nuser: I see."
+    assert set(make_request(text).document.speakers) == {"user", "agent"}
+
+
+def test_a_role_is_told_from_a_name():
+    assert all(map(is_role, ["USER", "THE COURT", "Speaker 2", "Speaker B", "Q"]))
+    assert not any(map(is_role, ["Ada", "Judge Pell", "+44 7700"]))

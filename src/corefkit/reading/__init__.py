@@ -1,4 +1,8 @@
-"""Finding the prose and the speakers of a text as people have it. `_read` shows the steps."""
+"""Finding the prose and the speakers of a text as people have it. `_read` shows the steps.
+
+Prose is the default. Reading a little markup as words costs little, but hiding a sentence gives a
+wrong result that nobody sees. So no single line that looks like markup may hide another.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -8,13 +12,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corefkit.document import Document, Span
-from corefkit.reading import layout, literals
-from corefkit.reading.draft import BREAK, Change, Draft, blocks
-from corefkit.reading.html import read_html
-from corefkit.reading.mail import join_soft_breaks, mail_turns
-from corefkit.reading.markdown import read_inline_marks, read_markdown
-from corefkit.reading.prose import Prose
-from corefkit.reading.speakers import Found, Turn, is_subtitles, labelled_turns, subtitle_turns
+from corefkit.reading import layout
+from corefkit.reading.mail import decode_mail, mail_turns
+from corefkit.reading.markup import read_html, read_inline_marks, read_markdown, read_rst
+from corefkit.reading.prose import BREAK, Change, Draft, Prose, blocks
+from corefkit.reading.speakers import CUE_TIMES, labelled_turns, read_subtitles
 from corefkit.syntax.text import PLACEHOLDER, tokenise
 from corefkit.syntax.vectors import vectors_of
 
@@ -30,23 +32,21 @@ MARKUP_BY_SUFFIX = {
     ".eml": "mail",
 }
 
-_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml|head|body)\b", re.IGNORECASE)
-_TAGS = re.compile(
-    r"</[a-z][a-z1-6]*>|<(?:br|hr) ?/?>|<[a-z]+ [\w-]+=[\"']|<!--|(?<![^\n])<(?:p|li)>"
-    r"|&(?:amp|lt|gt|quot|nbsp|[lr][sd]quo|[mn]dash|#\d+|#x[\da-f]+);",
-    re.IGNORECASE,
-)
-_PREFORMATTED = re.compile(r"<(pre|script|style|code)\b.{0,20000}?</\1>", re.IGNORECASE | re.DOTALL)
-_MARKDOWN_BLOCKS = re.compile(
-    r"^[ >]*```[^`\n]*$|(?:\A|\n\r?\n)~~~ ?\w*\r?$|^#{1,6} +\S|\]\([^\s()]*[\s()]"
-    r"|^\[[^\]\n]+\]: +\S+[/.]\S|^\|? ?:?-+:? ?\| ?:?--|\A---\r?\n[\w-]+:",
+# A byte order mark, and a terminal's codes for colours and links.
+_CONTROLS = re.compile(r"\ufeff|\x1b(?:\[[0-?]*+[@-~]|\(B|\]8;[^\x07\x1b]*+(?:\x07|\x1b\\))")
+_SIGNATURES = {
+    "html": re.compile(r"\s*+<(?:!doctype|html|\?xml|head|body)[\s>]", re.IGNORECASE),
+    "subtitles": re.compile(rf"\s*+(?:WEBVTT\b|(?:\d++\s++)?{CUE_TIMES.pattern}[ \t]*+[\r\n])"),
+}
+_MARKDOWN_SIGN = re.compile(
+    r"^[ >]*+(?:```[^`\n]*+$|#{1,6} ++\S|\[[^\[\]\n]++\]: ++\S*[/.]\w|\[\^\w++\]: )"
+    r"|^\|? ?:?-++:? ?\| ?:?(?:--|\r?$)|\n\r?\n~~~ ?\w*+\r?$|\]\([^\s()\]]*+[\s)]"
+    r"|\A(?:---|\+\+\+)\r?\n[\w-]++ ?[:=]",
     re.MULTILINE,
 )
-_MARKDOWN_INLINE = re.compile(
-    r"`[^`'\s][^`\n]*(?<!\s)`|\*(?<![\w*]\*)\*{0,2}[^\s*][^*]{0,500}(?<!\s)\*|~~\w"
-    r"|_(?<!\w_)_?[^\W_][^_]{0,500}(?<!\s)__?(?!\w)"
-)
-_RESTRUCTURED = re.compile(r"^\.\. [\w-]+::|^\.\. _", re.MULTILINE)
+_RST_SIGN = re.compile(r"^ *+\.\. (?:[\w-]++::|_)|\w::\r?\n\r?\n |:[a-z]++:`|>`_", re.MULTILINE)
+_HTML_START = re.compile(r"\s*+<(?:[a-z][a-z1-6]*+(?:>|\s++[\w-]++=)|!--)", re.IGNORECASE)
+_CODE_ELEMENT = re.compile(r"<(pre|script|style|code)\b(?:[^<]|<(?!/?\1))*+", re.IGNORECASE)
 
 # spaCy tags many identifiers as verbs, adjectives or pronouns, and takes some for people. It reads
 # these two words as a name and as a plural noun almost wherever they stand.
@@ -62,12 +62,12 @@ def read_prose(
 ) -> Prose:
     """Tokenise the prose of a document that has only a text. Words also end at `cuts`."""
     vectors = vectors_of(nlp)
-    draft, markup, turns = _read(
+    draft, markup = _read(
         document.text or "", markup, protect, lambda word: vectors.rows([word.lower()])[0] >= 0
     )
     inner_cuts = np.unique(np.searchsorted(draft.starts, cuts)).tolist() if cuts else []
     found = tokenise(nlp, draft.text, cuts=inner_cuts)
-    return replace(_as_prose(nlp, document, draft, found, turns), markup=markup)
+    return replace(_as_prose(nlp, document, draft, found), markup=markup)
 
 
 def is_all_prose(text: str, markup: str = "auto") -> bool:
@@ -79,51 +79,70 @@ def is_all_prose(text: str, markup: str = "auto") -> bool:
 
 def _read(
     text: str, markup: str, protect: Sequence[Span], is_known: Callable[[str], bool]
-) -> tuple[Draft, str, list[Turn]]:
+) -> tuple[Draft, str]:
     """The steps from a text to its prose. Each works on what those before it have left."""
-    draft = Draft(text)
-    draft.apply([Change(0, 1)] if text.startswith("\ufeff") else [])
-    draft.apply(join_soft_breaks(draft))
-    markup = _guess_markup(draft.text) if markup not in ("plain", "markdown", "html") else markup
-    if markup == "html":
-        draft.apply(read_html(draft.text))
-    elif markup == "markdown":
-        draft.apply(read_markdown(draft))
-    elif markup == "inline":
-        draft.apply(read_inline_marks(draft))
+    draft, is_plain = Draft(text), markup == "plain"
+    draft.apply(Change(*found.span()) for found in _CONTROLS.finditer(text))
+    if markup in ("auto", "mail"):
+        markup = "html" if decode_mail(draft) else _by_signature(draft.text)
+    is_told = markup != "auto"
+    markup = markup if is_told else _by_evidence(draft.text)
+    escaping = "plain" if is_plain else _read_markup(draft, markup, is_told)
     draft.apply(_protected(draft, protect))
-    turns = _take(draft, subtitle_turns(draft)) if is_subtitles(draft.text) else []
-    if markup in ("plain", "inline"):
-        draft.apply(layout.hide_code(draft))
+    if markup in ("text", "rst"):
         draft.apply(layout.mend_pages(draft))
-    turns = turns or _take(draft, mail_turns(draft)) or _take(draft, labelled_turns(draft))
-    draft.apply(layout.hide_frames(draft))
-    draft.apply(layout.end_blocks(draft))
-    draft.apply(literals.join_hyphenated(draft, is_known))
-    draft.apply(literals.find_literals(draft))
-    draft.apply(literals.hide_marks(draft))
-    return draft, "markdown" if markup == "inline" else markup, turns
+    if not draft.labels:
+        draft.apply(mail_turns(draft, hides_fields=not is_plain))
+    if not draft.labels:
+        draft.apply(labelled_turns(draft))
+    for step in (layout.hide_frames, layout.end_blocks):
+        draft.apply(_only_breaks(step(draft)) if is_plain else step(draft))
+    draft.apply(layout.join_words(draft, is_known))
+    draft.apply(layout.find_literals(draft, only_urls=is_plain))
+    if not is_plain:
+        draft.apply(layout.hide_marks(draft))
+    return draft, escaping
 
 
-def _guess_markup(text: str) -> str:
-    """A kind of markup, or "inline" for a text with Markdown's marks but not its blocks.
+def _by_signature(text: str) -> str:
+    return next((markup for markup, start in _SIGNATURES.items() if start.match(text)), "auto")
 
-    In a novel with _emphasis_, or in reStructuredText, an indented paragraph need not be code.
-    """
-    if _PAGE.match(text):
-        return "html"
-    if is_subtitles(text):
-        return "plain"
-    has_tags = ("<" in text or "&" in text) and bool(_TAGS.search(text))
-    outside = _PREFORMATTED.sub("", text) if has_tags else text
-    if _RESTRUCTURED.search(text) and "```" not in text:
-        return "inline"
-    if _MARKDOWN_BLOCKS.search(outside):
+
+def _by_evidence(text: str) -> str:
+    """The markup that a text seems to have, or "text" for one that is laid out by eye."""
+    outside = _CODE_ELEMENT.sub("", text)
+    if len(_RST_SIGN.findall(outside)) > 1 and "```" not in outside:
+        return "rst"
+    if _MARKDOWN_SIGN.search(outside):
         return "markdown"
-    is_fragment = has_tags and text.lstrip()[0] == "<" and text.rstrip()[-1] == ">"
-    if not is_fragment and _MARKDOWN_INLINE.search(outside):
-        return "markdown" if has_tags else "inline"
-    return "html" if has_tags else "plain"
+    is_fragment = _HTML_START.match(text) and re.search("</|<p>|<li>", text, re.IGNORECASE)
+    has_marks = re.search(r"\*\*\w|`\w", outside) and not text.rstrip().endswith(">")
+    return "html" if is_fragment and not has_marks else "text"
+
+
+def _read_markup(draft: Draft, markup: str, is_told: bool) -> str:
+    """Hide the markup, and say how a name must be escaped to stand in this text."""
+    if markup == "subtitles":
+        draft.apply(read_subtitles(draft))
+        return "plain"
+    if markup == "rst":
+        draft.apply(read_rst(draft))
+    marks = []
+    if markup != "html":
+        marks = read_markdown(draft, is_told) if markup == "markdown" else read_inline_marks(draft)
+        draft.apply(marks)
+    # Well-formed tags and references are known in any text.
+    before = draft.text
+    if markup == "html" or "<" in before or "&" in before:
+        draft.apply(read_html(draft, is_told and markup == "html", is_page=markup == "html"))
+    return "markdown" if marks else "html" if markup == "html" or draft.text != before else "plain"
+
+
+def _only_breaks(changes: Iterator[Change]) -> Iterator[Change]:
+    """End the blocks that these changes end, and hide nothing."""
+    for start, end, text in changes:
+        if text in (BREAK, "\n"):
+            yield from (Change(edge, edge, BREAK) for edge in {start, end})
 
 
 def _protected(draft: Draft, ranges: Sequence[Span]) -> Iterator[Change]:
@@ -135,22 +154,14 @@ def _protected(draft: Draft, ranges: Sequence[Span]) -> Iterator[Change]:
             yield Change(start, end, BREAK if "\n" in draft.text[start:end] else " ")
 
 
-def _take(draft: Draft, found: Found) -> list[Turn]:
-    """Apply the changes, and give the turns with their places in the source."""
-    turns = [Turn(int(draft.starts[start]), speaker) for start, speaker in found[0]]
-    draft.apply(found[1])
-    return sorted(turns, key=lambda turn: turn.start)
-
-
-def _as_prose(
-    nlp: "Language", given: Document, draft: Draft, found: Document, turns: list[Turn]
-) -> Prose:
+def _as_prose(nlp: "Language", given: Document, draft: Draft, found: Document) -> Prose:
     """Take the words that were found in the draft back to the text that was given."""
     inner = np.array(found.offsets, dtype=np.int64).reshape(-1, 2)
     starts, ends = draft.starts[inner[:, 0]], draft.ends[inner[:, 1] - 1]
     shown, parsed = list(found.words), list(found.words)
     spellings, stand_ins, literal_words = {}, {}, set()
-    for word in np.flatnonzero(ends - starts != inner[:, 1] - inner[:, 0]).tolist():
+    is_respelled = ends - starts != inner[:, 1] - inner[:, 0]
+    for word in np.flatnonzero(is_respelled | np.isin(starts, list(draft.literals))).tolist():
         if shown[word] == PLACEHOLDER and (literal := draft.literals.get(starts[word])):
             literal_words.add(word)
             shown[word], spellings[word] = literal.shown, literal.written
@@ -161,22 +172,27 @@ def _as_prose(
                     stand_ins[word + 1] = _FOR_PLURAL
         else:
             spellings[word] = draft.written(*inner[word])
-    locked = [range(*np.searchsorted(starts, span)) for span in draft.locked]
     speakers = None
-    if turns:
-        names = [None, *(turn.speaker for turn in turns)]
-        numbers = np.searchsorted([turn.start for turn in turns], starts, side="right")
-        speakers = [names[number] for number in numbers]
+    if draft.labels:
+        turns = sorted(draft.turns)
+        names = [None, *map(draft.turns.get, turns)]
+        speakers = [names[turn] for turn in np.searchsorted(turns, starts, side="right")]
     offsets = list(zip(starts.tolist(), ends.tolist(), strict=True))
     document = replace(given, words=shown, offsets=offsets, speakers=speakers)
     return Prose(
         document,
         replace(document, words=parsed, text=draft.text, offsets=found.offsets),
         literals=frozenset(literal_words),
-        locked=frozenset(word for words in locked for word in words),
+        locked=_words_in(draft.locked, starts),
+        labels=_words_in(draft.labels, starts),
         spellings=spellings,
         stand_ins=stand_ins,
     )
+
+
+def _words_in(ranges: list[Span], starts: np.ndarray) -> frozenset[int]:
+    edges = np.searchsorted(starts, ranges).tolist()
+    return frozenset(word for first, last in edges for word in range(first, last))
 
 
 def _as_name(nlp: "Language", code: str) -> str:

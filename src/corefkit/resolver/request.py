@@ -13,7 +13,7 @@ from corefkit.document import Document, Span
 from corefkit.errors import CorefkitError
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import quoted
-from corefkit.reading import read_prose
+from corefkit.reading import MARKUPS, read_prose
 from corefkit.reading.language import other_language
 from corefkit.reading.prose import Prose
 from corefkit.resolver.known import Entities, checked_entities, find_entities
@@ -27,7 +27,6 @@ Words = Sequence[str] | Sequence[Sequence[str]]
 Text = str | Words | Document
 Speakers = Sequence[str | None] | Sequence[Sequence[str | None]] | Sequence[tuple[int, int, str]]
 
-MARKUPS = ("auto", "plain", "markdown", "html")
 _BY_SUFFIX = {".md": "markdown", ".markdown": "markdown"}
 _BY_SUFFIX |= dict.fromkeys((".html", ".htm", ".xhtml"), "html")
 

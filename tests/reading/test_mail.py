@@ -1,0 +1,71 @@
+"""A mail gives the same words and sender, however it was encoded."""
+
+from email.message import EmailMessage
+
+import pytest
+
+from corefkit import CorefkitError
+from corefkit.reading.mail import mail_text
+from corefkit.resolver.request import make_request
+
+BODY = "Zoë Müller sold her boat, " + "and then another, " * 5 + "too.\n"
+
+
+def mail(body=BODY, **options):
+    message = EmailMessage()
+    message["From"], message["To"] = "Inès Pell <i@example.org>", "b@example.org"
+    message["References"] = "<1@example.org> " * 9
+    message.set_content(body, **options)
+    return message
+
+
+def with_alternative_and_attachment():
+    message = mail(cte="base64")
+    message.add_alternative(f"<p>{BODY}</p>", subtype="html")
+    message.add_attachment("It is attached.", filename="a.txt")
+    return message
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+@pytest.mark.parametrize(
+    "message",
+    [
+        mail(cte="quoted-printable"),
+        mail(cte="quoted-printable", charset="latin-1"),
+        mail(cte="base64", charset="cp1252"),
+        mail(f"<style>it {{}}</style><p>{BODY}", subtype="html", cte="quoted-printable"),
+        with_alternative_and_attachment(),
+    ],
+)
+def test_a_mail_is_decoded(message, as_file):
+    text = mail_text(message.as_bytes()) if as_file else message.as_string()
+    document = make_request(text).document
+    assert document.words == ["Inès", "Pell", *make_request(BODY).document.words]
+    assert set(document.speakers) == {"Inès Pell"}
+
+
+def test_a_file_is_read_in_its_own_charset():
+    assert BODY in mail_text(mail(cte="8bit", charset="latin-1").as_bytes())
+    with pytest.raises(CorefkitError, match="'runes', is unknown"):
+        mail_text(b"From: Ada\nContent-Type: text/plain; charset=runes\n\nHello")
+
+
+def test_a_string_with_letters_that_were_never_encoded_keeps_them():
+    header = "From: Ada <a@x.org>\nContent-Type: text/plain; charset=iso-8859-1\n\n"
+    assert make_request(header + "Zoë left — ő").document.words == ["Ada", "Zoë", "left", "—", "ő"]
+
+
+def test_base64_is_never_edited():
+    prose = make_request(mail(cte="base64").as_string()).prose
+    her = prose.document.words.index("her")
+    assert not prose.can_replace(her, her + 1)
+
+
+def test_a_forwarded_mail_has_its_own_sender():
+    inner = EmailMessage()
+    inner["From"], inner["Subject"] = "Oskar Lindt via Boat Owners List <l@example.org>", "Keys"
+    inner.set_content("I lost them.")
+    message = mail()
+    message.add_attachment(inner)
+    document = make_request(mail_text(message.as_bytes())).document
+    assert document.speakers[document.words.index("lost")] == "Oskar Lindt"
