@@ -23,8 +23,7 @@ LINKING_RULES = {
     ],
     "one thing's names": aliases.thing_links,
     "defined terms": aliases.term_links,
-    "given speakers": speakers.speaker_links,
-    "the narrator": speakers.narrator_links,
+    "given speakers and the narrator": speakers.speaker_links,
 }
 
 

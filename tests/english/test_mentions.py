@@ -2,6 +2,9 @@
 
 import pytest
 
+from corefkit.english.cast import Cast
+from corefkit.mentions import Gender
+
 
 def row(table, text):
     return table.to_frame().set_index("text").loc[text]
@@ -27,6 +30,15 @@ def test_pronouns_phrases_names_and_conjuncts_are_found(table_of):
         ("It is clear that we lost.", False),
         ("It seems that we lost.", False),
         ("The fog made it hard to drive.", False),
+        ("It may be that the judge was ill.", False),
+        ("It is strongly recommended to pin versions.", False),
+        ("It is up to the team to decide.", False),
+        ("It is worth noting that sales fell.", False),
+        ("It does not follow that we must pay.", False),
+        ("It was Ada who pulled the rope.", False),
+        ("It was also announced that prices would rise.", False),
+        ('The tool makes it "easy" for users to err.', False),
+        ("However, it said that sales would fall.", True),
         ("It is red.", True),
         ("We sold it.", True),
     ],
@@ -73,6 +85,10 @@ def test_a_surname_takes_the_gender_of_its_full_name(table_of):
         ('"I am tired," said Emma.', "emma"),
         ('Jack said, "I have lost."', "jack"),
         ("“Wait,” Rachel said. “I will drive.”", "rachel"),
+        ("«I lost my key,» said Ada.", "ada"),
+        ("Bob came in.\n\n— I lost my key, said Ada.", "ada"),
+        ("Bob came in.\n\n– I lost my key, said Ada.", "ada"),
+        ('"Go," said Ada.\n\n"No," said Bob.\n\n"Then I shall."', "ada"),
         ("I will drive.", ""),
     ],
 )
@@ -83,3 +99,31 @@ def test_who_is_quoted(table_of, text, speaker):
 def test_an_unknown_column_lists_the_known_ones(table_of):
     with pytest.raises(AttributeError, match="head_word"):
         _ = table_of("Ada left.").head_wrod
+
+
+def test_a_quoted_title_is_no_speech(table_of):
+    assert not table_of('Ada sang "The Blue Boat" twice.').quote_turn.any()
+
+
+def test_a_persons_columns_are_the_parts_of_the_parsed_name(table_of):
+    table = table_of("Yesterday Dr. Willem de Vries spoke. Later Bill arrived with William Oakes.")
+    assert list(row(table, "Dr. Willem de Vries")[["first_name", "surname"]]) == [
+        "willem",
+        "devries",
+    ]
+    assert row(table, "Bill").given_name == row(table, "William Oakes").given_name
+
+
+def test_only_a_name_that_is_set_off_is_a_vocative(table_of):
+    table = table_of('"Come in, Anna," said Peter. "I saw Martha."')
+    assert list(table.text[table.is_vocative]) == ["Anna"]
+
+
+def test_a_subject_is_understood_from_the_clause_above(table_of):
+    table = table_of("Farmers wash apples before selling them.")
+    assert row(table, "them").clause_subject == row(table, "Farmers")["head"]
+
+
+def test_an_entitys_gender_is_the_vote_of_all_its_mentions(table_of):
+    table = table_of("She came. He sat. He ate. The doctor left.")
+    assert list(table.once(Cast).genders([0, 0, 0, 3])[[0, 3]]) == [Gender.MALE, Gender.UNKNOWN]

@@ -160,4 +160,4 @@ def test_the_property_test_meets_every_rule_that_needs_no_input(crowded):
         for rule in constraints_for(crowded)
         if len({mark[2] for mark in rule.marks(crowded)}) < 2
     ]
-    assert idle == ["speakers"]
+    assert idle == ["speakers", "labels"]

@@ -149,3 +149,21 @@ def test_the_command_refuses_bad_trees(cli, tmp_path, content, line, advice):
     assert (result.status, result.out) == (2, "")
     assert result.err.startswith(f"{file}:{line}: ")
     assert advice in result.err
+
+
+@pytest.mark.parametrize(
+    "trees",
+    [
+        "(S (NP (Det The) (Nominal (Noun dogs))) (VP (Verb saw) (NP (Proper-Noun Mary))))"
+        "(S (NP (Pronoun They)) (VP (Verb liked) (NP (Pronoun her))))",
+        "(S (NP (Det The) (N dogs)) (VP (V saw) (NP (PropN Mary))))"
+        "(S (NP (Pro They)) (VP (V ate) (NP (Det her) (Nom (N lunch)))))",
+    ],
+)
+def test_a_textbooks_labels_are_read(trees):
+    assert [walk.accepted.text for walk in walk_trees(trees)] == ["The dogs", "Mary"]
+
+
+def test_a_tree_with_no_known_label_is_reported():
+    with pytest.warns(UserWarning, match="tree 2 has no label .*'TP', 'DP'"):
+        walk_trees("(S (NP (NNP Ada)) (VP (VBD left))) (TP (DP (D She)) (VP (V ran)))")

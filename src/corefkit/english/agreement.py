@@ -1,26 +1,29 @@
-"""Columns that two mentions of one thing agree in: number, person, gender, animacy and class."""
+"""Columns that two mentions of one thing agree in: number, person, gender, animacy and class.
+
+A word that no list holds is judged by the listed words that resemble it.
+"""
 
 from collections import Counter, defaultdict
+from functools import cache, lru_cache
+from math import log
 
 import numpy as np
 
 from corefkit.english.form import pronouns
-from corefkit.english.guess import name_femininity, noun_femininity, noun_supersense
 from corefkit.english.lexicon import (
     COMPANY_SUFFIXES,
     FEMALE_NOUNS,
-    FEMALE_TITLES,
     INDEFINITE_PEOPLE,
     MALE_NOUNS,
-    MALE_TITLES,
     PLURAL_NOUNS,
     TITLES,
     column,
     words,
 )
-from corefkit.english.name_columns import name_words, personal_names
+from corefkit.english.names import listed_gender, name_words, parse_name, parsed_names
 from corefkit.mentions.categories import Animacy, Gender, Kind, Number, SemanticClass
 from corefkit.mentions.table import Mentions
+from corefkit.syntax.vectors import WordVectors
 from corefkit.wordlists import first_names, noun_supersenses
 
 _CLASS_OF = {
@@ -50,7 +53,9 @@ _ANIMACY_OF[SemanticClass.PERSON] = Animacy.ANIMATE
 _EITHER = [SemanticClass.UNKNOWN, SemanticClass.ORGANISATION, SemanticClass.ANIMAL]
 _ANIMACY_OF[_EITHER] = Animacy.UNKNOWN
 _GENDERED = MALE_NOUNS | FEMALE_NOUNS
-_FEMININITY = {"female": 4.0, "male": -4.0, "either": 0.0}
+CERTAIN = 5.0
+"""The `femininity` of a title or a noun that leaves no doubt, such as "Mrs." or "wife"."""
+_SIGN = {Gender.FEMALE: 1, Gender.MALE: -1}
 
 
 @column(Number)
@@ -120,7 +125,7 @@ def semantic_class(mentions: Mentions) -> list[SemanticClass]:
             is_person = pronoun.person < 3 or pronoun.gender in (Gender.MALE, Gender.FEMALE)
             classes.append(SemanticClass.PERSON if is_person else SemanticClass.UNKNOWN)
         elif name and not sense:
-            classes.append(of_name[tuple(name)])
+            classes.append(of_name[name])
         else:
             classes.append(_CLASS_OF.get(sense) or _CLASS_OF.get(label, SemanticClass.UNKNOWN))
     return classes
@@ -137,28 +142,28 @@ def animacy(mentions: Mentions) -> np.ndarray:
 def femininity(mentions: Mentions) -> np.ndarray:
     """Evidence of gender, like log-odds: positive for a woman, negative for a man."""
     vectors, evidence = mentions.tokens.vectors, np.zeros(len(mentions), dtype=np.float32)
-    names, personal = mentions.once(name_words), mentions.once(personal_names)
     is_person = mentions.semantic_class == SemanticClass.PERSON
-    by_last_name: dict[str, list[float]] = defaultdict(list)
-    lone_names = []
+    names, by_last_name, lone_names = mentions.once(name_words), defaultdict(list), []
     for row in np.flatnonzero(is_person | mentions.is_name).tolist():
-        pronoun, name = mentions.once(pronouns)[row], names[row]
+        pronoun, name = mentions.once(pronouns)[row], mentions.once(parsed_names)[row]
         if pronoun:
-            evidence[row] = {Gender.FEMALE: 6, Gender.MALE: -6}.get(pronoun.gender, 0)
-        elif not name or (mentions.head_lemma[row] in _GENDERED and not mentions.is_name[row]):
+            evidence[row] = 6 * _SIGN.get(pronoun.gender, 0)
+        elif not name.words or (
+            mentions.head_lemma[row] in _GENDERED and not mentions.is_name[row]
+        ):
             evidence[row] = noun_femininity(mentions.head_lemma[row], vectors)
-        elif FEMALE_TITLES.intersection(name[:2]) or MALE_TITLES.intersection(name[:2]):
-            evidence[row] = 5 if FEMALE_TITLES.intersection(name[:2]) else -5
-        elif (given := personal[row][0]) in first_names():
-            evidence[row] = _FEMININITY[first_names()[given]]
+        elif titled := name.gender or parse_name(names[row][:1]).gender:
+            evidence[row] = CERTAIN * _SIGN[titled]
+        elif (given := name.words[0]) in first_names():
+            evidence[row] = 4 * _SIGN.get(listed_gender(given), 0)
         elif is_person[row] and len(given) > 1:
             # A lone unlisted name is often a surname, whose ending tells little.
-            weight = 1.0 if len(personal[row]) > 1 else 0.5 if len(name) == 1 else 0.0
+            weight = 1.0 if len(name.words) > 1 else 0.5 if len(names[row]) == 1 else 0.0
             evidence[row] = weight * name_femininity(given, vectors)
-        if len(name) == 1 or (name and len(personal[row]) == 1 and not evidence[row]):
+        if len(names[row]) == 1 or (len(name.words) == 1 and not evidence[row]):
             lone_names.append(row)
-        elif name and is_person[row]:
-            by_last_name[name[-1]].append(evidence[row])
+        elif name.words and is_person[row]:
+            by_last_name[names[row][-1]].append(evidence[row])
     # "Martin" is a woman in a text that has introduced Clara Martin.
     of_last_name = {name: np.mean(found) for name, found in by_last_name.items()}
     for row in lone_names:
@@ -195,7 +200,7 @@ def _classes_of_names(mentions: Mentions) -> dict[tuple[str, ...], SemanticClass
         mentions.once(name_words), mentions.entity_label.tolist(), mentions.heads, strict=True
     ):
         if name:
-            tally = votes[tuple(name)]
+            tally = votes[name]
             if label in _CLASS_OF:
                 tally[_CLASS_OF[label]] += 2
             bare = tokens.child(head, "det") is None
@@ -203,7 +208,7 @@ def _classes_of_names(mentions: Mentions) -> dict[tuple[str, ...], SemanticClass
             if bare and name[0] in first_names() and len(name) < 4 and not is_firm:
                 is_subject = tokens.deps[head] in ("nsubj", "poss")
                 tally[SemanticClass.PERSON] += 3 if is_subject and label == "ORG" else 1
-            if name[0] in TITLES - {"st", "saint", "general", "major"}:
+            if name[0] in TITLES - {"general", "major"}:
                 tally[SemanticClass.PERSON] += 3
     classes = {
         name: tally.most_common(1)[0][0]
@@ -220,3 +225,91 @@ def _classes_of_names(mentions: Mentions) -> dict[tuple[str, ...], SemanticClass
         ):
             classes.update({(part,): found for part in (name[0], name[-1]) if (part,) in classes})
     return classes
+
+
+_PERSON_ENDINGS = ("ist", "man", "woman", "ian", "ess", "person")
+
+
+def name_femininity(name: str, vectors: WordVectors) -> float:
+    """The log-odds that an unlisted first name is a woman's, from its ending and its vector."""
+    female, male = _name_endings()
+    odds = 0.0
+    for length in (1, 2, 3):
+        ending = name[-length:]
+        # A longer ending counts for more the more names have it, and else leaves the odds alone.
+        prior = 1 / (1 + np.exp(-odds))
+        odds = log((female[ending] + 6 * prior) / (male[ending] + 6 * (1 - prior)))
+    row = vectors.rows([name.capitalize()])[0]
+    return odds + float(vectors.table[row] @ _name_direction(vectors))
+
+
+def noun_supersense(noun: str, vectors: WordVectors) -> str:
+    """The supersense whose listed nouns are closest to this one, or the empty string."""
+    if noun in noun_supersenses():
+        return noun_supersenses()[noun]
+    if (last := noun.rpartition("-")[2]) in noun_supersenses():
+        return noun_supersenses()[last]
+    if noun.endswith(_PERSON_ENDINGS) and not noun.endswith("ness"):
+        return "person"
+    names, centroids = _supersense_centroids(vectors)
+    similarity = centroids @ vectors.table[vectors.rows([noun])[0]]
+    return names[similarity.argmax()] if similarity.max() > 0.15 else ""
+
+
+def noun_femininity(noun: str, vectors: WordVectors) -> float:
+    """Above 1 for a noun that names women, below -1 for one that names men."""
+    if noun in FEMALE_NOUNS or noun in MALE_NOUNS:
+        return CERTAIN if noun in FEMALE_NOUNS else -CERTAIN
+    if noun.endswith(("woman", "girl", "wife", "maid", "mother", "tress", "eress", "dess", "tess")):
+        return 4.0
+    if noun.endswith(("man", "boy", "father")) and noun not in ("human", "german", "roman"):
+        return -3.0
+    # Vectors also hold stereotypes, such as that nurses are women, so they never settle it alone.
+    lean = vectors.table[vectors.rows([noun])[0]] @ _noun_direction(vectors)
+    return float(np.clip(lean, -0.9, 0.9))
+
+
+@cache
+def _name_endings() -> tuple[Counter[str], Counter[str]]:
+    def endings(gender: str) -> Counter[str]:
+        names = [name for name, listed in first_names().items() if listed == gender]
+        return Counter(name[-length:] for name in names for length in (1, 2, 3))
+
+    return endings("female"), endings("male")
+
+
+@lru_cache(maxsize=4)
+def _name_direction(vectors: WordVectors) -> np.ndarray:
+    def names(gender: str) -> list[str]:
+        return [name.capitalize() for name, listed in first_names().items() if listed == gender]
+
+    return _direction(vectors, names("female"), names("male"))
+
+
+@lru_cache(maxsize=4)
+def _noun_direction(vectors: WordVectors) -> np.ndarray:
+    return _direction(vectors, sorted(FEMALE_NOUNS), sorted(MALE_NOUNS))
+
+
+def _direction(vectors: WordVectors, female: list[str], male: list[str]) -> np.ndarray:
+    """A vector whose product with a typical female word is 1 more than with a typical male one."""
+    women, men = _mean(vectors, female), _mean(vectors, male)
+    middle, direction = (women + men) / 2, women - men
+    direction -= middle * (direction @ middle) / (middle @ middle + 1e-9)
+    return direction / (direction @ direction + 1e-9)
+
+
+@lru_cache(maxsize=4)
+def _supersense_centroids(vectors: WordVectors) -> tuple[list[str], np.ndarray]:
+    members: dict[str, list[str]] = {}
+    for noun, supersense in noun_supersenses().items():
+        members.setdefault(supersense, []).append(noun)
+    names = [name for name, nouns in members.items() if len(nouns) > 300]
+    centroids = np.array([_mean(vectors, members[name]) for name in names])
+    centroids -= centroids.mean(axis=0)
+    return names, centroids / (np.linalg.norm(centroids, axis=1, keepdims=True) + 1e-9)
+
+
+def _mean(vectors: WordVectors, listed: list[str]) -> np.ndarray:
+    rows = vectors.rows(listed)
+    return vectors.table[rows[rows >= 0]].sum(axis=0) / max((rows >= 0).sum(), 1)

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from corefkit.english.cast import Cast, Person
-from corefkit.english.lexicon import COMPANY_SUFFIXES, words
-from corefkit.english.variants import name_heads
+from corefkit.english.lexicon import COMPANY_SUFFIXES, LINKING_WORDS, QUOTATION_MARKS, words
+from corefkit.english.names import name_heads
 from corefkit.mentions.arcs import Arc
 from corefkit.mentions.categories import Role
 from corefkit.mentions.table import Mentions
 
-_QUOTES = words("\" “ ” ' ‘ ’ `` ''")
 _BEFORE_TERM = words("the a an each hereinafter hereafter referred to as called together or ,")
-_LINKING = words("the of and for on in & - ,")
 # A name that is less likely than this to be in a chain is left to the model. OntoNotes leaves out
 # many names, such as those that modify a noun.
 _LEAST_FOR_PERSON, _LEAST_FOR_THING = 0.15, 0.5
@@ -85,7 +83,7 @@ def thing_links(mentions: Mentions) -> Iterator[Arc]:
         elif len(long_forms[short]) == 1:
             yield Arc(row, latest[min(long_forms[short])], 0.9, "it is short for that name")
         latest[name] = row
-        if len(initials := "".join(part[0] for part in parts if part not in _LINKING)) > 2:
+        if len(initials := "".join(part[0] for part in parts if part not in LINKING_WORDS)) > 2:
             long_forms[initials.upper()].add(name)
         if is_firm and mentions.entity_label[row] == "ORG":
             long_forms[parts[0]].add(name)
@@ -128,7 +126,7 @@ def _term_in_brackets(following: list[str]) -> tuple[list[str], int]:
     """A quoted term or an acronym in the words after an opening bracket, and where they close."""
     end = following.index(")") if ")" in following else 0
     inside = following[:end]
-    marks = [at for at, word in enumerate(inside) if word in _QUOTES]
+    marks = [at for at, word in enumerate(inside) if word in QUOTATION_MARKS]
     if len(marks) == 2 and _BEFORE_TERM.issuperset(word.lower() for word in inside[: marks[0]]):
         term = inside[marks[0] + 1 : marks[1]]
         term = term[1:] if term[:1] in (["the"], ["The"]) else term

@@ -1,15 +1,30 @@
 """A document's people: which of its names are one person's, and which cannot be."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+import numpy as np
+
+from corefkit.english.agreement import CERTAIN
 from corefkit.english.dialogue import Dialogue
-from corefkit.english.lexicon import words
-from corefkit.english.names import Name, is_short_for, same_given_name
-from corefkit.english.variants import Variant, find_variants, personhood
-from corefkit.mentions.categories import Gender, Role
+from corefkit.english.lexicon import COMPANY_SUFFIXES, words
+from corefkit.english.names import (
+    Name,
+    is_short_for,
+    listed_gender,
+    name_heads,
+    name_span,
+    parse_label,
+    parse_name,
+    same_given_name,
+)
+from corefkit.mentions import Word
+from corefkit.mentions.categories import Animacy, Gender, Number, Role
 from corefkit.mentions.table import Mentions
-from corefkit.wordlists import first_names, nicknames
+from corefkit.syntax.tokens import Tokens
+from corefkit.wordlists import first_names, nicknames, noun_supersenses
 
 _WOMENS = words("mrs miss lady")
 _NOBLE = words("sir dame lord lady")
@@ -22,6 +37,21 @@ _BEFORE_GIVEN_NAME = words(
 _RANKS = words("captain colonel major general admiral lieutenant sergeant rev reverend judge")
 _ALIAS_CUES = words("as born née alias aka name called nicknamed")
 _MOST_NAMESAKES = 20
+_LABELS = {"PERSON": 1.0, "GPE": -0.7, "LOC": -1.0, "FAC": -1.0, "ORG": -0.5, "DATE": -2.0}
+
+
+@dataclass(eq=False)
+class Variant:
+    """One way of writing a name, with the rows where it stands."""
+
+    name: Name
+    rows: list[int] = field(default_factory=list)
+    lean: float = 0.0
+    """Evidence of gender from the pronouns that follow it: positive for a woman."""
+
+    @property
+    def gender(self) -> Gender:
+        return _evident_gender([self])
 
 
 @dataclass(eq=False)
@@ -31,8 +61,6 @@ class Person:
     surname: str = ""
     titles: set[str] = field(default_factory=set)
     suffix: str = ""
-    gender: Gender = Gender.UNKNOWN
-    """Given only where a title or many pronouns show it."""
     is_alias: bool = False
     """The text brings the name in as someone's other name, so it sets no one apart."""
 
@@ -46,12 +74,18 @@ class Person:
         return bool(self.given) and word != self.surname and word in firsts
 
     @property
-    def first_row(self) -> int:
-        return min(variant.rows[0] for variant in self.variants)
+    def rows(self) -> list[int]:
+        """The rows whose name can only be this person's, in order."""
+        return sorted(row for variant in self.variants for row in variant.rows)
+
+    @property
+    def gender(self) -> Gender:
+        """Known only where titles or many pronouns show it, taking all the names together."""
+        return _evident_gender(self.variants)
 
     @property
     def likely_gender(self) -> Gender:
-        return self.gender or _listed_gender(self.given[0] if self.given else "")
+        return self.gender or listed_gender(self.given[0] if self.given else "")
 
 
 class Cast:
@@ -80,7 +114,29 @@ class Cast:
                 self.people_of |= dict.fromkeys(variant.rows, fitting)
                 self.name_of |= dict.fromkeys(variant.rows, variant.name)
         for person in self.people:
-            person.is_alias = person.count < 6 and _introduces_alias(mentions, person.first_row)
+            person.is_alias = person.count < 6 and _introduces_alias(mentions, person.rows[0])
+        labels = filter(None, dict.fromkeys(mentions.tokens.speakers or ()))
+        meant = {label: self.named(parse_label(label)) for label in labels}
+        self.speakers = {label: found[0] for label, found in meant.items() if len(found) == 1}
+        """The person whom each given speaker's label names, where it names just one."""
+
+    @cached_property
+    def certain_genders(self) -> np.ndarray:
+        """The gender of each "he" and "she", each "wife" or "uncle", and each name of a person."""
+        mentions = self._mentions
+        is_plain = (mentions.number == Number.SINGULAR) & (abs(mentions.femininity) >= CERTAIN)
+        genders = np.where(is_plain & ~mentions.is_name, mentions.gender, Gender.UNKNOWN)
+        for person in self.people:
+            genders[person.rows] = person.gender or genders[person.rows]
+        return genders
+
+    def genders(self, entity: Sequence[int]) -> np.ndarray:
+        """Each entity's gender by the vote of all its mentions. `entity` has each row's number."""
+        certain = self.certain_genders
+        genders = np.where(certain, certain, self._mentions.gender)
+        votes = np.select([genders == Gender.FEMALE, genders == Gender.MALE], [1, -1])
+        total = np.bincount(np.array(entity, dtype=np.intp), votes * np.where(certain, 1, 0.1))
+        return np.select([total > 0, total < 0], [Gender.FEMALE, Gender.MALE], Gender.UNKNOWN)
 
     def named(self, name: Name) -> list[Person]:
         """The people whom a name from outside the text may mean, such as a speaker's."""
@@ -101,7 +157,6 @@ class Cast:
         person.variants.append(variant)
         person.titles.update(name.titles)
         person.suffix = person.suffix or name.suffix
-        person.gender = person.gender or variant.gender
         for word in (*name.words, person.surname):
             namesakes = self._by_word[word]
             if word and person not in namesakes and len(namesakes) < _MOST_NAMESAKES:
@@ -148,7 +203,7 @@ class Cast:
 
     def _acts_before(self, variant: Variant, person: Person) -> bool:
         """Whether a full name is a subject, and so no heading, before the person first appears."""
-        first, role = person.first_row, self._mentions.role
+        first, role = person.rows[0], self._mentions.role
         is_full = len(variant.name.words) > 1
         return is_full and any(row < first and role[row] == Role.SUBJECT for row in variant.rows)
 
@@ -186,22 +241,17 @@ def _fullness(variant: Variant, given_names: set[str]) -> tuple[int, bool, bool,
     return len(name.words), spelled_out, bool(name.suffix), rank, len(variant.rows)
 
 
-def _listed_gender(given: str) -> Gender:
-    listed = first_names().get(given, "")
-    return {"male": Gender.MALE, "female": Gender.FEMALE}.get(listed, Gender.UNKNOWN)
-
-
 def _is_husbands_name(name: Name) -> bool:
     """As "Mrs. John Dashwood" is."""
     married = "mrs" in name.titles and len(name.words) > 1
-    return married and _listed_gender(name.words[0]) == Gender.MALE
+    return married and listed_gender(name.words[0]) == Gender.MALE
 
 
 def _is_given_name(name: Name) -> bool:
     """Whether a name of one word may be a given name."""
     if not name.titles:
         return True
-    fits_title = name.gender in (Gender.UNKNOWN, _listed_gender(name.words[0]))
+    fits_title = name.gender in (Gender.UNKNOWN, listed_gender(name.words[0]))
     return name.titles[-1] in _BEFORE_GIVEN_NAME and name.words[0] in first_names() and fits_title
 
 
@@ -285,3 +335,105 @@ def _narrowed(variant: Variant, people: list[Person]) -> list[Person]:
     is_usual_name = len(variant.rows) > 2 * rest + 5 and first.count >= rest
     is_usual_name = is_usual_name or len(variant.rows) > 10 * (first.count + rest)
     return [first] if is_usual_name or first.count > 3 * rest + 5 else people
+
+
+def _evident_gender(variants: list[Variant]) -> Gender:
+    """What the titles of one person's names say, or else what many pronouns after them agree on."""
+    lean, uses = sum(one.lean for one in variants), sum(len(one.rows) for one in variants)
+    titled = next((one.name.gender for one in variants if one.name.gender), Gender.UNKNOWN)
+    if titled or abs(lean) < max(3, 0.04 * uses):
+        return titled
+    return Gender.FEMALE if lean > 0 else Gender.MALE
+
+
+def find_variants(mentions: Mentions) -> list[Variant]:
+    tokens, variants = mentions.tokens, dict[Name, Variant]()
+    leans, uses, places = _pronoun_leans(mentions), Counter(tokens.words), mentions.once(name_heads)
+    firms = {
+        tokens.lower[start] for start, end, label in tokens.entities if _is_firm(tokens, end, label)
+    }
+    for row, head in places.items():
+        start, end, own_head = mentions.found[row]
+        is_one = mentions.number[row] != Number.PLURAL and mentions.animacy[row] == Animacy.ANIMATE
+        if head != own_head and not is_one:
+            continue  # The name in "the firms, Acme among them" is not the whole phrase's.
+        first, last = name_span(tokens, start, end, head)
+        while first < last and _is_plain_word(tokens, first, last, uses):
+            first += 1
+        name = parse_name(tuple(tokens.words[first:last]))
+        if not name.words or name.words[-1] in COMPANY_SUFFIXES or name.words == ("i",):
+            continue
+        # Thorne Hall, "in Washington" and the Ford that sells cars are not the people so named.
+        label, is_bare = mentions.entity_label[row], last - first == 1
+        is_part = tokens.deps[head] == "compound" and tokens.tags[last : last + 1] == ["NNP"]
+        is_place = label == "GPE" and tokens.lower[first - 1] in ("in", "near")
+        if is_part or (is_bare and (is_place or (label == "ORG" and name.words[0] in firms))):
+            continue
+        variant = variants.setdefault(name, Variant(name))
+        variant.rows.append(row)
+        variant.lean += leans.get(row, 0)
+    # A common noun has a capital at the start of a sentence, but is seldom tagged as a name.
+    is_proper = tokens.codes.has_tag("NNP NNPS")
+    return [
+        variant
+        for variant in variants.values()
+        if is_proper[[places[row] for row in variant.rows]].mean() > 0.3
+    ]
+
+
+def _is_firm(tokens: Tokens, end: int, label: str) -> bool:
+    return label == "ORG" and tokens.lower[end - 1].rstrip(".") in COMPANY_SUFFIXES
+
+
+def _is_plain_word(tokens: Tokens, at: int, end: int, uses: Counter[str]) -> bool:
+    """Whether only the tagger, or its place in the sentence, makes a word look like a name."""
+    word = tokens.words[at]
+    if word.islower():
+        return len(word) < 3 or (at + 1 == end and word not in first_names())
+    opens = not at or not tokens.words[at - 1][-1].isalnum()
+    return opens and uses[tokens.lower[at]] > uses[word] and bool(parse_name((word,)).words)
+
+
+def _pronoun_leans(mentions: Mentions) -> Counter[int]:
+    """1 for a subject that "she" or "her own" follows before any other name, and -1 for "he"."""
+    he, she = mentions.pronoun == Word.HE, mentions.pronoun == Word.SHE
+    rows = np.flatnonzero(he | she | mentions.is_name)
+    names, following = rows[:-1], rows[1:]
+    codes = mentions.tokens.codes
+    is_subject, is_object = codes.has_dep("nsubj"), codes.has_dep("dobj pobj dative")
+    turn = mentions.once(Dialogue).turn_of
+    telling = (
+        mentions.is_name[names]
+        & is_subject[mentions.head[names]]
+        & ~is_object[mentions.head[following]]
+        & (mentions.sentence[following] - mentions.sentence[names] <= 1)
+        & (turn[names] == turn[following])
+    )
+    leans = she[following].astype(int) - he[following]
+    return Counter(dict(zip(names[telling].tolist(), leans[telling].tolist(), strict=True)))
+
+
+def _tagged_rows(mentions: Mentions) -> set[int]:
+    return {turn.speaker for turn in mentions.once(Dialogue).turns}
+
+
+def personhood(mentions: Mentions, variant: Variant) -> float:
+    """Positive if the name is more likely a person's than a place's, a firm's or a family's."""
+    name, tokens, total = variant.name, mentions.tokens, 0.0
+    rows = variant.rows[:: len(variant.rows) // 30 + 1]
+    for row in rows:
+        start, _, head = mentions.found[row]
+        he, she, it, they = mentions.pronoun_scores[row].tolist()
+        total += _LABELS.get(mentions.entity_label[row], -0.3 * bool(mentions.entity_label[row]))
+        total += max(-1.0, min(1.0, (max(he, she) - max(it, they)) / 3))
+        total += 0.7 * (tokens.deps[head] in ("nsubj", "poss"))
+        total += 2 * (row in mentions.once(_tagged_rows))
+        total += not mentions.is_name[row] and mentions.animacy[row] == Animacy.ANIMATE
+        total -= 2 * (tokens.lower[start - 1] in ("in", "at", "near", "into"))
+        total -= (
+            tokens.lower[start] in ("the", "a", "an") and mentions.is_name[row] and not name.titles
+        )
+        total -= 3 * (mentions.number[row] == Number.PLURAL and tokens.lower[start] == "the")
+    listed = name.words[0] in first_names()
+    common = not listed and name.words[0] in noun_supersenses()
+    return total / len(rows) + 1.5 * bool(name.titles) + 0.3 * listed - 0.7 * common

@@ -1,9 +1,4 @@
-"""The hard rules: what one entity can never be both of.
-
-A rule gives marks. A mark says that a mention takes one of some values on a question, such as
-"which person is it?" or "what is it in clause 12?". Two entities conflict if they have no value in
-common on some question, so a conflict holds however long the path of links between them.
-"""
+"""The hard rules of English: what one entity can never be both of."""
 
 from collections.abc import Iterator
 
@@ -11,27 +6,16 @@ import numpy as np
 
 from corefkit.english.aliases import defined_terms
 from corefkit.english.cast import Cast, Person
-from corefkit.english.dialogue import Dialogue
-from corefkit.english.lexicon import COMPANY_SUFFIXES, column, words
-from corefkit.english.speakers import speaker_rows
+from corefkit.english.lexicon import COMPANY_SUFFIXES, words
+from corefkit.english.speakers import label_rows
 from corefkit.mentions import Word
-from corefkit.mentions.categories import Animacy, Form, Gender, Kind, Number
+from corefkit.mentions.categories import Form, Number
 from corefkit.mentions.language import Constraint, Mark, Values
 from corefkit.mentions.table import Mentions
-from corefkit.syntax.tokens import Tokens
 
 _FIRST, _SECOND = frozenset([1]), frozenset([2])
 _SEVERAL = words("together both each all apart separately")
-_MEN = words("father son brother husband uncle nephew grandfather boy gentleman")
-_WOMEN = words("mother daughter sister wife aunt niece grandmother girl lady woman")
 _WOMENS_TITLES = words("mrs miss")
-_SAME_SUBJECT = words("before after by without while when")
-
-
-@column(np.int32)
-def dialogue_turn(mentions: Mentions) -> np.ndarray:
-    """The number of the turn of dialogue that it stands in, from 1, or else 0."""
-    return np.maximum(mentions.once(Dialogue).turn_of + 1, 0)
 
 
 def people(mentions: Mentions) -> dict[int, list[Person]]:
@@ -56,20 +40,20 @@ def namesakes(mentions: Mentions) -> Iterator[Mark]:
 
 
 def different_speakers(mentions: Mentions) -> Iterator[Mark]:
-    for speaker, rows in mentions.once(speaker_rows).items():
-        yield from _marked(rows, frozenset([speaker]))
+    for row in _rows(mentions.own_speaker):
+        yield row, 0, frozenset([mentions.own_speaker[row]])
+
+
+def speakers_and_things(mentions: Mentions) -> Iterator[Mark]:
+    """The "it" of "SYSTEM: It is booked" is not the system."""
+    if labels := label_rows(mentions):
+        yield from _marked(labels, _FIRST)
+        yield from _marked(_rows(np.isin(mentions.pronoun, (Word.IT, Word.THEY))), _SECOND)
 
 
 def genders(mentions: Mentions) -> Iterator[Mark]:
-    yield from _marked(_rows(mentions.pronoun == Word.HE), _FIRST)
-    yield from _marked(_rows(mentions.pronoun == Word.SHE), _SECOND)
-    single = (mentions.number == Number.SINGULAR) & (mentions.kind == Kind.NOMINAL)
-    for row in _rows(single & (mentions.animacy == Animacy.ANIMATE)):
-        if (word := mentions.head_word[row]) in _MEN or word in _WOMEN:
-            yield row, 0, _FIRST if word in _MEN else _SECOND
-    for row, people in mentions.once(Cast).people_of.items():
-        if len(people) == 1 and people[0].gender:
-            yield row, 0, _FIRST if people[0].gender == Gender.MALE else _SECOND
+    certain = mentions.once(Cast).certain_genders
+    return ((row, 0, frozenset([certain.item(row)])) for row in _rows(certain))
 
 
 def one_and_several(mentions: Mentions) -> Iterator[Mark]:
@@ -80,14 +64,14 @@ def one_and_several(mentions: Mentions) -> Iterator[Mark]:
     counted = mentions.tokens.codes.has_tag("NNS")[mentions.head] | mentions.is_coordination
     several = (plural & counted & ~mentions.is_pronoun) | (mentions.pronoun == Word.WE)
     # The tagger takes a name such as "Ines" for a plural, above all when it stands alone.
-    named = set(mentions.once(Cast).people_of).union(*mentions.once(speaker_rows).values())
+    named = set(mentions.once(Cast).people_of).union(_rows(mentions.own_speaker))
     yield from _marked([row for row in _rows(several) if row not in named], _SECOND)
     yield from _marked(_plural_theys(mentions), _SECOND)
 
 
 def gendered_and_not(mentions: Mentions) -> Iterator[Mark]:
     """A "he" or a "she" is not also an "it", a "they" or a firm."""
-    yield from _marked([row for row, _, _ in genders(mentions)], _FIRST)
+    yield from _marked(_rows(mentions.once(Cast).certain_genders), _FIRST)
     yield from _marked(_rows(np.isin(mentions.pronoun, (Word.IT, Word.THEY))), _SECOND)
     yield from _marked(_firms(mentions), _SECOND)
 
@@ -108,7 +92,7 @@ def object_and_subject(mentions: Mentions) -> Iterator[Mark]:
     tokens = mentions.tokens
     is_object = tokens.codes.has_dep("dobj dative")[mentions.head]
     for row in _rows(is_object & (mentions.form == Form.PLAIN) & (mentions.person == 3)):
-        subject = _understood_subject(tokens, tokens.heads[mentions.heads[row]])
+        subject = mentions.clause_subject.item(row)
         other = mentions.row_of_head.get(subject, row)
         if other < row and tokens.child(subject, "conj") is None:
             yield other, row, _FIRST
@@ -129,6 +113,9 @@ def owners(mentions: Mentions) -> Iterator[Mark]:
 CONSTRAINTS = (
     Constraint("namesakes", namesakes, "{} and {} are different people"),
     Constraint("speakers", different_speakers, "{} and {} belong to different speakers"),
+    Constraint(
+        "labels", speakers_and_things, 'of {} and {}, one is a speaker and one is "it" or "they"'
+    ),
     Constraint("gender", genders, "{} and {} differ in gender"),
     Constraint(
         "number", one_and_several, "of {} and {}, one is a single person and one is several"
@@ -168,16 +155,3 @@ def _plural_theys(mentions: Mentions) -> list[int]:
         if len(people) > 1 or not _SEVERAL.isdisjoint(cues):
             found.append(row)
     return found
-
-
-def _understood_subject(tokens: Tokens, verb: int) -> int:
-    """The subject of a verb, or of the main clause in "Ada washes apples before selling them"."""
-    above = tokens.heads[verb]
-    subjects = [word for word in tokens.children[verb] if tokens.deps[word] == "nsubj"]
-    if subjects:
-        # A second subject, or a comma on the way to the verb, is a sign of a wrong parse.
-        return subjects[0] if len(subjects) == 1 and verb - tokens.right[subjects[0]] < 4 else -1
-    if tokens.deps[verb] == "pcomp" and tokens.lower[above] in _SAME_SUBJECT:
-        subject = tokens.child(tokens.heads[above], "nsubj")
-        return -1 if subject is None else subject
-    return -1

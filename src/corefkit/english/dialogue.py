@@ -6,14 +6,16 @@ from enum import Enum, auto
 
 import numpy as np
 
-from corefkit.english.lexicon import words
+from corefkit.english.lexicon import SPEECH_VERBS, column, words
 from corefkit.english.quotations import Quotation, find_quotations, is_speech
-from corefkit.english.quotes import SPEECH_VERBS
+from corefkit.english.structure import subject_of
+from corefkit.mentions.categories import Attribution
 from corefkit.mentions.table import Mentions
-from corefkit.syntax.tokens import Tokens
 
 _SENTENCE_ENDS = words(". ! ?")
 _LONGEST_TAG = 60
+_LONGEST_PAUSE = 48
+"""In words: after this much narration, a turn no longer answers the one before it."""
 
 NOBODY = -1
 UNLISTED = -2
@@ -144,7 +146,7 @@ class Dialogue:
             if tokens.words[verb] in _SENTENCE_ENDS:
                 break
             if tokens.lower[verb] in SPEECH_VERBS and tokens.tags[verb].startswith("V"):
-                subject = _subject_of(tokens, verb)
+                subject = subject_of(tokens, verb)
                 if limit <= subject < turn.start:
                     row = self._mentions.row_of_head.get(subject, UNLISTED)
                     return row, self._hearer(verb, turn)
@@ -193,12 +195,50 @@ class Dialogue:
         return slice(self._row(start), self._row(end))
 
 
-def _subject_of(tokens: Tokens, verb: int) -> int:
-    """The head of a verb's subject, which it may share with the verb above it, or -1."""
-    for _ in range(10):
-        if (subject := tokens.child(verb, "nsubj", "nsubjpass")) is not None:
-            return subject
-        if tokens.deps[verb] not in ("conj", "advcl", "xcomp"):
-            break
-        verb = tokens.heads[verb]
-    return -1
+def _plain_guesses(mentions: Mentions) -> np.ndarray:
+    """Each mention's speaker, addressee and `Attribution`, as far as the turns alone show them.
+
+    This is what the features can know before there are any entities. People are head words.
+    """
+    dialogue, heads = mentions.once(Dialogue), [*mentions.heads, NOBODY, NOBODY]
+    # The first two entries stand for the narration, and for the turns before the first.
+    guesses = [(NOBODY, NOBODY, Attribution.NONE)] * 2
+    ended = 0
+    for turn in dialogue.turns:
+        speaker, how = heads[turn.speaker], Attribution.STATED
+        is_reply = turn.addressee < 0 and turn.start - ended < _LONGEST_PAUSE
+        addressee, ended = guesses[-1][0] if is_reply else heads[turn.addressee], turn.end
+        if turn.speaker == NOBODY and turn.opening == Opening.SPEECH_TAG:
+            speaker, addressee, how = guesses[-1]
+        elif turn.speaker == NOBODY and turn.actor >= 0:
+            speaker, how = heads[turn.actor], Attribution.NEARBY
+        elif turn.speaker == NOBODY and turn.opening == Opening.NOTHING:
+            speaker, how = guesses[-2][0], Attribution.ALTERNATION
+        guesses.append((speaker, addressee, how if speaker >= 0 else Attribution.NONE))
+    return np.array(guesses)[mentions.quote_turn + 1]
+
+
+@column(np.int32)
+def quote_turn(mentions: Mentions) -> np.ndarray:
+    """The number of the quoted turn that it stands in, from 1, or 0 outside quoted speech."""
+    dialogue = mentions.once(Dialogue)
+    begun = np.searchsorted([turn.start for turn in dialogue.turns], mentions.start, side="right")
+    return np.where(dialogue.turn_of == Dialogue.NARRATION, 0, begun)
+
+
+@column(np.int32)
+def quoted_speaker(mentions: Mentions) -> np.ndarray:
+    """In a quotation, the head of the phrase that names who says it. Otherwise -1."""
+    return mentions.once(_plain_guesses)[:, 0]
+
+
+@column(np.int32)
+def quoted_addressee(mentions: Mentions) -> np.ndarray:
+    """In a quotation, the head of the phrase that names who hears it. Otherwise -1."""
+    return mentions.once(_plain_guesses)[:, 1]
+
+
+@column(Attribution)
+def attribution(mentions: Mentions) -> np.ndarray:
+    """How `quoted_speaker` was found: stated, by alternation, or from the sentence before."""
+    return mentions.once(_plain_guesses)[:, 2]

@@ -1,4 +1,4 @@
-"""Columns for what a mention looks like: its words, its kind and its determiner."""
+"""Columns for what a mention looks like: its words, its kind, its determiner and its vector."""
 
 from sys import intern
 
@@ -7,7 +7,7 @@ import numpy as np
 from corefkit.english import pleonastic
 from corefkit.english.detect import is_pronoun_at
 from corefkit.english.lexicon import DETERMINERS, PRONOUNS, Pronoun, column, words
-from corefkit.mentions.categories import Determiner, Form, Kind
+from corefkit.mentions.categories import Determiner, Form, Kind, Word
 from corefkit.mentions.table import Mentions, padded
 from corefkit.syntax.tokens import Tokens
 from corefkit.wordlists import noun_supersenses
@@ -210,3 +210,67 @@ def _plain(tokens: Tokens, start: int, end: int) -> str:
     if end - start > 1 and tokens.lower[start] in _ARTICLES:
         start += 1
     return intern(" ".join(tokens.lower[start:end]))
+
+
+@column(Word)
+def pronoun(mentions: Mentions) -> list[Word]:
+    """Which pronoun it is, whatever its case, or none."""
+    return [Word[found.lemma.upper()] if found else Word.NONE for found in mentions.once(pronouns)]
+
+
+@column(str)
+def head_stem(mentions: Mentions) -> list[str]:
+    """The head's first five letters, which "arrived" and "arrival" share."""
+    return [intern(lemma[:5]) for lemma in mentions.head_lemma.tolist()]
+
+
+@column(str)
+def initials(mentions: Mentions) -> list[str]:
+    """The first letters of `core_string`, if it has several words."""
+    parts = ([word for word in core.split() if len(word) > 3] for core in mentions.core_string)
+    return ["".join(word[0] for word in words) if len(words) > 1 else "" for words in parts]
+
+
+@column(np.int32)
+def description(mentions: Mentions) -> np.ndarray:
+    """The `head_number` of a phrase that says what it is, by apposition or after "is", or 0."""
+    codes = mentions.tokens.codes
+    apposed = codes.child("appos")[mentions.head]
+    predicate = codes.child("attr oprd")[codes.head[mentions.head]]
+    is_subject = codes.has_dep("nsubj nsubjpass")[mentions.head]
+    word = np.where(apposed >= 0, apposed, np.where(is_subject, predicate, -1))
+    return np.append(mentions.once(word_numbers), 0)[word]
+
+
+@column(np.int32)
+def head_rarity(mentions: Mentions) -> np.ndarray:
+    """The head's row among the word vectors, where common words come first, or -1."""
+    return mentions.tokens.vector_rows[mentions.head]
+
+
+@column(np.int32)
+def numerals(mentions: Mentions) -> np.ndarray:
+    """Checksums of its first two numbers, then zeros."""
+    codes = mentions.tokens.codes
+    positions = np.flatnonzero(codes.has_tag("CD"))
+    first = np.searchsorted(positions, mentions.start)
+    positions = np.append(positions, [len(mentions.tokens)] * 2)  # For mentions after the last.
+    at = np.column_stack([positions[first], positions[first + 1]])
+    return np.where(at < mentions.end[:, None], codes.word[at] >> 1, 0)
+
+
+@column(np.float32)
+def phrase_vector(mentions: Mentions) -> np.ndarray:
+    """The mean direction of the vectors of its head and its modifiers."""
+    tokens = mentions.tokens
+    is_content = tokens.codes.has_tag("NN NNS NNP NNPS JJ").tolist()
+    words = [
+        [head + 1, *(word + 1 for word in range(start, min(end, start + 8)) if is_content[word])]
+        for start, end, head in mentions.found
+    ]
+    total = np.zeros((len(mentions), tokens.vectors.table.shape[1]), dtype=np.float32)
+    vector_rows = np.append(-1, tokens.vector_rows)  # Padding gets the vector of zeros.
+    for positions in padded(words, 4).T:
+        total += tokens.vectors.table[vector_rows[positions]]
+    total /= np.linalg.norm(total, axis=1, keepdims=True) + 1e-9
+    return total

@@ -71,21 +71,42 @@ PLURAL_NOUNS = words("people police men women children folk cattle feet teeth")
 
 MALE_TITLES = words(
     "mr mister sir lord king prince duke earl count baron emperor pope father brother uncle "
-    "monsieur herr signor señor don master sheikh sultan tsar"
+    "monsieur herr signor signore señor senor don master sheikh sultan tsar viscount marquis fr"
 )
 FEMALE_TITLES = words(
     "mrs ms miss madam madame dame lady queen princess duchess countess baroness empress mother "
-    "sister aunt mademoiselle mme mlle frau signora señora doña mistress"
+    "sister aunt auntie aunty mademoiselle mme mlle frau fraulein signora signorina señora senora "
+    "senorita doña dona mistress grandma granny widow marchioness"
 )
 TITLES = (MALE_TITLES | FEMALE_TITLES) | words(
     "dr doctor prof professor president senator sen rep governor gov mayor judge justice general "
-    "gen colonel col major captain capt lieutenant lt sergeant sgt admiral rev reverend saint st "
-    "minister prime secretary chancellor chief officer inspector detective coach bishop cousin"
+    "gen colonel col major captain capt lieutenant lt sergeant sgt admiral rev reverend minister "
+    "prime secretary chancellor chief officer inspector detective coach bishop cousin mx squire "
+    "parson deacon corporal commander constable superintendent nurse hon"
 )
-NAME_SUFFIXES = words("jr sr ii iii iv esq phd md")
+USUAL_TITLE = {
+    variant: title
+    for title, variants in {
+        "mr": "mister monsieur herr signor signore senor",
+        "mrs": "madame mme frau signora senora widow",
+        "miss": "mademoiselle mlle signorina senorita fraulein",
+        "dr": "doctor",
+        "prof": "professor",
+        "captain": "capt",
+        "colonel": "col",
+        "aunt": "auntie aunty",
+    }.items()
+    for variant in variants.split()
+}
+EPITHETS = words("poor dear dearest darling old young little good sweet honest oh o ah")
+PARTICLES = words("de du da di del della van von der den la le bin ibn al el st saint")
+GENERATIONS = words("jr sr ii iii iv")
+NAME_SUFFIXES = GENERATIONS | words("junior senior esq phd md qc kc mp obe mbe cbe dds rn")
+LINKING_WORDS = words("the of and for on in & - , 's ' de la")
+"""The words of a name that its acronym leaves out."""
 COMPANY_SUFFIXES = words("inc corp corporation co company ltd limited llc plc gmbh ag sa group")
 
-MALE_NOUNS = (MALE_TITLES - words("count master don")) | words(
+MALE_NOUNS = (MALE_TITLES - words("count master don fr")) | words(
     "man boy guy gentleman lad dad daddy papa pa son husband nephew grandfather grandpa grandson "
     "boyfriend groom bridegroom widower fiancé stepfather stepson godfather monk priest friar "
     "abbot waiter hero wizard landlord businessman salesman policeman fisherman congressman "
@@ -108,3 +129,35 @@ MONTHS = {
     )
     for form in (month, month[:3], month[:4])
 }
+
+
+DOUBLE_MARKS = ("“", "”", '"', "``", "''", "«", "»")
+SINGLE_MARKS = words("‘ ’ ' `")
+QUOTATION_MARKS = SINGLE_MARKS.union(DOUBLE_MARKS)
+OPENING_MARKS = words("“ `` « ‘ `")
+"""The marks that can only open a quotation. A straight one may also close it."""
+SPEECH_DASHES = words("— ― –")
+
+SPEECH_VERBS = words(
+    "say says said saying ask asks asked reply replies replied answer answers answered tell tells "
+    "told cry cries cried shout shouts shouted whisper whispers whispered exclaim exclaimed add "
+    "adds added adding continue continues continued remark remarked observed muttered murmured "
+    "returned rejoined responded demanded inquired enquired repeated declared explain explains "
+    "explained explaining state states stated stating write writes wrote writing note notes noted "
+    "comment commented thought think thinks began went called insisted admitted agreed suggested "
+    "announced argued recalled recalls tweeted warned sighed laughed snapped protested yelled "
+    "screamed interrupted urged pleaded concluded promised complained claimed resumed retorted"
+)
+
+
+IRREGULAR_DEMONYMS = dict(
+    entry.split(":")
+    for entry in words(
+        "french:france dutch:netherlands swiss:switzerland greek:greece danish:denmark "
+        "dane:denmark spanish:spain spaniard:spain polish:poland pole:poland irish:ireland "
+        "english:england british:britain briton:britain scottish:scotland scot:scotland "
+        "welsh:wales finnish:finland finn:finland swedish:sweden swede:sweden thai:thailand "
+        "norwegian:norway portuguese:portugal peruvian:peru filipino:philippines "
+        "belgian:belgium lebanese:lebanon afghan:afghanistan german:germany"
+    )
+)

@@ -1,46 +1,42 @@
-"""A person's name in its parts: titles, given names, surname and suffix."""
+"""Names in their parts, and the columns by which two spellings of a name or a date are known."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
+from sys import intern
 from typing import NamedTuple
 
-from corefkit.english.lexicon import FEMALE_TITLES, MALE_TITLES, TITLES, words
-from corefkit.mentions.categories import Gender
+import numpy as np
+
+from corefkit.english.lexicon import (
+    COMPANY_SUFFIXES,
+    EPITHETS,
+    FEMALE_TITLES,
+    GENERATIONS,
+    IRREGULAR_DEMONYMS,
+    LINKING_WORDS,
+    MALE_TITLES,
+    MONTHS,
+    NAME_SUFFIXES,
+    PARTICLES,
+    TITLES,
+    USUAL_TITLE,
+    column,
+)
+from corefkit.mentions.categories import Gender, Kind, SemanticClass
+from corefkit.mentions.table import Mentions, padded
 from corefkit.syntax.tokens import Tokens
 from corefkit.wordlists import first_names, nicknames, noun_supersenses
 
-_MALE = MALE_TITLES | words("signore senor mynheer massa marse viscount marquis fr")
-_FEMALE = FEMALE_TITLES | words(
-    "dona signorina senora senorita fraulein missus missis mis miz auntie aunty "
-    "grandma granny widow marchioness mam'selle"
-)
-_TITLES = (
-    (TITLES - words("st saint"))
-    | _MALE
-    | _FEMALE
-    | words("mx squire parson deacon cap'n corporal commander constable superintendent nurse hon")
-)
-_SAME_TITLE = {
-    variant: title
-    for title, variants in {
-        "mr": "mister monsieur herr signor signore senor mynheer",
-        "mrs": "madame mme frau signora senora missus missis mis miz widow",
-        "miss": "mademoiselle mlle mam'selle signorina senorita fraulein",
-        "dr": "doctor",
-        "prof": "professor",
-        "captain": "capt cap'n",
-        "colonel": "col",
-        "aunt": "auntie aunty",
-    }.items()
-    for variant in variants.split()
-}
-_EPITHETS = words("poor dear dearest darling old young little good sweet honest oh o ah")
-_PARTICLES = words("de du da di del della van von der den la le bin ibn al el st saint")
-GENERATIONS = words("jr sr ii iii iv")
-_SUFFIXES = GENERATIONS | words("junior senior esq phd md qc kc mp obe mbe cbe dds rn")
 _HONOUR = re.compile(r"(?!JR|SR|I[IV])[A-Z]{2,4}")
 _LONGEST = 8
+_ENDING = re.compile(r"(?<=\w{3})(?:ian|ean|an|ese|ish|ia|ey|[aeioy])$")
+# Files write a speaker as Ada_Lee or AdaLee.
+_WORD_BREAK = re.compile(r"[\s_]+|(?<=[a-z]{2})(?<!Mac)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_NUMERIC_DATE = re.compile(r"(\d{1,4}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{1,4})")
+_DAY = re.compile(r"(\d{1,2})(?:st|nd|rd|th)?")
+_YEAR = re.compile(r"[12]\d{3}")
 
 
 class Name(NamedTuple):
@@ -55,9 +51,9 @@ class Name(NamedTuple):
     @property
     def gender(self) -> Gender:
         """What its titles say."""
-        if _FEMALE.intersection(self.titles):
+        if FEMALE_TITLES.intersection(self.titles):
             return Gender.FEMALE
-        return Gender.MALE if _MALE.intersection(self.titles) else Gender.UNKNOWN
+        return Gender.MALE if MALE_TITLES.intersection(self.titles) else Gender.UNKNOWN
 
 
 def name_span(tokens: Tokens, start: int, end: int, head: int) -> tuple[int, int]:
@@ -67,9 +63,13 @@ def name_span(tokens: Tokens, start: int, end: int, head: int) -> tuple[int, int
         first -= 1
     while last < min(end, head + _LONGEST) and _continues_name(tokens, last):
         last += 1
-    if last + 1 < end and tokens.words[last] == "," and _plain(tokens.words[last + 1]) in _SUFFIXES:
+    if (
+        last + 1 < end
+        and tokens.words[last] == ","
+        and _plain(tokens.words[last + 1]) in NAME_SUFFIXES
+    ):
         last += 2
-    while first < head and (tokens.lower[first] in _EPITHETS or tokens.words[first] in ".,-"):
+    while first < head and (tokens.lower[first] in EPITHETS or tokens.words[first] in ".,-"):
         first += 1
     while last > head + 1 and not tokens.words[last - 1][0].isupper():
         last -= 1
@@ -83,17 +83,28 @@ def parse_name(written: tuple[str, ...]) -> Name:
         written = written[:-1]
     parts = _joined([part for part in map(_plain, written) if part not in ("", ",")])
     suffix = ""
-    while len(parts) > 1 and parts[-1] in _SUFFIXES:
+    while len(parts) > 1 and parts[-1] in NAME_SUFFIXES:
         last = parts.pop()
         suffix = {"junior": "jr", "senior": "sr"}.get(last, last if last in GENERATIONS else suffix)
     if len(parts) > 1 and written[0] == "M." and parts[1] not in first_names():
         parts[0] = "monsieur"
     # The name follows the last title or role, as in "Acme Chairman Dr. Ada Lee". The last word
     # is a name even if it could be a title, as in "Dr. King".
-    roles = [at for at, part in enumerate(parts[:-1]) if part in _TITLES or _is_role(part)]
-    begins = roles[-1] + 1 if roles else int(len(parts) == 1 and parts[0] in _TITLES)
-    titles = tuple(_SAME_TITLE.get(part, part) for part in parts[:begins] if part in _TITLES)
+    roles = [at for at, part in enumerate(parts[:-1]) if part in TITLES or _is_role(part)]
+    begins = roles[-1] + 1 if roles else int(len(parts) == 1 and parts[0] in TITLES)
+    titles = tuple(USUAL_TITLE.get(part, part) for part in parts[:begins] if part in TITLES)
     return Name(titles, tuple(parts[begins:]), suffix)
+
+
+def parse_label(label: str) -> Name:
+    """The parts of the name that a file or a caller gives a speaker."""
+    return parse_name(tuple(_WORD_BREAK.split(label)))
+
+
+def listed_gender(given: str) -> Gender:
+    """What the list of first names says of one."""
+    listed = first_names().get(given, "")
+    return {"male": Gender.MALE, "female": Gender.FEMALE}.get(listed, Gender.UNKNOWN)
 
 
 def is_short_for(short: str, full: str) -> bool:
@@ -127,11 +138,11 @@ def _continues_name(tokens: Tokens, at: int) -> bool:
     if word[:1].isupper() and "--" not in word:
         # Any word has a capital at the start of a sentence or a quotation.
         tag = tokens.tags[at]
-        return tag.startswith("NNP") or _plain(word) in _TITLES or (tag == "NN" and word.isupper())
+        return tag.startswith("NNP") or _plain(word) in TITLES or (tag == "NN" and word.isupper())
     before = tokens.words[at - 1] if at else ""
     if word == ".":
         return len(before) == 1 or before.lower() in ("mr", "mrs", "ms", "dr", "st", "mme", "mlle")
-    return word in _PARTICLES or (word == "-" and tokens.tags[at] == "HYPH")
+    return word in PARTICLES or (word == "-" and tokens.tags[at] == "HYPH")
 
 
 def _plain(word: str) -> str:
@@ -147,14 +158,173 @@ def _joined(parts: list[str]) -> list[str]:
     joined: list[str] = []
     attach = False
     for at, part in enumerate(parts):
-        if joined and (attach or part == "-") and joined[-1] not in _TITLES:
+        if joined and (attach or part == "-") and joined[-1] not in TITLES:
             joined[-1] += part
         elif part != "-":
             joined.append(part)
         # Al, Del and Van are given names too.
-        attach = part == "-" or (part in _PARTICLES and (at > 0 or part not in ("al", "del")))
+        attach = part == "-" or (part in PARTICLES and (at > 0 or part not in ("al", "del")))
     return joined
 
 
 def _is_role(word: str) -> bool:
     return noun_supersenses().get(word) == "person" and word not in first_names()
+
+
+def name_heads(mentions: Mentions) -> dict[int, int]:
+    """The rows that may have a name, each with its head: "Ada" in "her sister, Ada" too."""
+    tokens, heads = mentions.tokens, {}
+    for row in np.flatnonzero(~mentions.is_coordination & ~mentions.is_pronoun).tolist():
+        _, end, head = mentions.found[row]
+        apposed = tokens.child(head, "appos") if end > head + 1 else None
+        if (
+            apposed
+            and apposed < end
+            and tokens.tags[apposed] == "NNP"
+            and not mentions.is_name[row]
+        ):
+            heads[row] = apposed
+        elif tokens.words[head].istitle() or mentions.is_name[row]:
+            heads[row] = head
+    return heads
+
+
+def name_words(mentions: Mentions) -> list[tuple[str, ...]]:
+    """The words of each proper name, titles included, in lower case and without full stops."""
+    tokens, names = mentions.tokens, [tuple[str, ...]()] * len(mentions)
+    for row, head in mentions.once(name_heads).items():
+        if not tokens.tags[head].startswith("NNP"):
+            continue
+        start, end = mentions.spans[row]
+        first, last = name_span(tokens, start, end, head)
+        # Only the recogniser knows that "Bank of England" is one name.
+        if (entity := tokens.entity_at[head]) and entity[2] != "PERSON":
+            is_titled = _plain(tokens.words[first]) in TITLES
+            first, last = (
+                min(first if is_titled else head, max(start, entity[0])),
+                min(end, entity[1]),
+            )
+        name = [intern(word.replace(".", "")) for word in tokens.lower[first:last]]
+        name = [word for word in name if word not in ("", "'s", "'")]
+        names[row] = tuple(name[1:] if name[:1] == ["the"] and len(name) > 1 else name)
+    return names
+
+
+def parsed_names(mentions: Mentions) -> list[Name]:
+    """Each mention's name in its parts. Only a person's has titles, or words that join."""
+    is_person = (mentions.semantic_class == SemanticClass.PERSON).tolist()
+    return [
+        parse_name(name) if person and len(name) > 1 else Name((), name)
+        for name, person in zip(mentions.once(name_words), is_person, strict=True)
+    ]
+
+
+@column(str)
+def entity_label(mentions: Mentions) -> list[str]:
+    """The label of the named entity that its head is in, or the empty string."""
+    entities = (mentions.tokens.entity_at[head] for head in mentions.heads)
+    return [entity[2] if entity else "" for entity in entities]
+
+
+@column(str)
+def surname(mentions: Mentions) -> list[str]:
+    """A person's last name, or only name."""
+    return [name[-1] if name else "" for name in _of_people(mentions)]
+
+
+@column(str)
+def first_name(mentions: Mentions) -> list[str]:
+    """A person's first name, where another follows it."""
+    return [name[0] if len(name) > 1 else "" for name in _of_people(mentions)]
+
+
+@column(str)
+def given_name(mentions: Mentions) -> list[str]:
+    """The first three letters of a name, or of the name that it is a nickname of."""
+    firsts = (name.words[0] if name.words else "" for name in mentions.once(parsed_names))
+    return [intern(nicknames().get(first, [first])[0][:3]) for first in firsts]
+
+
+@column(str)
+def bare_name(mentions: Mentions) -> list[str]:
+    """A name without "the", full stops, or an ending such as "Inc."."""
+    bare = []
+    for name in mentions.once(name_words):
+        while len(name) > 1 and (name[-1] in COMPANY_SUFFIXES or name[-1] in LINKING_WORDS):
+            name = name[:-1]
+        bare.append(intern(" ".join(name)))
+    return bare
+
+
+@column(str)
+def acronym(mentions: Mentions) -> list[str]:
+    """The initials of a name of several words."""
+    return [_initials(name) for name in mentions.once(name_words)]
+
+
+@column(str)
+def bare_acronym(mentions: Mentions) -> list[str]:
+    """The initials of `bare_name`."""
+    return [_initials(name.split()) for name in mentions.bare_name]
+
+
+@column(np.int32)
+def name_parts(mentions: Mentions) -> np.ndarray:
+    """Numbers for up to four words of a name, without titles, then zeros."""
+    numbers = {"": 0}
+    parts = [
+        [numbers.setdefault(word, len(numbers)) for word in name if word not in LINKING_WORDS][-4:]
+        for _, name, _ in mentions.once(parsed_names)
+    ]
+    return padded(parts, 4)
+
+
+@column(np.int16)
+def date(mentions: Mentions) -> np.ndarray:
+    """A date's year, month and day, with 0 for what it leaves out. 1-08-2018 is 8 January."""
+    dates = np.zeros((len(mentions), 3), dtype=np.int16)
+    for row in np.flatnonzero(mentions.kind != Kind.PRONOUN).tolist():
+        start, end, head = mentions.found[row]
+        word = mentions.tokens.lower[head].rstrip(".")
+        if end - start < 9 and (word in MONTHS or word[:1].isdigit()):
+            dates[row] = _date(mentions.tokens.lower[start:end])
+    return dates
+
+
+def _of_people(mentions: Mentions) -> list[tuple[str, ...]]:
+    is_person = (mentions.semantic_class == SemanticClass.PERSON).tolist()
+    names = mentions.once(parsed_names)
+    return [name.words if person else () for name, person in zip(names, is_person, strict=True)]
+
+
+def _initials(name: Sequence[str]) -> str:
+    initials = [word[0] for word in name if word not in LINKING_WORDS]
+    return "".join(initials) if len(initials) > 1 else ""
+
+
+def _date(parts: list[str]) -> tuple[int, int, int]:
+    if numeric := _NUMERIC_DATE.fullmatch(" ".join(parts)):
+        first, second, third = map(int, numeric.groups())
+        if first > 31:
+            return first, second, third
+        return (third, second, first) if first > 12 else (third, first, second)
+    year = next((int(part) for part in parts if _YEAR.fullmatch(part)), 0)
+    month = next((MONTHS[part.rstrip(".")] for part in parts if part.rstrip(".") in MONTHS), 0)
+    day = next((int(found[1]) for part in parts if (found := _DAY.fullmatch(part))), 0)
+    return year, month, day if month else 0
+
+
+@column(str)
+def place_stem(mentions: Mentions) -> list[str]:
+    """What a place and its people's name share: "ital" for "Italy" and for "the Italians"."""
+    stems = []
+    for name, label in zip(mentions.core_string, mentions.entity_label.tolist(), strict=True):
+        if label == "NORP":
+            name = (
+                IRREGULAR_DEMONYMS.get(name)
+                or IRREGULAR_DEMONYMS.get(name[:-1])
+                or name.removesuffix("s")
+            )
+        stem = _ENDING.sub("", _ENDING.sub("", name)) if label in ("NORP", "GPE") else ""
+        stems.append(intern(stem))
+    return stems

@@ -4,13 +4,16 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
 
-from corefkit.english.lexicon import words
-from corefkit.english.quotes import SPEECH_VERBS
+from corefkit.english.lexicon import (
+    DOUBLE_MARKS,
+    OPENING_MARKS,
+    SINGLE_MARKS,
+    SPEECH_DASHES,
+    SPEECH_VERBS,
+    words,
+)
 from corefkit.syntax.tokens import Tokens
 
-_DOUBLE = ("“", "”", '"', "``", "''", "«", "»")
-_SINGLE = words("‘ ’ ' `")
-_OPENING = words("“ `` « ‘ `")
 _PUNCTUATION = words(". ! ? , ; : — -- - … ...")
 _PARTICIPANTS = words("i me my myself we us our you your")
 _LONGEST_QUOTATION = 1500
@@ -31,7 +34,7 @@ def find_quotations(tokens: Tokens) -> list[Quotation]:
 
 
 def _between_marks(tokens: Tokens) -> list[Quotation]:
-    marked = {word for word in set(tokens.words) if word in _SINGLE or _double_mark(word)}
+    marked = {word for word in set(tokens.words) if word in SINGLE_MARKS or _double_mark(word)}
     marks = [at for at, word in enumerate(tokens.words) if word in marked]
     speakers = tokens.speakers or []
     changes = [at for at in range(1, len(speakers)) if speakers[at] != speakers[at - 1]]
@@ -51,7 +54,7 @@ def _between_marks(tokens: Tokens) -> list[Quotation]:
     for at in marks:
         if opened and (end := breaks[bisect_right(breaks, opened[0][0])]) <= at:
             abandon(end)
-        double = tokens.words[at] not in _SINGLE
+        double = tokens.words[at] not in SINGLE_MARKS
         kinds = [kind for _, kind in opened]
         opens = _opens(tokens, at, double, double in kinds)
         if opens is None:
@@ -73,7 +76,7 @@ def _after_dashes(tokens: Tokens) -> list[Quotation]:
     """Paragraphs that open with a dash, without any speech tag that stands inside them."""
     found = []
     for start, end in pairwise([0, *tokens.paragraph_starts, len(tokens)]):
-        if start == end or tokens.words[start] not in ("—", "―") or not tokens.paragraph_starts:
+        if start == end or tokens.words[start] not in SPEECH_DASHES or not tokens.paragraph_starts:
             continue
         tag = next((at for at in range(start + 2, end - 1) if _begins_tag(tokens, at, end)), end)
         found.append(Quotation(start, tag))
@@ -94,7 +97,7 @@ def _begins_tag(tokens: Tokens, at: int, end: int) -> bool:
 
 def _double_mark(word: str) -> str:
     """A tokeniser may leave a mark inside a word, as in `said:"Come`."""
-    return "" if word.isalnum() else next((mark for mark in _DOUBLE if mark in word), "")
+    return "" if word.isalnum() else next((mark for mark in DOUBLE_MARKS if mark in word), "")
 
 
 def _opens(tokens: Tokens, at: int, double: bool, inside: bool) -> bool | None:
@@ -102,7 +105,7 @@ def _opens(tokens: Tokens, at: int, double: bool, inside: bool) -> bool | None:
     mark = _double_mark(tokens.words[at]) if double else tokens.words[at]
     before = tokens.words[at - 1] if at else "."
     after = tokens.words[at + 1] if at + 1 < len(tokens) else ""
-    if mark in _OPENING:
+    if mark in OPENING_MARKS:
         return True
     if mark == '"' and inside:
         # Where paragraphs do not show, only the tagger can tell that one has been opened again.
@@ -114,7 +117,7 @@ def _opens(tokens: Tokens, at: int, double: bool, inside: bool) -> bool | None:
         return False
     if inside:
         return False if before in _PUNCTUATION or tokens.tags[at] == "''" else None
-    set_off = before in _PUNCTUATION or before in _DOUBLE or before == "'"
+    set_off = before in _PUNCTUATION or before in DOUBLE_MARKS or before == "'"
     if mark == "'" and (tokens.tags[at] == "``" or (set_off and after.istitle())):
         return True
     return None
@@ -122,7 +125,7 @@ def _opens(tokens: Tokens, at: int, double: bool, inside: bool) -> bool | None:
 
 def is_speech(tokens: Tokens, quotation: Quotation) -> bool:
     """Whether it is something said, and not a title or a term."""
-    has_marks = tokens.words[quotation.start] not in ("—", "―")
+    has_marks = tokens.words[quotation.start] not in SPEECH_DASHES
     inside = tokens.lower[quotation.start + 1 : quotation.end - has_marks]
     if len(inside) > 7 or not _PARTICIPANTS.isdisjoint(inside):
         return True

@@ -75,13 +75,13 @@ def _different_people(mentions: Mentions) -> Iterator[Mark]:
 
 def is_participant(mentions: Mentions) -> np.ndarray:
     """Which mentions are the first or the second person of a quoted turn."""
-    return (mentions.dialogue_turn > 0) & np.isin(mentions.pronoun, (Word.I, Word.YOU))
+    return (mentions.quote_turn > 0) & np.isin(mentions.pronoun, (Word.I, Word.YOU))
 
 
 def _different_participants(mentions: Mentions) -> Iterator[Mark]:
     """Within one quoted turn, the speaker and the hearer are two people."""
     for row in np.flatnonzero(is_participant(mentions)).tolist():
-        yield row, int(mentions.dialogue_turn[row]), frozenset([mentions.pronoun.item(row)])
+        yield row, int(mentions.quote_turn[row]), frozenset([mentions.pronoun.item(row)])
 
 
 _KNOWN = Constraint("known", _different_known, "{} and {} are listed as different entities")

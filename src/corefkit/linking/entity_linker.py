@@ -32,7 +32,7 @@ class EntityLinker(Linker):
         mentions = candidates.mentions
         linking = _Linking(candidates, threshold)
         entities = linking.run(())
-        if mentions.dialogue_turn.any():
+        if mentions.quote_turn.any():
             # Finding who speaks needs the narration's entities, and then corrects some of them.
             spoken = mentions.language.speech_links(mentions, entities.numbers())
             entities = linking.run(sorted(spoken, key=lambda link: -link.score))

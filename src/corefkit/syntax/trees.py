@@ -10,7 +10,21 @@ from corefkit.syntax.tokens import Tokens
 
 _BRACKET = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|(\))|[^\s()]+")
 _ESCAPED = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
-_NOMINALS = ("Nom", "NML", "NX")
+_NOMINALS = ("Nom", "Nominal", "NOM", "NML", "NX")
+_TEXTBOOK_TAGS = {
+    label: tag
+    for tag, labels in {
+        "NN": "noun n",
+        "NNP": "propernoun proper-noun propn pn name",
+        "PRP": "pronoun pron pro",
+        "DT": "det determiner art article",
+        "JJ": "adj adjective",
+        "VB": "verb v aux",
+        "IN": "preposition prep p",
+        "CC": "conj conjunction",
+    }.items()
+    for label in labels.split()
+}
 _POSSESSIVE = ("POS", "PRP$")
 _PARSE_BIT = re.compile(r"\(([^()*]*)|(\*)|(\))")
 _CLAUSES = frozenset(["S", "SQ", "SINV", "SBARQ"])
@@ -105,6 +119,19 @@ def read_brackets(text: str, source: str = "trees") -> BracketedText:
     if depth:
         raise refusal(tree_offset, f"the tree that starts here has {depth} unclosed bracket(s)")
     return read
+
+
+def penn_tag(label: str, guess: str) -> str:
+    """The Penn tag for a word's label in a tree, given a tagger's guess.
+
+    A textbook's `Noun` or `Pronoun` says less than a Penn tag, so the guess supplies the number or
+    the case where it agrees with the label.
+    """
+    tag = _TEXTBOOK_TAGS.get(label.lower())
+    if tag is None:
+        return label if label.isupper() or not label.isalpha() else guess
+    finer = (tag + "S", "PRP$") if tag in ("PRP", "DT") else (tag + "S",)
+    return guess if guess in finer else tag
 
 
 def head_word(phrase: Node, tags: Sequence[str]) -> int:

@@ -1,5 +1,6 @@
 """What the systems of rules share: their settings, and how they explain a link."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from inspect import getdoc
@@ -22,8 +23,8 @@ class RuleSystem(System):
         self.gold_mentions = gold_mentions
         self.syntax = syntax
 
-    def links(self, mentions: Mentions) -> Iterable[Arc]:
-        raise TypeError(f"{type(self).__name__} must define links")
+    @abstractmethod
+    def links(self, mentions: Mentions) -> Iterable[Arc]: ...
 
     def resolve(self, tokens: Tokens) -> Resolution:
         mentions = find_mentions(tokens, self.scheme)

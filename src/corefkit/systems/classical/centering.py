@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, groupby, islice, product
 
-from corefkit.english.sieve.agreement import binding_violation, refusal
-from corefkit.english.sieve.phrases import Phrase, first_same_name, phrases_of
+from corefkit.english.phrases import Phrase, binding_violation, first_same_name, phrases_of, refusal
 from corefkit.mentions import Form, Mentions
 from corefkit.mentions.arcs import Arc
 from corefkit.systems.classical.base import RuleSystem

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from corefkit.english.sieve.clusters import Cluster, Partition
-from corefkit.english.sieve.phrases import phrases_of
+from corefkit.english.phrases import Cluster, Partition, phrases_of
 from corefkit.features.helpers import all_found_in, clash, found_in
 from corefkit.features.pairs import Pairs, candidate_pairs
 from corefkit.linking.resolution import Resolution

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from inspect import getdoc
 
-from corefkit.english.sieve.agreement import disagreement, refusal
-from corefkit.english.sieve.phrases import Phrase, first_same_name, phrases_of
+from corefkit.english.phrases import Phrase, disagreement, first_same_name, phrases_of, refusal
 from corefkit.mentions import Form, Mentions, Role
 from corefkit.mentions.arcs import Arc
 from corefkit.systems.classical.base import RuleSystem

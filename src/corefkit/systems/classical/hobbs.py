@@ -5,22 +5,20 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from corefkit.document import Document, FileSyntax, Span
-from corefkit.english.sieve.agreement import disagreement
-from corefkit.english.sieve.phrases import Phrase, link_between, phrases_of
+from corefkit.document import Document, Span
+from corefkit.english.phrases import Phrase, disagreement, phrases_of
 from corefkit.english.structure import MentionTrees
+from corefkit.errors import warn
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Form, Mentions, find_mentions
-from corefkit.mentions.arcs import Arc
+from corefkit.mentions.arcs import Arc, link_between
 from corefkit.mentions.table import Found
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import load_pipeline
 from corefkit.syntax.text import tokenise
-from corefkit.syntax.trees import head_word, read_brackets
+from corefkit.syntax.trees import head_word, penn_tag, read_brackets, sentence_trees
 from corefkit.systems.classical.base import RuleSystem
 from corefkit.systems.explanation import Explanation
-
-__all__ = ["walk_trees"]
 
 _MOST_PROPOSALS = 100
 _REFLEXIVE = "the subject of a reflexive's clause"
@@ -68,7 +66,7 @@ class Hobbs(RuleSystem):
         for found in walks(mentions):
             if found.accepted and found.accepted.row is not None:
                 reason = f"proposal {len(found.steps)} of the search: {found.accepted.where}"
-                link = link_between(found.pronoun.position, found.accepted.row, reason)
+                link = link_between(found.pronoun.position, found.accepted.row, 1.0, reason)
                 links[link.anaphor, link.antecedent] = link
         return list(links.values())
 
@@ -108,17 +106,24 @@ def walks(mentions: Mentions) -> Iterator[Walk]:
 
 
 def walk_trees(brackets: str, source: str = "trees") -> list[Walk]:
-    """The search for each third-person pronoun of Penn Treebank trees. Every NP is a mention."""
+    """The search for each third-person pronoun of bracketed trees. Every NP is a mention."""
     read = read_brackets(brackets, source)
-    syntax = FileSyntax(read.tags, read.parse_bits)
-    document = Document(source, read.words, read.sentence_starts, syntax=syntax)
-    found = {
-        Found(node.start, node.end, head_word(node, read.tags))
-        for tree in read.trees
-        for node in tree.breadth_first()
-        if node.is_np
-    }
-    return list(walks(Mentions(analyse([document], syntax="file")[0], found))) if found else []
+    if not read.words:
+        return []
+    (tokens,) = analyse([Document(source, read.words, read.sentence_starts)])
+    tags = list(map(penn_tag, read.tags, tokens.tags))
+    tokens = replace(tokens, tags=tags, parse_bits=read.parse_bits)
+    found: set[Found] = set()
+    for number, tree in enumerate(sentence_trees(tokens), 1):
+        nodes = tree.breadth_first()[1:]
+        found.update(Found(one.start, one.end, head_word(one, tags)) for one in nodes if one.is_np)
+        if not any(node.is_np_or_s for node in nodes):
+            labels = ", ".join(dict.fromkeys(repr(node.label) for node in nodes)) or "none"
+            warn(
+                f"{source}: tree {number} has no label that the search knows (it has {labels}). "
+                "Label its noun phrases NP and its clauses S."
+            )
+    return list(walks(Mentions(tokens, found))) if found else []
 
 
 def walk_text(text: str) -> list[Walk]:

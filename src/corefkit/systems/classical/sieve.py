@@ -6,8 +6,7 @@ from typing import Self
 
 from sklearn.base import clone
 
-from corefkit.english.sieve.sieve import PASSES, run_pass
-from corefkit.english.sieve.state import SieveState
+from corefkit.english.sieve import PASSES, SieveState, run_pass
 from corefkit.errors import CorefkitError
 from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Arc

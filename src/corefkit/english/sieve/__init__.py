@@ -1,1 +1,0 @@
-"""The sieve's passes and state, which both features and systems use."""
