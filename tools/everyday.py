@@ -56,7 +56,11 @@ def report(resolver: corefkit.Resolver, name: str) -> tuple[float, str]:
         wrong = list(failures(case, result))
         right[category(case)] += not wrong
         if wrong:
-            shown = " ".join(terminal.render(result, colour=False, heading=False).split())
+            shown = " ".join(
+                terminal.render(
+                    result.document, result.entities, colour=False, heading=False
+                ).split()
+            )
             lines += [f"{case['name']}: {shown[:300]}", *(f"    {fault}" for fault in wrong)]
     totals = Counter(map(category, cases))
     lines += [

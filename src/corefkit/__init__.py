@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from corefkit.corpora import read
     from corefkit.resolver.resolver import Resolver, load
     from corefkit.resolver.result import Link, Result
+    from corefkit.resolver.streaming.run import predict_files
     from corefkit.rewriting.edits import Edit
     from corefkit.rewriting.entities import Entity
 
@@ -26,6 +27,7 @@ __all__ = [
     "Result",
     "__version__",
     "load",
+    "predict_files",
     "read",
 ]
 
@@ -37,6 +39,7 @@ _LAZY = {
     "Resolver": "corefkit.resolver.resolver",
     "Result": "corefkit.resolver.result",
     "load": "corefkit.resolver.resolver",
+    "predict_files": "corefkit.resolver.streaming.run",
     "read": "corefkit.corpora",
 }
 

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corefkit.resolver.streaming.inputs import Inputs
+from corefkit.resolver.streaming.inputs import Inputs, Verbatim
 
 RECORDS = Path(__file__).parents[1] / "data" / "records"
 TEXTS = ["Ada sold her boat.", "Martin lost his key.", "She was late, and he left."]
@@ -71,6 +71,10 @@ def test_prose_that_looks_like_columns_is_prose(name):
             ['"Hi," she said.', '"Open', "Shut"],
         ),
         ("a.tsv", "n\ttext\tlabel\n1\tOne\t-\n2\tTwo\t-\n3\tSix\t-\n", ["One", "Two", "Six"]),
+        ("a.tsv", 'n\ttext\n1\t"One\n2\tTwo\n3\tSix"\n4\tTen\n', ['"One', "Two", 'Six"', "Ten"]),
+        ("a.tsv", 'n\ttext\n1\t"if x:\n\ty"\n2\t"One\nTwo"\n', ["if x:\n\ty", "One\nTwo"]),
+        ("a.csv", '"Stars\n(1, 5)",text\r\n5, One\r\n', [" One"]),
+        ("a.csv", 'text\nOne\n""\nTwo\n', ["One", "", "Two"]),
         ("a.json", '["One", "Two"]', ["One", "Two"]),
         ("a.json", "[]", []),
         ("a.json", '{\n "text": "One"\n}\n{\n "text": "Two"\n}', ["One", "Two"]),
@@ -90,8 +94,8 @@ def test_files_as_people_save_them(tmp_path, name, content, texts, recwarn):
     assert [one.text for one in read(tmp_path / name)] == ([content] if texts is None else texts)
 
 
-def read(path):
-    return list(Inputs([str(path)], None, None, "gold", False, None))
+def read(path, **options):
+    return [item for item in Inputs([str(path)], **options) if not isinstance(item, Verbatim)]
 
 
 cells = st.text(st.sampled_from('ab ,;"\t\r\né'), max_size=8)
@@ -170,7 +174,7 @@ def test_a_gzip_file_that_is_cut_short_gives_its_whole_documents(
     packed = gzip.compress((header + "".join(each % n for n in range(count))).encode())
     (tmp_path / name).write_bytes(packed := packed[: len(packed) * 4 // 5])
     readable = zlib.decompressobj(31).decompress(packed).decode()
-    *documents, error = Inputs([str(tmp_path / name)], None, None, "gold", True, None)
+    *documents, error = read(tmp_path / name, skip_bad=True)
     # A CoNLL document is known to be whole only once the next one begins.
     whole = readable.count(")\n") - 1 if "conll" in name else readable.count(each[-3:])
     assert [one.name.partition("_")[0] for one in documents] == [f"d{n}" for n in range(whole)]

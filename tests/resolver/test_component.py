@@ -9,7 +9,7 @@ from spacy.tokens import DocBin
 
 import corefkit
 from corefkit import CorefkitError
-from corefkit.resolver.from_spacy import analyse_doc
+from corefkit.resolver.from_spacy import request_of
 from corefkit.syntax.pipeline import ensure_pipeline, load_pipeline
 
 TEXT = "Martin sharpened his pencil. His hands were cold."
@@ -45,9 +45,12 @@ def test_white_space_tokens_shift_nothing(nlp):
 def test_the_pipelines_own_parse_and_tensor_are_used(nlp):
     component = nlp.get_pipe("corefkit")
     doc = nlp(TEXT)
-    _, tokens = analyse_doc(nlp, doc, component.system, "auto")
+    tokens = request_of(nlp, doc, component.resolver, "auto").tokens
     assert tokens.context.shape == (10, 96)
     np.testing.assert_array_equal(tokens.context, doc.tensor.astype("f2"))
+    doc.tensor = -doc.tensor  # As a second tok2vec would leave it.
+    again = request_of(nlp, doc, component.resolver, "auto").tokens
+    np.testing.assert_array_equal(again.context, tokens.context)
     doc[0].tag_, doc.ents = "UH", []
     assert "Martin" not in sum(chains_of(component(doc)).values(), [])  # noqa: RUF017
 
@@ -58,7 +61,7 @@ def test_a_stored_doc_keeps_its_chains_and_can_be_resolved_again(nlp):
     (doc,) = DocBin(store_user_data=True).from_bytes(stored).get_docs(nlp.vocab)
     assert (chains_of(doc), doc._.resolved_text) == (CHAINS, original._.resolved_text)
     component = nlp.get_pipe("corefkit")
-    context = analyse_doc(nlp, doc, component.system, "auto")[1].context
+    context = request_of(nlp, doc, component.resolver, "auto").tokens.context
     np.testing.assert_allclose(context, original.tensor, atol=0.01)
     doc.spans["coref_clusters_2"], doc.spans["mine"] = [doc[:1]], [doc[:1]]
     assert chains_of(component(doc)) == CHAINS | {"mine": ["Martin"]}
@@ -140,3 +143,34 @@ def test_the_edits_take_the_options_of_a_result(soon_model):
     assert [edit[:2] for edit in doc._.edits] == [(18, 21)]
     with pytest.raises(CorefkitError, match="Cannot replace 'verbs'"):
         nlp.add_pipe("corefkit", "wrong", config={"replace": ["verbs"]})
+
+
+def test_runs_of_white_space_are_no_words(nlp):
+    doc = nlp(text := "  Nora\n fixed   her bike.\n\nIt  was old.")
+    resolver = nlp.get_pipe("corefkit").resolver
+    tokens = request_of(nlp, doc, resolver, "auto").tokens
+    assert (
+        tokens.heads == request_of(nlp, nlp(" ".join(text.split())), resolver, "auto").tokens.heads
+    )
+    assert doc._.resolved_text == resolver.predict(text).resolved_text()
+
+
+def test_one_call_may_have_its_own_settings(nlp):
+    assert chains_of(nlp(TEXT, component_cfg={"corefkit": {"threshold": 1}})) == {}
+    (doc,) = nlp.pipe([TEXT], component_cfg={"corefkit": {"edit_threshold": 1}})
+    assert (chains_of(doc), doc._.resolved_text) == (CHAINS, TEXT)
+    assert nlp(TEXT)._.resolved_text != TEXT
+    with pytest.raises(CorefkitError, match="not 'model'"):
+        nlp(TEXT, component_cfg={"corefkit": {"model": "sieve"}})
+
+
+def test_a_saved_pipeline_keeps_its_model_unless_another_is_named(soon_model, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("corefkit", config={"model": str(shutil.copytree(soon_model, tmp_path / "m"))})
+    nlp.to_disk(folder := tmp_path / "pipeline")
+    shutil.rmtree(tmp_path / "m")
+    by_hand = spacy.blank("en")
+    by_hand.add_pipe("corefkit")
+    other = spacy.load(folder, config={"components.corefkit.model": "sieve"})
+    loaded = (spacy.load(folder), by_hand.from_disk(folder), other)
+    assert [one.get_pipe("corefkit").system.name for one in loaded] == ["soon", "soon", "sieve"]

@@ -77,6 +77,10 @@ def test_own_mentions_are_the_only_ones(resolver):
     result = resolver.predict(TEXT, char_mentions=[(0, 6), (17, 20)])
     assert texts_of(result) == [["Martin", "his"]]
     assert resolver.predict(TEXT, mentions=[]).clusters == []
+    assert (
+        resolver.predict("Ask him/her, Im sure.", char_mentions=[(4, 7), (13, 14)]).words[1]
+        == "him"
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,6 +117,10 @@ def test_a_documents_own_chains_are_not_seen(resolver):
         ({"text": TEXT, "mentions": [(17, 20)]}, "`char_mentions` characters"),
         ({"text": TEXT, "mentions": [3]}, "is no span"),
         ({"text": TEXT, "char_mentions": [(6, 7)]}, "hold no word"),
+        ({"text": TEXT, "char_mentions": [(0, 5), (17, 19)]}, "'Marti', cut a word.*inclusive"),
+        ({"text": "Bo 😀 He left.", "char_mentions": [(6, 8)]}, "cut a word.*UTF-16"),
+        ({"text": "Zoë said she left.", "char_mentions": [(10, 13)]}, "cut a word.*UTF-8"),
+        ({"text": TEXT, "tokens": SENTENCES, "char_mentions": [(1, 7)]}, "cut a word.*from 1"),
         ({"text": TEXT, "speakers": ["A"]}, "each of the 10 words"),
         ({"text": TEXT, "threshold": 50}, "from 0 to 1"),
     ],

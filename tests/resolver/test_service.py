@@ -63,7 +63,10 @@ def test_pipe_takes_for_each_text_what_predict_takes(soon_model):
         {"text": "Martin lost `his` key.", "markup": "markdown"},
     ]
     results = list(resolver.pipe([*calls, "*Martin*"], markup="plain"))
-    assert results[:-1] == [resolver.predict(**call) for call in calls]
+    names = ["text", "text_1", "text_2", "text_3", "text_4"]
+    assert results[:-1] == [
+        resolver.predict(**c, name=n) for c, n in zip(calls, names, strict=True)
+    ]
     assert results[-1].words == ["*", "Martin", "*"]
 
 
@@ -74,7 +77,7 @@ def test_pipe_takes_for_each_text_what_predict_takes(soon_model):
         ({"a": TEXT}, r"\.values\(\)"),
         (pd.Series([TEXT, float("nan")], index=["a", "b"]), "Row 'b'.*NaN"),
         ([TEXT, None], "Row 1.*NoneType"),
-        ([{"text": TEXT, "id": 3}], "Row 0.*'id' is no argument"),
+        ([{"text": TEXT, "url": 3}], "Row 0.*'url' is no argument"),
         ([TEXT, {"text": TEXT, "protect": [(5, 500)]}], "Row 1.*outside the text"),
         (7, "many texts"),
     ],
@@ -128,3 +131,28 @@ def test_a_model_may_be_given_in_any_natural_way(resolver):
     assert repr(corefkit.load(None)) == repr(corefkit.Resolver("default"))
     with pytest.raises(CorefkitError, match="A model is a name"):
         corefkit.load(3)
+
+
+def test_pipe_names_texts_apart_unless_they_have_names(resolver):
+    document = corefkit.Document("mine", ["Hi"])
+    texts = ["Hi", {"text": "Hi", "name": "a"}, {"text": "Hi", "id": 0}, document, ["Hi"]]
+    assert [one.document.name for one in resolver.pipe(texts)] == [
+        "text",
+        "a",
+        "0",
+        "mine",
+        "text_4",
+    ]
+    column = pd.Series(["Hi", "Ho"], index=["x", "y"])
+    assert [one.document.name for one in resolver.pipe(column)] == ["x", "y"]
+
+
+def test_another_language_is_not_rewritten():
+    resolver = corefkit.load("sieve")
+    text = (
+        "Martin compró una barca en el puerto, y la he pintado con mi hermano porque estaba vieja."
+    )
+    with pytest.warns(CorefkitWarning, match=r"\(es\), so it is not rewritten"):
+        spanish, english = resolver.pipe([f"{text} {TEXT}", TEXT])
+    assert [one.text for one in spanish.clusters[0] if one.text != "he"][-2:] == ["Martin", "his"]
+    assert (spanish.edits(threshold=0), len(english.edits(threshold=0))) == ([], 1)

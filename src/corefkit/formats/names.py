@@ -42,6 +42,11 @@ def split_part(name: str) -> tuple[str, int | None]:
     return (found[1], int(found[2])) if found else (name, None)
 
 
+def numbered(stem: str, number: int) -> str:
+    """The name of a document that has none of its own: `stem`, then `stem_1` and on."""
+    return f"{stem}_{number}" if number else stem
+
+
 def genre_of(name: str) -> str | None:
     found = _GENRE.match(name)
     return (found[1] or found[2]) if found else None

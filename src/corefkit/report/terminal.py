@@ -1,28 +1,27 @@
 """A result for a terminal: its text with the chains in brackets and colour, or its entities."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
+from corefkit.document import Document
 from corefkit.progress import printable
 from corefkit.report.pages import in_text_order, pieces
-
-if TYPE_CHECKING:
-    from corefkit.resolver.result import Result
+from corefkit.rewriting.entities import Entity
 
 # The terminal's own colours, which its theme keeps readable: plain ones, then bold ones.
 _STYLES = [f"{weight};{colour}" for weight in (0, 1) for colour in (36, 33, 35, 32, 34, 31)]
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
-def render(result: "Result", *, colour: bool, heading: bool) -> str:
+def render(document: Document, entities: Sequence[Entity], *, colour: bool, heading: bool) -> str:
     """`[Ada]₁ sold [her]₁ boat.` The numbers tell chains apart where the colours do not."""
 
     def style(code: str) -> str:
         return f"\x1b[{code}m" if colour else ""
 
-    marked = in_text_order(result.clusters)
-    shown = [f"{style('1')}# {printable(result.document.name)}{style('0')}\n"] if heading else []
+    marked = in_text_order([entity.mentions for entity in entities])
+    shown = [f"{style('1')}# {printable(document.name)}{style('0')}\n"] if heading else []
     styles = ["0"]
-    for piece in pieces(result.text, marked):
+    for piece in pieces(document.text or "", marked):
         if isinstance(piece, str):
             shown.append(printable(piece))
         elif piece.opens:
@@ -35,10 +34,10 @@ def render(result: "Result", *, colour: bool, heading: bool) -> str:
     return "".join(shown).rstrip("\n") + ("\n\n" if heading else "\n")
 
 
-def entity_list(result: "Result", *, heading: bool) -> str:
+def entity_list(document: Document, entities: Sequence[Entity], *, heading: bool) -> str:
     """A line for each entity, the most mentioned first: `  12  Ada Pell; also Ada (she, her)`."""
-    lines = [f"# {result.document.name}"] if heading else []
-    for entity in sorted(result.entities, key=lambda entity: -len(entity.mentions)):
+    lines = [f"# {document.name}"] if heading else []
+    for entity in sorted(entities, key=lambda entity: -len(entity.mentions)):
         aliases = f"; also {', '.join(entity.aliases)}" if entity.aliases else ""
         pronouns = f" ({', '.join(entity.pronouns)})" if entity.pronouns else ""
         described = " ".join(f"{entity.name or '(no name)'}{aliases}{pronouns}".split())

@@ -4,18 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from corefkit.document import Document, Span
 from corefkit.report import reasons
 from corefkit.report.pages import Edge, Marked, in_text_order, pieces, render
+from corefkit.rewriting.entities import Entity
 from corefkit.syntax.text import paragraph_starts
-
-if TYPE_CHECKING:
-    from corefkit.resolver.result import Result
-    from corefkit.systems.explanation import Explanation
+from corefkit.systems.explanation import Explanation
 
 _COLOURS = 8
 _ALIASES_SHOWN = 6
@@ -35,7 +33,7 @@ class _Tables:
         self.features: dict[tuple[str, ...], int] = {}
         self._values: dict[tuple[type, Any], int] = {}
 
-    def encode(self, why: "Explanation") -> list[Any]:
+    def encode(self, why: Explanation) -> list[Any]:
         """The number of its list of features, then its values, and contributions in hundredths."""
         rows = sorted(why.evidence, key=itemgetter(0))
         names, known = tuple(row[0] for row in rows), self._values
@@ -49,18 +47,22 @@ class _Tables:
         return [_value(value) for _, value in self._values]
 
 
-def page(result: "Result") -> str:
-    before, after = shell()
-    return before + section(result, result.explanations()) + after
+def page(
+    document: Document,
+    entities: Sequence[Entity],
+    explanations: Sequence[Explanation],
+    probabilities: Sequence[float],
+) -> str:
+    """A whole page for one document. The arguments are those of `section`."""
+    return section(document, entities, explanations, probabilities).join(shell())
 
 
-def frame(result: "Result") -> str:
+def frame(page: str, words: int) -> str:
     """The page for a notebook, in a frame that keeps its styles and scripts to itself."""
-    height = 420 if len(result.words) < 200 else 640
     return Markup(
         '<iframe sandbox="allow-scripts" title="Coreference chains" '
         'style="width: 100%; height: {}px; border: 0" srcdoc="{}"></iframe>'
-    ).format(height, page(result))
+    ).format(420 if words < 200 else 640, page)
 
 
 def shell() -> tuple[str, str]:
@@ -70,10 +72,16 @@ def shell() -> tuple[str, str]:
     return before, after
 
 
-def section(result: "Result", explanations: "Sequence[Explanation]") -> str:
-    marked = in_text_order(result.clusters)
+def section(
+    document: Document,
+    entities: Sequence[Entity],
+    explanations: Sequence[Explanation],
+    probabilities: Sequence[float],
+) -> str:
+    """One document's part of a page. Each link has an explanation and a probability."""
+    marked = in_text_order([entity.mentions for entity in entities])
     number_of = {(one.mention.start, one.mention.end): at for at, one in enumerate(marked)}
-    entities: list[dict[str, Any]] = [
+    listed: list[dict[str, Any]] = [
         {
             "number": number,
             "colour": number % _COLOURS,
@@ -83,26 +91,26 @@ def section(result: "Result", explanations: "Sequence[Explanation]") -> str:
             "pronouns": ["I" if one == "i" else one for one in entity.pronouns],
             "size": len(entity.mentions),
         }
-        for number, entity in enumerate(result.entities)
+        for number, entity in enumerate(entities)
     ]
     tables = _Tables()
     links = [
-        _account(_as_written(why, result.document), link.probability, number_of, tables)
-        for why, link in zip(explanations, result.links, strict=True)
+        _account(_as_written(why, document), probability, number_of, tables)
+        for why, probability in zip(explanations, probabilities, strict=True)
     ]
     html = render(
         "viewer_section.html",
-        name=result.document.name,
-        words=len(result.words),
+        name=document.name,
+        words=len(document.words),
         mentions=len(marked),
-        blocks=_blocks(result.document, marked),
-        entities=sorted(entities, key=lambda entity: -entity["size"]),
+        blocks=_blocks(document, marked),
+        entities=sorted(listed, key=lambda entity: -entity["size"]),
         data={"links": links, "features": list(tables.features), "values": tables.values()},
     )
     return html.encode(errors="replace").decode()
 
 
-def _as_written(why: "Explanation", document: Document) -> "Explanation":
+def _as_written(why: Explanation, document: Document) -> Explanation:
     """With the phrases as the text has them. The system saw spaced words, and nouns for code."""
     text, offsets = document.text or "", document.offsets or []
     antecedent, anaphor = (
@@ -114,7 +122,7 @@ def _as_written(why: "Explanation", document: Document) -> "Explanation":
 
 
 def _account(
-    why: "Explanation", probability: float, number_of: dict[Span, int], tables: _Tables
+    why: Explanation, probability: float, number_of: dict[Span, int], tables: _Tables
 ) -> dict[str, Any]:
     by_rule = reasons.of_a_rule(why)
     account = {

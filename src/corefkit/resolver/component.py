@@ -8,51 +8,59 @@ from typing import TYPE_CHECKING, Any, Self
 import srsly
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.util import load_config
 
-from corefkit.errors import warn
+from corefkit.errors import CorefkitError
 
 if TYPE_CHECKING:
+    from corefkit.resolver.resolver import Resolver
     from corefkit.systems import System
+
+_DEFAULTS = {
+    "threshold": None,
+    "markup": "auto",
+    "edit_threshold": None,
+    "replace": ["pronouns"],
+    "names": "full",
+    "quotations": True,
+}
+"""The settings that one call may override, through spaCy's `component_cfg`."""
 
 
 class Component:
     """Fills `doc.spans["coref_clusters_1"]` and on, `doc._.resolved_text` and `doc._.edits`."""
 
     def __init__(
-        self,
-        nlp: Language,
-        model: str,
-        threshold: float | None,
-        trust_pickle: bool,
-        markup: str = "auto",
-        edit_options: dict[str, Any] | None = None,
+        self, nlp: Language, model: str | None, trust_pickle: bool, **settings: Any
     ) -> None:
-        self._edit_options = edit_options or {}
-        self._nlp, self._model, self._markup = nlp, model, markup
-        self._threshold, self._trust_pickle = threshold, trust_pickle
-        self._system: System | None = None
-        self._has_warned = False
+        self._nlp, self._model, self._trust_pickle = nlp, model, trust_pickle
+        self._settings = _DEFAULTS | settings
+        self._resolver: Resolver | None = None
+        _edit_options(self._settings)  # A wrong setting is refused now, not at the first text.
+        _add_extensions()
+
+    @property
+    def resolver(self) -> "Resolver":
+        """Opened on first use, since a saved pipeline brings its own copy of the model."""
+        return self._resolver or self._open(self._model)
 
     @property
     def system(self) -> "System":
-        """Opened on first use, since a saved pipeline brings its own copy of the model."""
-        return self._system or self._open(self._model)
+        return self.resolver.system
 
-    def __call__(self, doc: Doc) -> Doc:
-        from corefkit.reading.language import NOT_ENGLISH
-        from corefkit.resolver.building import make_result
-        from corefkit.resolver.from_spacy import analyse_doc, write_chains
+    def __call__(self, doc: Doc, **overrides: Any) -> Doc:
+        from corefkit.resolver.from_spacy import request_of, write_chains
 
-        _add_extension()  # A worker process that was spawned has not run the factory.
-        request, tokens = analyse_doc(self._nlp, doc, self.system, self._markup)
-        if request.is_foreign and not self._has_warned:
-            self._has_warned = True
-            warn(NOT_ENGLISH)
-        result = make_result(request.prose, self.system.resolve(tokens), self.system)
+        _add_extensions()  # A worker process that was spawned has not run the factory.
+        settings = self._settings | overrides
+        options = _edit_options(settings)
+        request = request_of(self._nlp, doc, self.resolver, settings["markup"])
+        request.threshold = settings["threshold"]
+        result = self.resolver.answer(request)
         write_chains(doc, result)
-        doc._.resolved_text = result.resolved_text(**self._edit_options)
+        doc._.resolved_text = result.resolved_text(**options)
         # Plain tuples, so that a `DocBin` can store them.
-        doc._.edits = [edit[:4] for edit in result.edits(**self._edit_options)]
+        doc._.edits = [edit[:4] for edit in result.edits(**options)]
         return doc
 
     def to_bytes(self, *, exclude: Any = ()) -> bytes:
@@ -73,61 +81,60 @@ class Component:
         self.system.save(Path(path) / "model")
 
     def from_disk(self, path: str | Path, *, exclude: Any = ()) -> Self:
-        self._open(Path(path) / "model")
+        """The stored model, unless another is named, as `spacy.load(config=...)` does."""
+        config = Path(path).parent / "config.cfg"
+        saved = load_config(config, interpolate=True)["components"] if config.is_file() else {}
+        saved_with = saved.get(Path(path).name, {}).get("model", self._model)
+        self._open(Path(path) / "model" if self._model in (None, saved_with) else self._model)
         return self
 
-    def _open(self, model: str | Path) -> "System":
-        from corefkit.resolver.resolver import with_threshold
-        from corefkit.systems import open_model
+    def _open(self, model: str | Path | None) -> "Resolver":
+        from corefkit.resolver.resolver import Resolver, system_of
 
-        system = open_model(model, trust_pickle=self._trust_pickle, for_text=True)
-        self._system = with_threshold(system, self._threshold)
-        return self._system
+        self._resolver = Resolver(system_of(model, self._trust_pickle))
+        return self._resolver
 
 
 @Language.factory(
     "corefkit",
-    default_config={
-        "model": "default",
-        "threshold": None,
-        "trust_pickle": False,
-        "markup": "auto",
-        "edit_threshold": None,
-        "replace": ["pronouns"],
-        "names": "full",
-        "quotations": True,
-    },
+    default_config={"model": None, "trust_pickle": False, **_DEFAULTS},
     requires=["token.tag", "token.dep", "token.head", "doc.ents"],
     assigns=["doc.spans", "doc._.resolved_text", "doc._.edits"],
 )
 def make_component(
     nlp: Language,
     name: str,
-    model: str,
-    threshold: float | None,
+    model: str | None,
     trust_pickle: bool,
+    threshold: float | None,
     markup: str,
     edit_threshold: float | None,
     replace: str | list[str],
     names: str | Callable[..., Any],
     quotations: bool,
 ) -> Component:
+    edits = {"edit_threshold": edit_threshold, "replace": replace, "names": names}
+    return Component(
+        nlp, model, trust_pickle, threshold=threshold, markup=markup, quotations=quotations, **edits
+    )
+
+
+def _edit_options(settings: dict[str, Any]) -> dict[str, Any]:
+    """Check the settings, and give those that are arguments of `Result.edits`."""
     from corefkit.resolver.request import check_markup
     from corefkit.rewriting.edits import Options
 
-    check_markup(markup)
-    options: dict[str, Any] = {
-        "threshold": edit_threshold,
-        "replace": replace,
-        "names": names,
-        "quotations": quotations,
-    }
-    Options(**options)  # A wrong one is refused now, not at the first text.
-    _add_extension()
-    return Component(nlp, model, threshold, trust_pickle, markup, options)
+    if unknown := sorted(settings.keys() - _DEFAULTS.keys()):
+        raise CorefkitError(
+            f"`component_cfg` takes {', '.join(_DEFAULTS)} for corefkit, not {unknown[0]!r}. "
+            "A model is chosen in `nlp.add_pipe` or `spacy.load`, with `config`."
+        )
+    check_markup(settings["markup"])
+    keys = ("edit_threshold", "replace", "names", "quotations")
+    return vars(Options(*(settings[key] for key in keys)))
 
 
-def _add_extension() -> None:
+def _add_extensions() -> None:
     for name in ("resolved_text", "edits"):
         if not Doc.has_extension(name):
             Doc.set_extension(name, default=None)

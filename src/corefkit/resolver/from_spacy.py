@@ -1,5 +1,6 @@
-"""Taking the parse that a caller's own spaCy pipeline has made, where a model can use it."""
+"""Between a spaCy `Doc` and a resolver: its parse where a model can use that, and its spans."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,15 +8,12 @@ import numpy as np
 from corefkit.document import Document, Mention
 from corefkit.errors import CorefkitError
 from corefkit.reading import is_all_prose
-from corefkit.reading.language import other_language
-from corefkit.reading.prose import Prose
 from corefkit.resolver.request import Request, make_request, words_in
-from corefkit.resolver.resolver import analyse_requests
+from corefkit.resolver.resolver import Resolver
 from corefkit.resolver.result import Result
 from corefkit.syntax.analysis import to_tokens
 from corefkit.syntax.parse import join_pieces, read_doc
 from corefkit.syntax.pipeline import PACKAGE, pipeline_id
-from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import vectors_of
 from corefkit.systems import System
 
@@ -25,74 +23,49 @@ if TYPE_CHECKING:
 
 _PREFIX = "coref_clusters_"
 _NEEDED = {"TAG": "tagger", "DEP": "parser", "ENT_IOB": "ner"}
-_HEAD, _IOB, _STARTS_SENTENCE = 3, 4, 5  # Columns of `read_doc`'s annotation.
-_BEGINS, _INSIDE = 3, 1
 
 
-def analyse_doc(nlp: "Language", doc: "Doc", system: System, markup: str) -> tuple[Request, Tokens]:
-    """The Doc's own analysis, or a second one if the model cannot use that."""
+def request_of(nlp: "Language", doc: "Doc", resolver: Resolver, markup: str) -> Request:
+    """A request with the Doc's own analysis, or a second one if the model cannot use that."""
     _check(nlp, doc)
     text = doc.text
-    is_prose = is_all_prose(text, markup)
-    if is_prose and _suits(nlp, doc, system):
-        document, tokens = read_parse(nlp, doc)
-        foreign = bool(other_language(document.words))
-        return Request(Prose.verbatim(document), is_foreign=foreign), tokens
+    if not is_all_prose(text, markup):
+        return make_request(text, markup=markup)
+    if _suits(nlp, doc, resolver.system):
+        offsets = [(token.idx, token.idx + len(token)) for token in doc]
+        document = Document("text", [text[a:b] for a, b in offsets], text=text, offsets=offsets)
+        annotation, context = read_doc(doc)
+        if "tok2vec" in nlp.component_names:
+            # Any later component may have overwritten `doc.tensor`, and a stored Doc has lost it.
+            tok2vec: Any = nlp.get_pipe("tok2vec")
+            context = np.asarray(tok2vec.predict([doc])[0], dtype=context.dtype)
+        tokens = to_tokens(nlp, document, join_pieces(nlp, [(annotation, context)]))
+        return replace(make_request(document, nlp=nlp), tokens=tokens)
     request = make_request(text, markup=markup)
-    (tokens,) = analyse_requests(system, [request])
-    if is_prose:  # The caller's entities, such as an entity ruler's, still count.
-        spans = words_in(request.document, [(one.start_char, one.end_char) for one in doc.ents])
-        labelled = zip(spans, doc.ents, strict=True)
-        tokens.entities = [
-            (start, end, one.label_) for (start, end), one in labelled if start < end
-        ]
-    return request, tokens
+    (tokens,) = resolver.analyse([request])
+    # The caller's entities, such as an entity ruler's, still count. One that holds white space may
+    # be an error that the white space caused, so there the second parse is believed.
+    own = [one for one in doc.ents if not any(token.is_space for token in one)]
+    spans = words_in(request.document, [(one.start_char, one.end_char) for one in own])
+    entities = [(a, b, one.label_) for (a, b), one in zip(spans, own, strict=True) if a < b]
+    taken = {word for start, end, _ in entities for word in range(start, end)}
+    entities += [one for one in tokens.entities if taken.isdisjoint(range(*one[:2]))]
+    return replace(request, tokens=replace(tokens, entities=sorted(entities)))
 
 
 def _suits(nlp: "Language", doc: "Doc", system: System) -> bool:
-    """A model needs single words, and the vectors that it was trained with."""
+    """A model needs single words, and the vectors and the `tok2vec` that it was trained with.
+
+    spaCy makes a token of a line break or a second space, and its parser takes that for a word.
+    """
     if any(nlp.get_pipe_meta(name).retokenizes for name in nlp.pipe_names):
         return False
-    if any(" " in token.text for token in doc if not token.is_space):
+    if not len(doc) or any(token.is_space or " " in token.text for token in doc):
         return False
-    expected = getattr(system, "provenance_", {}).get("vectors")
-    return not expected or expected == vectors_of(nlp).fingerprint
-
-
-def read_parse(nlp: "Language", doc: "Doc") -> tuple[Document, Tokens]:
-    """The Doc without its white-space tokens."""
-    annotation, context = read_doc(doc)
-    if len(doc) and not context.shape[1] and "tok2vec" in nlp.component_names:
-        # A Doc that was stored has lost its tensor.
-        tok2vec: Any = nlp.get_pipe("tok2vec")
-        context = np.asarray(tok2vec.predict([doc])[0], dtype=context.dtype)
-    starts, lengths, is_space = doc.to_array(["IDX", "LENGTH", "IS_SPACE"]).astype(int).T
-    kept = np.flatnonzero(is_space == 0)
-    text = doc.text
-    offsets = list(zip(starts[kept].tolist(), (starts + lengths)[kept].tolist(), strict=True))
-    document = Document("text", [text[a:b] for a, b in offsets], text=text, offsets=offsets)
-    pieces = [(_without_spaces(annotation, kept), context[kept])] if len(kept) else []
-    return document, to_tokens(nlp, document, join_pieces(nlp, pieces))
-
-
-def _without_spaces(annotation: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Hand on whatever a white-space token heads or starts to the words around it."""
-    heads = (np.arange(len(annotation)) + annotation[:, _HEAD].astype(np.int64)).tolist()
-    word_at = dict(zip(kept.tolist(), range(len(kept)), strict=True))
-    new_heads = []
-    for token in kept.tolist():
-        head = heads[token]
-        while head not in word_at and heads[head] != head:
-            head = heads[head]
-        # Where white space is a sentence's root, its first dependent takes its place.
-        new_heads.append(word_at.setdefault(head, word_at[token]))
-    words = annotation[kept]
-    words[:, _HEAD] = (np.array(new_heads) - np.arange(len(kept))).astype(np.uint64)
-    sentence = np.cumsum(annotation[:, _STARTS_SENTENCE] == 1)[kept]
-    words[:, _STARTS_SENTENCE] = np.diff(sentence, prepend=0) > 0
-    entity = np.cumsum(annotation[:, _IOB] == _BEGINS)[kept]
-    words[(words[:, _IOB] == _INSIDE) & (np.diff(entity, prepend=0) > 0), _IOB] = _BEGINS
-    return words
+    if not (trained := getattr(system, "provenance_", {})).get("vectors"):
+        return True
+    is_same = "tok2vec" in nlp.component_names and trained["pipeline"] == pipeline_id(nlp)
+    return is_same and trained["vectors"] == vectors_of(nlp).fingerprint
 
 
 def write_chains(doc: "Doc", result: Result) -> None:

@@ -1,34 +1,48 @@
-"""Checking what a caller passes to a resolver, and making a document of it."""
+"""Checking what a caller passes, for one text or many, and making a request of it."""
 
+import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from inspect import signature
+from itertools import accumulate, islice, tee
 from numbers import Integral
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from corefkit.document import Document, Span
 from corefkit.errors import CorefkitError
-from corefkit.formats.names import without_gz
+from corefkit.formats.json_records import NAME_KEYS
+from corefkit.formats.names import numbered
 from corefkit.formats.reading import quoted
+from corefkit.parallel import batches
 from corefkit.reading import MARKUPS, read_prose
 from corefkit.reading.language import other_language
 from corefkit.reading.prose import Prose
-from corefkit.resolver.known import Entities, checked_entities, find_entities
 from corefkit.syntax.pipeline import load_pipeline
 from corefkit.syntax.text import tokenise
+from corefkit.syntax.tokens import Tokens
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corefkit.errors import InputError
+from corefkit.formats.raw import read_entity_list
+from corefkit.syntax.text import paragraph_starts
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+Entities = Mapping[str, Iterable[str]] | Iterable[str]
 Words = Sequence[str] | Sequence[Sequence[str]]
 Text = str | Words | Document
 Speakers = Sequence[str | None] | Sequence[Sequence[str | None]] | Sequence[tuple[int, int, str]]
 
-_BY_SUFFIX = {".md": "markdown", ".markdown": "markdown"}
-_BY_SUFFIX |= dict.fromkeys((".html", ".htm", ".xhtml"), "html")
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 @dataclass
@@ -39,16 +53,15 @@ class Request:
     mentions: list[Span] | None = None
     entities: dict[str, list[Span]] | None = None
     """Where the names of each entity that the caller knows stand."""
-    is_foreign: bool = False
+    threshold: float | None = None
+    other_language: str | None = None
+    """The code of the text's language, if that is clearly not the model's."""
+    tokens: Tokens | None = None
+    """The analysis, if the caller has it already."""
 
     @property
     def document(self) -> Document:
         return self.prose.document
-
-
-def raw_document(text: str, name: str = "text") -> Document:
-    """A text that is yet to be tokenised, which is best done by the worker that parses it."""
-    return Document(name, [], text=text)
 
 
 def is_raw(document: Document) -> bool:
@@ -59,7 +72,8 @@ def as_document(text: Any) -> Document:
     if isinstance(text, Document):
         return text
     if isinstance(text, str):
-        return raw_document(text)
+        # It is tokenised later, by the worker that parses it.
+        return Document("text", [], text=text)
     if not isinstance(text, (list, tuple)):
         hint = {
             "bytes": " Decode it first.",
@@ -90,6 +104,8 @@ def make_request(
     markup: str = "auto",
     protect: Iterable[Span] | None = None,
     entities: Entities | None = None,
+    threshold: float | None = None,
+    name: str | None = None,
     nlp: "Language | None" = None,
 ) -> Request:
     """Check the arguments of `Resolver.predict`, and find the words to resolve."""
@@ -103,6 +119,7 @@ def make_request(
         document = _aligned(of_words(tokens), text)
     else:
         raise CorefkitError("With `tokens`, the text must be the string that they were cut from.")
+    document = document if name is None else replace(document, name=str(name))
     size = len(document.text or "")
     characters = None if char_mentions is None else _spans(char_mentions, size, "characters")
     if characters is not None and (mentions is not None or document.text is None):
@@ -110,7 +127,8 @@ def make_request(
     speakers = list(speakers) if isinstance(speakers, Iterator) else speakers
     protected = list(() if protect is None else protect)
     if is_raw(document):
-        cuts = sorted({edge for span in characters or () for edge in span})
+        edges = {edge for span in characters or () for edge in span}
+        cuts = sorted(edge for edge in edges if not _is_inside_word(document.text or "", edge))
         prose = read_prose(nlp, document, markup, _spans(protected, size, "characters"), cuts)
         if markup == "auto" and not protected and not _fits(prose.document, speakers, characters):
             found = tokenise(nlp, document.text or "", cuts=cuts)
@@ -131,7 +149,8 @@ def make_request(
         replace(prose, document=replace(document, **given), parsed=replace(prose.parsed, **given)),
         spans if characters is None else _word_spans(document, characters),
         None if entities is None else find_entities(nlp, prose, checked_entities(entities)),
-        bool(other_language(prose.parsed.words)),
+        threshold,
+        other_language(prose.parsed.words),
     )
 
 
@@ -148,11 +167,6 @@ def _fits(document: Document, speakers: Any, characters: list[Span] | None) -> b
 def check_markup(markup: str) -> None:
     if markup not in MARKUPS:
         raise CorefkitError(f"Unknown markup {markup!r}. Choose one of {', '.join(MARKUPS)}.")
-
-
-def markup_of(path: str | PathLike[str]) -> str:
-    """What a file's name says of its markup."""
-    return _BY_SUFFIX.get(without_gz(Path(path)).suffix.lower(), "auto")
 
 
 def of_words(given: Any) -> Document:
@@ -204,13 +218,35 @@ def words_in(document: Document, characters: list[Span]) -> list[Span]:
 
 
 def _word_spans(document: Document, characters: list[Span]) -> list[Span]:
-    spans = words_in(document, characters)
+    text, spans = document.text or "", words_in(document, characters)
+    edges = {edge for word in document.offsets or [] for edge in word}
     for (start, end), given in zip(spans, characters, strict=True):
+        if any(edge not in edges and _is_inside_word(text, edge) for edge in given):
+            raise CorefkitError(
+                f"The characters {given}, {quoted(text[slice(*given)])}, cut a word in two. "
+                f"{_likely_cause(text, characters)} Count from 0 as a slice of the string does."
+            )
         if start >= end:
             raise CorefkitError(
                 f"The characters {given} hold no word of the prose. Check the offsets."
             )
     return spans
+
+
+def _is_inside_word(text: str, edge: int) -> bool:
+    """Letters count only if they have case, since other scripts may put no space between words."""
+    kinds = [unicodedata.category(one) for one in text[max(edge - 1, 0) : edge + 1]]
+    return len(kinds) == 2 and {"Lu", "Ll", "Nd", "Mn"}.issuperset(kinds)
+
+
+def _likely_cause(text: str, spans: list[Span]) -> str:
+    if not any(_is_inside_word(text, at) for start, end in spans for at in (start, end + 1)):
+        return "The ends seem to be inclusive: add 1 to each."
+    if max(text) > "\uffff":
+        return "They may count UTF-16 units, as JavaScript and Java do, where an emoji is two."
+    if not text.isascii():
+        return "They may count the bytes of UTF-8, where a letter such as é is two."
+    return "They may count from 1, or belong to a copy of the text with other line ends or spaces."
 
 
 def _speaker_of_each_word(document: Document, speakers: Any) -> list[str | None]:
@@ -238,3 +274,133 @@ def _speaker_of_each_word(document: Document, speakers: Any) -> list[str | None]
 
 def _is_turn(item: Sequence[Any]) -> bool:
     return len(item) == 3 and isinstance(item[0], Integral) and isinstance(item[2], str)
+
+
+_ARGUMENTS = [name for name in signature(make_request).parameters if name != "nlp"]
+
+
+class Item(NamedTuple):
+    """One of the texts that `pipe` is given, with the arguments that are its own."""
+
+    row: Any
+    arguments: dict[str, Any]
+    document: Document
+    """Tells how long the text is."""
+
+    def request(self, shared: dict[str, Any], nlp: "Language | None") -> Request:
+        with _naming(self.row):
+            return make_request(**shared | self.arguments, nlp=nlp)
+
+
+def in_batches(texts: Any) -> Iterator[list[Item]]:
+    """What is no collection of texts is refused at once, and a bad item when it is reached."""
+    if isinstance(texts, (str, bytes, Document)) or not isinstance(texts, Iterable):
+        raise CorefkitError("`pipe` takes many texts. For one, use `predict`.")
+    if isinstance(texts, Mapping):
+        raise CorefkitError("`pipe` would read a dictionary's keys. Give it `.values()`.")
+    if hasattr(texts, "columns") or hasattr(texts, "column_names"):
+        raise CorefkitError('`pipe` takes a table\'s column of texts, as in `table["text"]`.')
+    # A pandas Series names its rows by its index.
+    rows = texts.items() if hasattr(texts, "items") else enumerate(texts)
+    items, ahead = tee(_item(number, *row) for number, row in enumerate(rows))
+    return (list(islice(items, len(batch))) for batch in batches(one.document for one in ahead))
+
+
+def _item(number: int, row: Any, given: Any) -> Item:
+    with _naming(row):
+        arguments = dict(given) if isinstance(given, Mapping) else {"text": given}
+        names = [arguments.pop(key, None) for key in ("name", *NAME_KEYS)]
+        if unknown := [key for key in arguments if key not in _ARGUMENTS]:
+            raise CorefkitError(
+                f"{unknown[0]!r} is no argument of `predict`, which takes {', '.join(_ARGUMENTS)}."
+            )
+        text = arguments.get("text")
+        has_only_tokens = text is None and arguments.get("tokens") is not None
+        document = of_words(arguments["tokens"]) if has_only_tokens else as_document(text)
+    if not isinstance(text, Document):
+        names.append(row if isinstance(row, str) else numbered("text", number))
+    arguments["name"] = next((name for name in names if name not in (None, "")), None)
+    return Item(row, arguments, document)
+
+
+@contextmanager
+def _naming(row: Any) -> Iterator[None]:
+    try:
+        yield
+    except CorefkitError as error:
+        raise CorefkitError(f"Row {row!r} of the texts: {error}") from None
+
+
+def checked_entities(entities: Any) -> dict[str, list[str]]:
+    """Each entity's name with its aliases, from such a mapping or from a list of names."""
+    example = 'as in {"Elizabeth Bennet": ["Lizzy", "Eliza"]}'
+    if isinstance(entities, (str, bytes)) or not isinstance(entities, Iterable):
+        raise CorefkitError(f"`entities` maps names to aliases, {example}, not {quoted(entities)}.")
+    pairs = entities.items() if hasattr(entities, "items") else ((one, ()) for one in entities)
+    checked: dict[str, list[str]] = {}
+    owners: dict[str, str] = {}
+    for name, given in pairs:
+        is_list = isinstance(given, Iterable) and not isinstance(given, (str, bytes))
+        aliases: list[Any] = list(given) if is_list else [] if given is None else [given]
+        for form in (name, *aliases):
+            if not isinstance(form, str) or not form.strip():
+                raise CorefkitError(
+                    f"`entities` has {quoted(form)} for a name or alias. Give strings, {example}."
+                )
+            if (owner := owners.setdefault(" ".join(form.split()), name)) != name:
+                raise CorefkitError(
+                    f"`entities` gives {form!r} to both {owner!r} and {name!r}. List a name that "
+                    "they share under neither, and it is settled mention by mention."
+                )
+        checked[name] = aliases
+    return checked
+
+
+def read_entities(path: Path) -> dict[str, list[str]]:
+    given = read_entity_list(path)
+    try:
+        return checked_entities(given)
+    except CorefkitError as error:
+        raise InputError(path, None, str(error).replace("`entities`", "the list")) from error
+
+
+def find_entities(
+    nlp: "Language", prose: Prose, entities: dict[str, list[str]]
+) -> dict[str, list[Span]]:
+    """Where each entity's name or an alias stands. Of two that overlap, the longer is taken."""
+    words = [word.replace("’", "'") for word in prose.document.words]
+    owners = _spellings(nlp, entities, " ".join(words).lower())
+    first_words, breaks = {form[0] for form in owners}, set(paragraph_starts(prose.parsed))
+    starts = [at for at, word in enumerate(words) if word in first_words]
+    found: dict[str, list[Span]] = {name: [] for name in entities}
+    taken: set[int] = set()
+    for length in sorted({len(form) for form in owners}, reverse=True):
+        for start in starts:
+            inside = range(start, start + length)
+            name = owners.get(tuple(words[start : inside.stop]))
+            is_whole = inside.stop <= len(words) and breaks.isdisjoint(inside[1:])
+            if name is not None and is_whole and taken.isdisjoint(inside):
+                taken.update(inside)
+                found[name].append((start, inside.stop))
+    return {name: sorted(spans) for name, spans in found.items()}
+
+
+def _spellings(
+    nlp: "Language", entities: dict[str, list[str]], text: str
+) -> dict[tuple[str, ...], str]:
+    """The entity of each run of words. Case counts, or "Will" would claim every "will"."""
+    present = set(_LETTERS.findall(text))
+    given: dict[tuple[str, ...], str] = {}
+    variants: dict[tuple[str, ...], str] = {}
+    for name, aliases in entities.items():
+        for form in (name, *aliases):
+            # A long list is mostly of names that this text lacks, which need no tokenising.
+            if present.isdisjoint(_LETTERS.findall(form.lower())) and _LETTERS.search(form):
+                continue
+            first, *rest = words = tokenise(nlp, form.replace("’", "'")).words or [form]
+            given[tuple(words)] = name
+            variants[tuple(word.upper() for word in words)] = name
+            variants[(first[0].upper() + first[1:], *rest)] = name
+            if first == "The" and rest:
+                variants[("the", *rest)] = name
+    return variants | given

@@ -1,33 +1,36 @@
 """A system behind an interface for text: strings in, chains with character offsets out."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from corefkit.document import Mention, Span
+from corefkit.document import Document, Mention, Span
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats.reading import quoted
+from corefkit.linking.known import with_known_entities
 from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.parallel import Workers
-from corefkit.reading.language import NOT_ENGLISH
-from corefkit.resolver.batches import Item, in_batches
-from corefkit.resolver.building import make_result
-from corefkit.resolver.explaining import explain
-from corefkit.resolver.known import Entities, checked_entities
 from corefkit.resolver.request import (
+    Entities,
+    Item,
     Request,
     Speakers,
     Text,
     Words,
     check_markup,
+    checked_entities,
+    in_batches,
     make_request,
 )
-from corefkit.resolver.result import Link, Result
-from corefkit.resolver.unparsed import LazyResult, resolve_unparsed, skips_parse
+from corefkit.resolver.result import LazyResult, Link, Result, explain
+from corefkit.rewriting.confidence import default_calibration
+from corefkit.rewriting.edits import Sites
+from corefkit.rewriting.rewriter import Rewriter
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import check_components, load_pipeline, take_pipeline
 from corefkit.syntax.sentences import with_sentences
@@ -38,7 +41,10 @@ from corefkit.systems.catalogue import configure
 if TYPE_CHECKING:
     from spacy.language import Language
 
-_Batch = list[tuple[Request, float | None, Result]]
+OTHER_LANGUAGE = (
+    "A text does not seem to be English but another language ({}), so it is not rewritten and its "
+    "chains cannot be trusted. Translate such texts first, or leave them out"
+)
 _taking_pipeline = threading.Lock()
 
 
@@ -57,13 +63,13 @@ def load(
         trust_pickle: Load a model that holds its author's own estimator, which can run code.
         settings: Any other setting of the system.
     """
-    system = configure(copy(_open(model, trust_pickle)), **settings)
+    system = configure(copy(system_of(model, trust_pickle)), **settings)
     resolver = Resolver(with_threshold(system, threshold))
     load_pipeline()  # A missing pipeline is fetched or refused now, not at the first text.
     return resolver
 
 
-def _open(model: Any, trust_pickle: bool = False) -> System:
+def system_of(model: Any, trust_pickle: bool = False) -> System:
     if isinstance(model, System):
         return model
     if model is not None and not isinstance(model, (str, PathLike)):
@@ -83,8 +89,8 @@ class Resolver:
     """
 
     def __init__(self, system: System | str | PathLike[str] = "default") -> None:
-        self.system = _open(system)
-        self._warnings: set[str] = set()
+        self.system = system_of(system)
+        self._has_warned = False
         self._nlp: Language | None = None
 
     @property
@@ -108,6 +114,7 @@ class Resolver:
         markup: str = "auto",
         protect: Iterable[Span] | None = None,
         entities: Entities | None = None,
+        name: str | None = None,
     ) -> Result:
         """Find the chains of one text.
 
@@ -119,11 +126,11 @@ class Resolver:
             char_mentions: The same, in characters.
             genre: The kind of text, for a model that was trained with genres.
             threshold: The least probability that links, for this call alone.
-            markup: "plain", "markdown" or "html", if it is not to be told from the text.
+            markup: A format such as "plain", "markdown" or "html", if the text is not to tell it.
             protect: Ranges of characters that are never read as prose, and never rewritten.
             entities: Known entities, as `{name: aliases}`. Each is one chain, under that name.
+            name: What the result's document is called, in files, scores and the viewer.
         """
-        chosen = self._with_threshold(threshold)
         request = make_request(
             text,
             tokens=tokens,
@@ -134,11 +141,11 @@ class Resolver:
             markup=markup,
             protect=protect,
             entities=entities,
+            threshold=threshold,
+            name=name,
             nlp=self._nlp,
         )
-        self._warn_once(request)
-        (result,) = self._resolved([request], [chosen.system])
-        return chosen._explainable(result, request)
+        return self.answer(request)
 
     def pipe(
         self,
@@ -158,61 +165,128 @@ class Resolver:
         """
         check_markup(markup)
         known = None if entities is None else checked_entities(entities)
-        chosen = self._with_threshold(threshold)
-        work = partial(chosen._results, {"genre": genre, "markup": markup, "entities": known})
-        return chosen._stream(work, in_batches(texts), Workers(jobs, scheduler))
+        with_threshold(self.system, threshold)  # A wrong one is refused now, not at the first text.
+        shared = {"genre": genre, "markup": markup, "entities": known, "threshold": threshold}
+        return self._stream(shared, in_batches(texts), Workers(jobs, scheduler))
+
+    def answer(self, request: Request) -> Result:
+        """`predict`, for a request that is made already."""
+        (resolved,) = self.resolve([request])
+        return self._handed_over(request, resolved.result())
+
+    def resolve(self, requests: Sequence[Request]) -> Iterator["Resolved"]:
+        """Every text is resolved here, whoever asks. A batch is parsed together, for speed."""
+        # A caller's known entities are matched against the mention table, which needs the parse.
+        are_parsed = [
+            self.system.needs_parse or bool(one.entities or one.tokens) for one in requests
+        ]
+        analysed = self.analyse(
+            [one for one, wanted in zip(requests, are_parsed, strict=True) if wanted]
+        )
+        for request, is_parsed in zip(requests, are_parsed, strict=True):
+            system = with_threshold(self.system, request.threshold)
+            if is_parsed:
+                yield Resolved(self, request, system, system.resolve(next(analysed)))
+                continue
+            document, given = request.prose.parsed, request.mentions
+            if given is None and system.gold_mentions:
+                given = document.mention_spans
+            found = system.resolve_unparsed(document.without_chains(), given)
+            yield Resolved(self, request, system, found)
+
+    def analyse(self, requests: Sequence[Request]) -> Iterator[Tokens]:
+        """Each request's words as spaCy parses them, with what the caller has said about them."""
+        system, nlp = self.system, self._nlp
+        documents = [request.prose.for_spacy() for request in requests if request.tokens is None]
+        if not system.needs_parse:  # The parser must keep to the sentences that the system reads.
+            documents = [with_sentences(document) for document in documents]
+        if nlp is not None:
+            check_components(nlp)
+        parse = partial(analyse, gold_mentions=system.gold_mentions, syntax=system.syntax, nlp=nlp)
+        parsed = iter(parse(documents) if documents else [])
+        for request in requests:
+            tokens = next(parsed) if request.tokens is None else request.tokens
+            if len(tokens.tags) != len(tokens):
+                raise CorefkitError("A component of `nlp` merges or splits words. Remove it.")
+            given = tokens.given_mentions if request.mentions is None else request.mentions
+            words = request.prose.parsed.words
+            yield replace(
+                tokens, words=words, given_mentions=given, known_entities=request.entities
+            )
 
     def __repr__(self) -> str:
         return f"Resolver({self.system.name})"
 
-    def _with_threshold(self, threshold: float | None) -> "Resolver":
-        chosen = copy(self)
-        chosen.system = with_threshold(self.system, threshold)
-        return chosen
-
     def _stream(
-        self, work: Callable[[list[Item]], _Batch], batches: Iterator[list[Item]], workers: Workers
+        self, shared: dict[str, Any], batches: Iterator[list[Item]], workers: Workers
     ) -> Iterator[Result]:
         with workers:
-            for batch in workers.map(work, batches):
-                for request, threshold, result in batch:
-                    self._warn_once(request)
-                    yield self._with_threshold(threshold)._explainable(result, request)
+            for batch in workers.map(partial(self._results, shared), batches):
+                yield from (self._handed_over(*pair) for pair in batch)
 
-    def _results(self, shared: dict[str, Any], items: list[Item]) -> _Batch:
+    def _results(self, shared: dict[str, Any], items: list[Item]) -> list[tuple[Request, Result]]:
         requests = [item.request(shared, self._nlp) for item in items]
-        thresholds = [item.threshold for item in items]
-        systems = [with_threshold(self.system, threshold) for threshold in thresholds]
-        return list(zip(requests, thresholds, self._resolved(requests, systems), strict=True))
+        return [(one.request, one.result()) for one in self.resolve(requests)]
 
-    def _resolved(self, requests: list[Request], systems: list[System]) -> Iterator[Result]:
-        """The systems differ only in their thresholds."""
-        to_parse = [request for request in requests if not skips_parse(self.system, request)]
-        analysed = analyse_requests(self.system, to_parse, self._nlp)
-        for request, system in zip(requests, systems, strict=True):
-            if skips_parse(system, request):
-                found = resolve_unparsed(system, request)
-                yield LazyResult(request, found, partial(self._with_parse, request, found))
-            else:
-                yield make_result(request.prose, system.resolve(next(analysed)), system)
-
-    def _with_parse(self, request: Request, found: Unparsed, mentions: list[Mention]) -> Result:
-        (tokens,) = analyse_requests(self.system, [request], self._nlp)
-        return make_result(request.prose, found.with_parse(tokens), self.system, mentions)
-
-    def _warn_once(self, request: Request) -> None:
-        if request.is_foreign and NOT_ENGLISH not in self._warnings:
-            self._warnings.add(NOT_ENGLISH)
-            warn(NOT_ENGLISH)
-
-    def _explainable(self, result: Result, request: Request) -> Result:
-        """Keeping the analysis would multiply a result's size, so explaining does it over."""
-        result._explain = partial(self._explain_again, request)
+    def _handed_over(self, request: Request, result: Result) -> Result:
+        if request.other_language and not self._has_warned:
+            self._has_warned = True
+            warn(f"{OTHER_LANGUAGE.format(request.other_language)}.")
+        # Keeping the analysis would multiply a result's size, so explaining does it over.
+        result._explain = lambda links: next(self.resolve([request])).explanations(links)
         return result
 
-    def _explain_again(self, request: Request, links: Sequence[Link]) -> list[Explanation]:
-        (resolution,) = resolve(self.system, [request], self._nlp)
-        return explain(self.system, resolution, links)
+
+@dataclass
+class Resolved:
+    """What the system made of a request. Each later step is taken only if it is asked for."""
+
+    resolver: Resolver
+    request: Request
+    system: System
+    """The resolver's, with the request's threshold."""
+    found: Resolution | Unparsed
+
+    @cached_property
+    def parsed(self) -> Resolution:
+        if isinstance(self.found, Resolution):
+            return self.found
+        return self.found.with_parse(next(self.resolver.analyse([self.request])))
+
+    @cached_property
+    def final(self) -> Resolution | Unparsed:
+        """With one chain for each entity that the caller knows."""
+        return with_known_entities(self.parsed) if self.request.entities else self.found
+
+    def explanations(self, links: Sequence[Link]) -> list[Explanation]:
+        return explain(self.system, self.parsed, links)
+
+    def result(self) -> Result:
+        chains, starts = self.final.chains, self.final.sentence_starts
+        document = self.request.prose.with_text().document
+        document = replace(document, chains=chains, sentence_starts=starts)
+        if isinstance(self.final, Unparsed):
+            return LazyResult(document, self.final, partial(self._rewritten, document))
+        return self._rewritten(document)
+
+    def _rewritten(self, document: Document, mentions: Sequence[Mention] = ()) -> Result:
+        """`mentions` has one for each row of the table, if the caller has them already."""
+        prose = self.request.prose.with_text()
+        resolution = self.final if isinstance(self.final, Resolution) else self.parsed
+        calibration = self.system.calibration_ or default_calibration(resolution)
+        rewriter = Rewriter(prose, resolution, calibration, mentions)
+        mention, entities = rewriter.mention, rewriter.entities()
+        links = sorted(
+            Link(mention(one.anaphor), mention(one.antecedent), float(one.score), one.reason)
+            for one in resolution.links
+        )
+        sites = Sites(
+            rewriter.sites(), rewriter.speller.apostrophe, prose.markup, rewriter.threshold
+        )
+        if self.request.other_language:  # Spanish "he" is a verb, and must not become a name.
+            sites = sites._replace(sites=[])
+        clusters, names = [one.mentions for one in entities], [one.name for one in entities]
+        return Result(document, clusters, links, names, entities, sites)
 
 
 def with_threshold(system: System, threshold: float | None) -> System:
@@ -221,29 +295,3 @@ def with_threshold(system: System, threshold: float | None) -> System:
     if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
         raise CorefkitError(f"The threshold is a probability from 0 to 1, not {threshold!r}.")
     return configure(copy(system), threshold=threshold)
-
-
-def resolve(
-    system: System, requests: Sequence[Request], nlp: "Language | None" = None
-) -> Iterator[Resolution]:
-    """Parse the documents together, which is quicker, and resolve them one by one."""
-    return map(system.resolve, analyse_requests(system, requests, nlp))
-
-
-def analyse_requests(
-    system: System, requests: Sequence[Request], nlp: "Language | None" = None
-) -> Iterator[Tokens]:
-    documents = [request.prose.for_spacy() for request in requests]
-    if not system.needs_parse:  # The parser must keep to the sentences that the system reads.
-        documents = [with_sentences(document) for document in documents]
-    if nlp is not None:
-        check_components(nlp)
-    analysed = analyse(documents, gold_mentions=system.gold_mentions, syntax=system.syntax, nlp=nlp)
-    for request, tokens in zip(requests, analysed, strict=True):
-        if len(tokens.tags) != len(tokens):
-            raise CorefkitError("A component of `nlp` merges or splits words. Remove it.")
-        tokens.words = request.prose.parsed.words
-        if request.mentions is not None:
-            tokens.given_mentions = request.mentions
-        tokens.known_entities = request.entities
-        yield tokens

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, NamedTuple
 
 from corefkit.document import Document, Mention, Span
+from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.rewriting.edits import Edit, Names, Options, Sites, apply
 from corefkit.rewriting.entities import Entity
+from corefkit.systems import Explanation, System
 
-if TYPE_CHECKING:
-    from corefkit.systems.explanation import Explanation
+_NEED_A_PARSE = ("names", "entities", "_edits")
 
 
 class Link(NamedTuple):
@@ -32,14 +33,13 @@ class Result:
     links: list[Link]
     names: list[str | None]
     """Each chain's best name, or None if it has none, as when it holds only pronouns."""
-    _edits: Sites | list[Edit]
-    """A list only in a result that release 1 pickled, which offers no choice of edits."""
-    _explain: "Callable[[Sequence[Link]], list[Explanation]] | None" = field(
+    entities: list[Entity]
+    """One for each chain, in the order of `clusters`."""
+    _edits: Sites
+    _explain: Callable[[Sequence[Link]], list[Explanation]] | None = field(
         default=None, compare=False
     )
-    _explanations: "list[Explanation] | None" = field(default=None, compare=False)
-    entities: list[Entity] = field(default_factory=list)
-    """One for each chain, in the order of `clusters`."""
+    _explanations: list[Explanation] | None = field(default=None, compare=False)
 
     @property
     def text(self) -> str:
@@ -68,11 +68,9 @@ class Result:
             span: Only this passage, as `(start_char, end_char)`, and only the mentions whose
                 entity it has not named before.
         """
-        options = Options(threshold, replace, names, quotations, span)
-        if isinstance(self._edits, list):
-            start, end = options.span or (0, len(self.text))
-            return [edit for edit in self._edits if start <= edit.start and edit.end <= end]
-        return self._edits.edits(self.entities, options)
+        return self._edits.edits(
+            self.entities, Options(threshold, replace, names, quotations, span)
+        )
 
     def resolved_text(
         self,
@@ -87,7 +85,7 @@ class Result:
         options = Options(threshold, replace, names, quotations, span)
         return apply(self.text, self.edits(**vars(options)), options.span)
 
-    def explanations(self) -> "list[Explanation]":
+    def explanations(self) -> list[Explanation]:
         """Why each of `links` was made, with the evidence.
 
         The evidence is worked out on the first call, which needs the resolver. A result that was
@@ -95,7 +93,7 @@ class Result:
         """
         if self._explanations is None and self._explain is not None:
             self._explanations = self._explain(self.links)
-        return self._explanations or [bare_explanation(link) for link in self.links]
+        return self._explanations or [_bare_explanation(link) for link in self.links]
 
     def to_dict(self, **options: Any) -> dict[str, Any]:
         """Lists, strings and numbers only. `options` are those of `edits`.
@@ -131,12 +129,13 @@ class Result:
         """A page that needs no other file: chains in colour, and a click to see why."""
         from corefkit.report import viewer
 
-        return viewer.page(self)
+        chances = [link.probability for link in self.links]
+        return viewer.page(self.document, self.entities, self.explanations(), chances)
 
     def _repr_html_(self) -> str:
         from corefkit.report import viewer
 
-        return viewer.frame(self)
+        return viewer.frame(self.to_html(), len(self.words))
 
     def __repr__(self) -> str:
         shown = [[mention.text for mention in chain[:6]] for chain in self.clusters[:6]]
@@ -147,16 +146,62 @@ class Result:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_explain": None}  # It would bring the whole model along.
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        if "entities" not in state:  # Release 1 kept only the names.
-            named = zip(self.names, self.clusters, strict=True)
-            self.entities = [Entity(name, [], chain, []) for name, chain in named]
+
+class LazyResult(Result):
+    """From a system that needs no parse. `finish` parses, once names or edits are wanted."""
+
+    def __init__(
+        self, document: Document, found: Unparsed, finish: Callable[[list[Mention]], Result]
+    ) -> None:
+        text, offsets = document.text or "", document.offsets or []
+        self.document, self._finish, self._mentions = document, finish, []
+        for (start, end), head in zip(found.spans, found.heads, strict=True):
+            first, last = offsets[start][0], offsets[end - 1][1]
+            self._mentions.append(
+                Mention(start, end, text[first:last], first, last, offsets[head][0])
+            )
+        of_span = dict(zip(found.spans, self._mentions, strict=True))
+        self.clusters = [[of_span[span] for span in chain] for chain in found.chains]
+        self.links = sorted(
+            Link(self._mentions[one.anaphor], self._mentions[one.antecedent], one.score, one.reason)
+            for one in found.links
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _NEED_A_PARSE:
+            raise AttributeError(name)
+        whole = self._finish(self._mentions)
+        vars(self).update({key: getattr(whole, key) for key in _NEED_A_PARSE})
+        return getattr(whole, name)
+
+    def whole(self) -> Result:
+        return Result(**{field.name: getattr(self, field.name) for field in fields(Result)})
+
+    def __eq__(self, other: object) -> bool:
+        return self.whole() == (other.whole() if isinstance(other, LazyResult) else other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is pickled as a plain result, which needs neither the model nor spaCy."""
+        return object.__new__, (Result,), self.whole().__getstate__()
 
 
-def bare_explanation(link: Link) -> "Explanation":
-    from corefkit.systems.explanation import Explanation
+def explain(system: System, resolution: Resolution, links: Sequence[Link]) -> list[Explanation]:
+    """The evidence for each link, with the candidate that came second."""
+    row_of = resolution.mentions.row_of_span
+    bare = [_bare_explanation(link) for link in links]
+    pairs = [(row_of.get(one.antecedent, -1), row_of.get(one.anaphor, -1)) for one in bare]
+    chosen, rival_of = [pair for pair in pairs if min(pair) >= 0], resolution.rivals()
+    rivals = [(rival_of[j], j) for _, j in chosen if j in rival_of]
+    found = system.explain(resolution, chosen + rivals) if chosen else []
+    runner_up = {j: why for (_, j), why in zip(rivals, found[len(chosen) :], strict=True)}
+    full = {
+        pair: replace(why, runner_up=runner_up.get(pair[1]))
+        for pair, why in zip(chosen, found, strict=False)
+    }
+    return [full.get(pair, one) for pair, one in zip(pairs, bare, strict=True)]
 
+
+def _bare_explanation(link: Link) -> Explanation:
     anaphor, antecedent = link.anaphor, link.antecedent
     return Explanation(
         antecedent=(antecedent.start, antecedent.end),

@@ -17,7 +17,7 @@ from typing import BinaryIO
 from filelock import FileLock, Timeout
 
 from corefkit.errors import InputError
-from corefkit.files import atomic_file, cannot_write
+from corefkit.files import cannot_write
 from corefkit.progress import log
 from corefkit.resolver.streaming.outputs import Output
 
@@ -25,8 +25,8 @@ _READ_AND_WRITE = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 class Checkpoint:
-    def __init__(self, content: BinaryIO, journal: BinaryIO) -> None:
-        self._content, self._journal = content, journal
+    def __init__(self, folder: Path, content: BinaryIO, journal: BinaryIO) -> None:
+        self._folder, self._content, self._journal = folder, content, journal
         self.documents = 0
         self.has_earlier_work = os.fstat(journal.fileno()).st_size > 0
 
@@ -36,9 +36,8 @@ class Checkpoint:
         with suppress(ValueError, TypeError):
             line = self._journal.readline()
             known, size, checksum, *record = json.loads(line)
-            whole = known == digest and line.endswith(b"\n")
-            if whole and zlib.crc32(self._content.read(size)) == checksum:
-                output = Output(b"", *record)
+            output = Output(self._content.read(size), *record)
+            if known == digest and line.endswith(b"\n") and zlib.crc32(output.content) == checksum:
                 self.documents += output.documents
                 return output
         self._content.seek(positions[0])
@@ -47,31 +46,28 @@ class Checkpoint:
 
     def add(self, digest: str, output: Output) -> None:
         record = [digest, len(output.content), zlib.crc32(output.content), output.documents]
-        line = json.dumps([*record, output.skipped, output.notes]) + "\n"
+        line = json.dumps([*record, output.skipped, output.notes, output.starts]) + "\n"
         for file, data in ((self._content, output.content), (self._journal, line.encode())):
             file.write(data)
             file.truncate()
             file.flush()
         self.documents += output.documents
 
-    def close(self) -> None:
+    def close(self) -> Path:
+        """Finish writing, and give the file that holds the output."""
         self._content.close()
+        return self._folder / "output"
 
 
 @contextmanager
 def resumable(target: Path) -> Iterator[Checkpoint]:
-    """`target` is replaced only if the block succeeds. If not, finished batches are kept."""
+    """If the block fails, the batches that it finished are kept."""
     final = target.resolve()
-    if final.is_dir():
-        raise InputError(target, None, "this is a folder. Name a file to write.")
     folder = final.with_name(f".{final.name[-100:]}.partial")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock", timeout=0), _kept_on_failure(folder) as checkpoint:
             yield checkpoint
-            checkpoint.close()
-            with atomic_file(target) as draft:
-                (folder / "output").replace(draft)
     except Timeout as error:
         problem = "another command is writing this file. Wait for it, or choose another name."
         raise InputError(target, None, problem) from error
@@ -87,7 +83,9 @@ def _kept_on_failure(folder: Path) -> Iterator[Checkpoint]:
             files = (
                 os.open(folder / name, _READ_AND_WRITE, 0o666) for name in ("output", "journal")
             )
-            checkpoint = Checkpoint(*(opened.enter_context(os.fdopen(at, "rb+")) for at in files))
+            checkpoint = Checkpoint(
+                folder, *(opened.enter_context(os.fdopen(at, "rb+")) for at in files)
+            )
             yield checkpoint
         failed = False
     finally:

@@ -1,24 +1,40 @@
-"""The files that `predict` is given, as one stream of documents and errors."""
+"""The files that `predict` is given, as one stream of documents and of what lies between them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain
+import codecs
+import gzip
+import mimetypes
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from corefkit.corpora.splits import find_splits, list_files, locate
 from corefkit.document import Document, Source
-from corefkit.errors import InputError, warn
-from corefkit.formats import read_any
+from corefkit.errors import CorefkitError, InputError, warn
+from corefkit.formats import read_any, recognise
 from corefkit.formats.brat import text_file_for
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import Findings, Reading
 from corefkit.formats.text import STANDARD_INPUT
 from corefkit.progress import log
+from corefkit.reading import MARKUP_BY_SUFFIX
+from corefkit.reading.mail import mail_text
 
 _SKIPPED_LISTED = 20
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
-Item = Document | InputError
-"""A document or, under `--skip-bad`, the error that stands in its place."""
+
+class Verbatim(NamedTuple):
+    """What a file holds besides its documents, such as a header row, to write the file back."""
+
+    text: str
+    starts: str = ""
+    """The name of the file that starts here, inside its folder."""
+
+
+Item = Document | InputError | Verbatim
+"""An error stands in a document's place under `--skip-bad`."""
 
 
 class _Problems(Findings):
@@ -38,80 +54,140 @@ class _Problems(Findings):
             self.problems.append(InputError(error.path, error.line, error.problem))
 
 
+@dataclass
 class Inputs:
     """The documents of files and folders, in order. Raw text comes untokenised."""
 
-    def __init__(
-        self,
-        data: list[str],
-        split: str | None,
-        format: str | None,
-        ontonotes: str,
-        skip_bad: bool,
-        text_field: str | None,
-    ) -> None:
-        self.files = [found for one in data for found in _files(one, split, ontonotes)]
-        self.format, self.text_field = format, text_field
-        self.findings: Findings = _Problems(keep_going=skip_bad)
+    data: Sequence[str]
+    split: str | None = None
+    format: str | None = None
+    ontonotes: str = "gold"
+    skip_bad: bool = False
+    text_field: str | None = None
+    as_tree: bool = False
+    """The folders will be written back, so what is no text to resolve is listed in `copies`."""
+    files: list[tuple[Path, str]] = field(default_factory=list, init=False)
+    """Each file, with its path inside the folder that was named."""
+    copies: list[tuple[Path, str]] = field(default_factory=list, init=False)
+
+    def __post_init__(self) -> None:
+        self.findings: Findings = _Problems(keep_going=self.skip_bad)
         self._names: set[str] = set()
+        for data in self.data:
+            if data == "-":
+                self.files.append((STANDARD_INPUT, "stdin"))
+            else:
+                self._add(data)
 
     def __iter__(self) -> Iterator[Item]:
         problems, reported = self.findings.problems, 0
         for path, name in self.files:
-            for document in self._read(path, name):
+            for item in self._read(path, name):
                 yield from problems[reported:]
                 reported = len(problems)
-                yield document
+                yield item
         yield from problems[reported:]
 
-    def with_first(self) -> tuple[Document | None, Iterator[Item]]:
-        """The first good document, and all the items, that one included."""
-        items, taken = iter(self), []
-        for item in items:
-            taken.append(item)
-            if isinstance(item, Document):
-                return item, chain(taken, items)
-        return None, iter(taken)
+    def _add(self, data: str) -> None:
+        root, split = locate(data), self.split or _split_to_read(data)
+        files = list_files(data, split, self.ontonotes)
+        tops = find_splits(data).values() if split else []
+        top = next((one for one in tops if files[0].is_relative_to(one)), root)
+        files = [file for file in files if not (self.as_tree and _is_media(file))]
+        skipped = _skipped(top, files) if top.is_dir() else []
+        copied = [one for one in skipped if self.as_tree and not one.name.startswith(".")]
+        _list(top, "copied, and not resolved:", copied)
+        _list(top, "skipped", sorted(set(skipped).difference(copied)))
+        copied = [file for one in copied for file in (one, *one.rglob("*")) if file.is_file()]
+        # Several folders stand side by side in one tree, each under its own name.
+        prefix = Path(root.resolve().name if self.as_tree and len(self.data) > 1 else "")
+        for listed, found in ((self.files, files), (self.copies, copied)):
+            inside = (
+                prefix / file.relative_to(root) if file != root else file.name for file in found
+            )
+            listed += zip(found, (Path(name).as_posix() for name in inside), strict=True)
 
-    def _read(self, path: Path, name: str) -> Iterator[Document]:
+    def _read(self, path: Path, name: str) -> Iterator[Item]:
+        reading, count = Reading(path, self.findings, text_field=self.text_field), 0
+        own_name = without_gz(Path(name)).with_suffix("").as_posix()
+        if Path(own_name).name in self._names:  # Two files of one name must not name records alike.
+            reading.name = own_name if own_name not in self._names else str(path)
         with self.findings.carrying_on():
-            reading = Reading(path, self.findings, text_field=self.text_field)
-            for document in read_any(reading, self.format):
-                if document.source == Source(str(path)):  # Two files of prose may share a name.
-                    document.name = str(path) if name in self._names else name
-                    self._names.add(name)
+            for count, document in enumerate(self._documents(reading), 1):
+                if document.source == Source(str(path)):  # The whole file is one text.
+                    document.name = reading.name or own_name
                 document.name = document.name.encode(errors="replace").decode()
+                if count == 1:
+                    # Resolved text is no longer CoNLL, so it must not be named as if it were.
+                    is_columns = document.source and document.source.format not in ("", "jsonl")
+                    yield Verbatim(_byte_order_mark(path), name + ".txt" * bool(is_columns))
+                yield from _between(reading, "[" if count == 1 else ",")
                 yield document
+            if not count:
+                yield Verbatim(_byte_order_mark(path), name)
+        yield from _between(reading, "]\n" if count else "[]\n")
+        self._names |= {own_name, Path(own_name).name}
+
+    def _documents(self, reading: Reading) -> Iterator[Document]:
+        path, markup = reading.path, markup_of(reading.path)
+        if markup != "mail" or self.format is not None:
+            return read_any(reading, self.format or (None if markup == "auto" else "text"))
+        try:  # A mail names its own charsets, so it is read as bytes.
+            with (gzip.open if path != without_gz(path) else open)(path, "rb") as file:
+                return iter(
+                    [Document("", [], text=mail_text(file.read()), source=Source(str(path)))]
+                )
+        except (CorefkitError, OSError, EOFError) as error:
+            raise reading.error(None, f"the mail cannot be read. {error}") from error
 
 
-def _files(data: str, split: str | None, ontonotes: str) -> list[tuple[Path, str]]:
-    """Each file, with the name for its document if it is prose."""
-    if data == "-":
-        return [(STANDARD_INPUT, "stdin")]
-    splits = find_splits(data)
-    if split is None and len(splits) > 1:
+def markup_of(path: str | Path) -> str:
+    """What a file's name says of its markup."""
+    return MARKUP_BY_SUFFIX.get(without_gz(Path(path)).suffix.lower(), "auto")
+
+
+def _between(reading: Reading, in_array: str) -> Iterator[Verbatim]:
+    if text := in_array if reading.is_array else "".join(reading.between):
+        reading.between.clear()
+        yield Verbatim(text)
+
+
+def _byte_order_mark(path: Path) -> str:
+    """A spreadsheet needs the mark back, to know that the file is Unicode."""
+    if path == STANDARD_INPUT or not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return "\ufeff" * file.read(3).startswith(_BYTE_ORDER_MARKS)
+
+
+def _split_to_read(data: str) -> str | None:
+    """A corpus's test split, or else dev. Notes are no corpus, whatever their folders' names."""
+    with suppress(InputError):
+        splits = find_splits(data)
         split = "test" if "test" in splits else "dev"
-        log.info("%s is a corpus, so its %s split is read. --split takes another.", data, split)
-    files = list_files(data, split, ontonotes)
-    chosen = (top for top in splits.values() if split and files[0].is_relative_to(top))
-    root = next(chosen, locate(data))
-    if root.is_dir() and (skipped := _skipped(root, files)):
-        listed = ", ".join(skipped[:_SKIPPED_LISTED])
-        more = f" and {len(skipped) - _SKIPPED_LISTED:,} more" * (len(skipped) > _SKIPPED_LISTED)
-        warn(f"{root}: skipped {listed}{more}. To resolve such a file, name it.")
-
-    def name(file: Path) -> str:
-        inside = file != Path(data) and file.is_relative_to(data)
-        relative = without_gz(file.relative_to(data) if inside else Path(file.name))
-        return relative.with_name(relative.stem).as_posix()
-
-    return [(file, name(file)) for file in files]
+        if len(splits) > 1 and recognise(list_files(data, split)[0]):
+            log.info("%s is a corpus, so its %s split is read. --split takes another.", data, split)
+            return split
+    return None
 
 
-def _skipped(root: Path, files: list[Path]) -> list[str]:
+def _is_media(file: Path) -> bool:
+    kind = mimetypes.guess_type(file.name)[0] or ""
+    return kind.startswith(("image/", "audio/", "video/", "font/", "application/pdf"))
+
+
+def _skipped(root: Path, files: list[Path]) -> list[Path]:
     """What the folder holds besides `files`. A subfolder of which nothing is read is one entry."""
-    parents = {file.parent for file in files}
+    parents = {root, *(file.parent for file in files)}
     folders = {up for one in parents for up in (one, *one.parents) if up.is_relative_to(root)}
     used = {*files, *folders, *(text_file_for(file) for file in files if ".ann" in file.suffixes)}
-    entries = sorted(entry for folder in folders for entry in folder.iterdir() if entry not in used)
-    return [entry.relative_to(root).as_posix() + "/" * entry.is_dir() for entry in entries]
+    return sorted(entry for folder in folders for entry in folder.iterdir() if entry not in used)
+
+
+def _list(root: Path, what: str, entries: list[Path]) -> None:
+    shown = [
+        one.relative_to(root).as_posix() + "/" * one.is_dir() for one in entries[:_SKIPPED_LISTED]
+    ]
+    more = f" and {len(entries) - len(shown):,} more" * (len(entries) > len(shown))
+    if entries:
+        warn(f"{root}: {what} {', '.join(shown)}{more}. To resolve such a file, name it.")

@@ -1,181 +1,158 @@
 """Resolving one batch and turning it into output. This is the part that workers run."""
 
 import io
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from corefkit.document import Document, Source
-from corefkit.errors import CorefkitError, InputError, warn
+from corefkit.errors import CorefkitError, InputError
 from corefkit.formats import write
 from corefkit.formats.json_records import json_line
-from corefkit.formats.names import without_gz
+from corefkit.formats.raw import Cells
 from corefkit.formats.reading import Findings
-from corefkit.linking.resolution import Resolution, Unparsed
-from corefkit.reading.language import NOT_ENGLISH
 from corefkit.report import terminal, viewer
-from corefkit.resolver.building import make_result
-from corefkit.resolver.explaining import explain
-from corefkit.resolver.request import Request, is_raw, make_request, markup_of
-from corefkit.resolver.resolver import resolve
+from corefkit.resolver.request import Request, is_raw, make_request
+from corefkit.resolver.resolver import OTHER_LANGUAGE, Resolved, Resolver
 from corefkit.resolver.result import Result
-from corefkit.resolver.streaming.inputs import Item
-from corefkit.resolver.unparsed import resolve_unparsed
+from corefkit.resolver.streaming.inputs import Item, Verbatim, markup_of
 from corefkit.rewriting.edits import Options
 from corefkit.syntax.heads import universal_heads
-from corefkit.systems import System
 
-_BY_SUFFIX = {
-    ".conll": "conll",
-    ".conllu": "conllu",
-    ".jsonl": "jsonl",
-    ".jsonlines": "jsonl",
-    ".ndjson": "jsonl",
-    ".html": "html",
-    ".htm": "html",
-}
 _OWN_FIELDS = ("sentences", "speakers", "clusters", "char_clusters")
 _DETAILS = ("links", "names", "resolved", "edits")
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass
 class Output:
-    """What one batch gives."""
+    """What one batch gives, or several."""
 
     content: bytes = b""
     documents: int = 0
     skipped: list[str] = field(default_factory=list)
     notes: list[tuple[str, str, int]] = field(default_factory=list)
-
-
-def default_format(first: Document | None, out: Path | None) -> str:
-    """Go by the output's name, or else keep a column format."""
-    if out is not None and (named := _BY_SUFFIX.get(without_gz(out).suffix.lower())):
-        return named
-    read_as = first.source.format if first and first.source else ""
-    return read_as if read_as in ("conll", "conllu") else "jsonl"
-
-
-def warn_of_suffix(out: Path | None, to: str, was_asked_for: bool) -> None:
-    """Say so if the file will not hold what its name promises."""
-    suffix = without_gz(out).suffix.lower() if out else ""
-    is_expected = not suffix or _BY_SUFFIX.get(suffix) == to or suffix.endswith(f"_{to}")
-    names = {"jsonl": "JSON Lines", "entities": "JSON Lines", "conll": "CoNLL", "conllu": "CoNLL-U"}
-    if to in names and (suffix in (".csv", ".xlsx") or not (is_expected or was_asked_for)):
-        warn(f"{out}: the file will hold {names[to]}, despite its name. --to lists the formats.")
+    starts: list[tuple[str, int]] = field(default_factory=list)
+    """The files of a tree that start in `content`, each with its first byte."""
 
 
 @dataclass
 class Job:
-    system: System
+    resolver: Resolver
     to: str
-    colour: bool = False
+    """A format. Resolved text may also go into JSON Lines "records", or each file's "own" form."""
     details: bool = False
     """Add the links, the chains' names, the resolved text and its edits to JSON Lines."""
-    one_file: bool = False
-    skip_bad: bool = False
-    on_terminal: bool = False
     markup: str = "auto"
     entities: dict[str, list[str]] | None = None
     edits: Options = field(default_factory=Options)
+    skip_bad: bool = False
+    one_file: bool = False
+    on_terminal: bool = False
+    colour: bool = False
 
-    def header_and_footer(self) -> tuple[bytes, bytes]:
+    def header_and_footer(self) -> tuple[str, str]:
         """What stands before the first document and after the last."""
-        before, after = viewer.shell() if self.to == "html" else ("", "")
-        return before.encode(), after.encode()
+        return viewer.shell() if self.to == "html" else ("", "")
 
     def __call__(self, items: list[Item]) -> Output:
-        return self._skipping_failures(items) if self.skip_bad else self._resolve(items)
-
-    def _skipping_failures(self, items: list[Item]) -> Output:
-        """One document's failure, whatever it is, must not end a run over millions."""
-        try:
-            return self._resolve(items)
-        except Exception as error:
-            if len(items) == 1 and isinstance(items[0], Document):
-                return Output(skipped=[_failure(items[0], error)])
-        parts = [self._skipping_failures([item]) for item in items]
-        return Output(
-            b"".join(part.content for part in parts),
-            sum(part.documents for part in parts),
-            [message for part in parts for message in part.skipped],
-            [note for part in parts for note in part.notes],
-        )
-
-    def _resolve(self, items: list[Item]) -> Output:
-        documents = [item for item in items if isinstance(item, Document)]
-        if self.system.gold_mentions:
-            _require_annotation(documents)
-        requests = [self._request(document) for document in documents]
-        stream, findings = io.StringIO(newline=""), Findings()
-        only_chains = self.to in ("conll", "jsonl") and not (self.details or self.entities)
-        resolutions: Iterable[Resolution | Unparsed] = (
-            (resolve_unparsed(self.system, request) for request in requests)
-            if only_chains and not self.system.needs_parse
-            else resolve(self.system, requests)
-        )
-        for given, request, resolution in zip(documents, requests, resolutions, strict=True):
-            if request.is_foreign:
-                findings.note(given.name, NOT_ENGLISH.removesuffix("."))
-            if isinstance(resolution, Unparsed) or self.to in ("conll", "conllu", "jsonl"):
-                predicted = self._predicted(request, resolution, is_raw(given), findings)
-                write([predicted], stream, self.to, findings=findings)
+        output, findings, content = Output(), Findings(), io.BytesIO()
+        texts = iter(self._texts([one for one in items if isinstance(one, Document)], findings))
+        for item in items:
+            if isinstance(item, Verbatim) and item.starts:
+                output.starts.append((item.starts, content.tell()))
+            is_document = isinstance(item, Document)
+            text = next(texts) if is_document else getattr(item, "text", item)
+            if isinstance(text, str):
+                content.write(text.encode(errors="backslashreplace"))
+                output.documents += is_document
             else:
-                stream.write(self._for_reading(request, resolution))
-        skipped = [str(item) for item in items if isinstance(item, InputError)]
-        content = stream.getvalue().encode(errors="backslashreplace")
-        return Output(content, len(documents), skipped, findings.entries)
+                output.skipped.append(str(text))
+        return replace(output, content=content.getvalue(), notes=findings.entries)
+
+    def _texts(self, documents: list[Document], findings: Findings) -> list[str | InputError]:
+        """Under `skip_bad`, one document's failure, whatever it is, must not end a long run."""
+        try:
+            resolved = self.resolver.resolve([self._request(one) for one in documents])
+            return [self._text(*pair, findings) for pair in zip(documents, resolved, strict=True)]
+        except Exception as error:
+            if not self.skip_bad:
+                raise
+            if len(documents) == 1:
+                return [_failure(documents[0], error)]
+        return [text for one in documents for text in self._texts([one], findings)]
 
     def _request(self, document: Document) -> Request:
-        markup = self.markup if is_raw(document) else "auto"
-        if markup == "auto" and is_raw(document) and document.source:
-            markup = markup_of(document.source.path)
+        if not is_raw(document):
+            return make_request(document, entities=self.entities)
+        if self.resolver.system.gold_mentions:
+            problem = "raw text has no mentions for --gold-mentions to take. Leave that option out."
+            raise _error(document, problem)
+        by_name = markup_of(document.source.path) if document.source else "auto"
+        markup = by_name if self.markup == "auto" else self.markup
         return make_request(document, markup=markup, entities=self.entities)
 
-    def _predicted(
-        self, request: Request, resolution: Resolution | Unparsed, raw: bool, findings: Findings
-    ) -> Document:
-        document = request.document
-        predicted = document.with_chains(resolution.chains)
-        # The writer takes these heads where the file has no trees of its own.
-        if self.to == "conllu" and isinstance(resolution, Resolution):
-            predicted.heads = universal_heads(resolution.mentions.tokens, predicted.mention_spans)
-        if raw:
-            predicted.sentence_starts = resolution.sentence_starts
-        if self.to != "jsonl" or (source := document.source) is None:
-            return predicted
-        fields = dict(source.rows) if isinstance(source.rows, dict) else {}
-        if not raw and {"links", "resolved"} <= fields.keys():  # They describe an earlier run.
-            fields = {key: value for key, value in fields.items() if key not in _DETAILS}
-        overwritten = ["text"] if raw and fields.get("text") != document.text else []
-        for key in (*_OWN_FIELDS, *_DETAILS * self.details, *overwritten):
-            if fields.get(key):
-                findings.note(
-                    document.name, f"the input's field \"{key}\" is replaced by corefkit's"
-                )
-        if self.details and isinstance(resolution, Resolution):
-            fields |= _details(make_result(request.prose, resolution, self.system), self.edits)
-        if fields or isinstance(source.rows, dict):
-            predicted.source = replace(source, rows=fields)
-        return predicted
-
-    def _for_reading(self, request: Request, resolution: Resolution) -> str:
-        document = request.document
-        result = make_result(request.prose, resolution, self.system)
+    def _text(self, given: Document, resolved: Resolved, findings: Findings) -> str:
+        if language := resolved.request.other_language:
+            findings.note(given.name, OTHER_LANGUAGE.format(language))
+        source = given.source or Source(given.name)
+        as_record = self.to == "records" or (self.to == "own" and source.format == "jsonl")
+        if self.to in ("conll", "conllu", "jsonl") or (as_record and not is_raw(given)):
+            return self._annotated(given, resolved, findings)
+        result = resolved.result()
+        document, entities = result.document, result.entities
         if self.to == "html":
-            return viewer.section(result, explain(self.system, resolution, result.links))
-        source = document.source
-        is_whole_input = self.one_file and not (source and (source.format or source.line))
+            why, chances = (
+                resolved.explanations(result.links),
+                [one.probability for one in result.links],
+            )
+            return viewer.section(document, entities, why, chances)
+        is_whole_file = not (source.format or source.line)
+        heading = not (self.one_file and is_whole_file)
         if self.to == "brackets":
-            return terminal.render(result, colour=self.colour, heading=not is_whole_input)
+            return terminal.render(document, entities, colour=self.colour, heading=heading)
         if self.to == "entities" and self.on_terminal:
-            return terminal.entity_list(result, heading=not is_whole_input)
+            return terminal.entity_list(document, entities, heading=heading)
         if self.to == "entities":
-            entities = [entity.to_dict() for entity in result.entities]
-            return json_line({"doc_key": document.name, "entities": entities})
+            return json_line({"doc_key": given.name, "entities": [e.to_dict() for e in entities]})
         text = result.resolved_text(**vars(self.edits))
-        return text if is_whole_input or text.endswith("\n") else text + "\n"
+        if self.to == "own" and isinstance(source.rows, Cells):
+            # A name at the start must not turn the cell into a spreadsheet's formula.
+            is_formula = text.startswith(_FORMULA_STARTS) and text[0] != result.text[0]
+            return source.rows.row.with_cell("'" * is_formula + text, source.rows.width)
+        if as_record or (self.to == "own" and isinstance(source.rows, dict)):
+            fields = source.rows or {"doc_key": given.name, "text": result.text}
+            _note_replaced(given, fields, ["resolved"], findings)
+            return json_line(fields | {"resolved": text})
+        stands_alone = is_whole_file and (self.one_file or self.to == "own")
+        return text if stands_alone or text.endswith("\n") else text + "\n"
+
+    def _annotated(self, given: Document, resolved: Resolved, findings: Findings) -> str:
+        """The document with its predicted chains, in a corpus format."""
+        predicted = resolved.request.document.with_chains(resolved.final.chains)
+        if is_raw(given):
+            predicted.sentence_starts = resolved.final.sentence_starts
+        format = self.to if self.to in ("conll", "conllu") else "jsonl"
+        if format == "conllu":  # The writer takes these heads where the file has no trees.
+            tokens = resolved.parsed.mentions.tokens
+            predicted.heads = universal_heads(tokens, predicted.mention_spans)
+        if format == "jsonl" and (source := given.source):
+            fields = dict(source.rows) if isinstance(source.rows, dict) else {}
+            if not is_raw(given) and {"links", "resolved"} <= fields.keys():  # Of an earlier run.
+                fields = {key: value for key, value in fields.items() if key not in _DETAILS}
+            added = _DETAILS if self.details else () if self.to == "jsonl" else ("resolved",)
+            other_text = ["text"] if is_raw(given) and fields.get("text") != given.text else []
+            _note_replaced(given, fields, [*_OWN_FIELDS, *added, *other_text], findings)
+            details = _details(resolved.result(), self.edits) if added else {}
+            predicted.source = replace(source, rows=fields | {key: details[key] for key in added})
+        write([predicted], stream := io.StringIO(newline=""), format, findings=findings)
+        return stream.getvalue()
+
+
+def _note_replaced(
+    document: Document, fields: dict[str, Any], keys: list[str], findings: Findings
+) -> None:
+    for key in filter(fields.get, keys):
+        findings.note(document.name, f"the input's field \"{key}\" is replaced by corefkit's")
 
 
 def _details(result: Result, edits: Options) -> dict[str, Any]:
@@ -183,7 +160,7 @@ def _details(result: Result, edits: Options) -> dict[str, Any]:
     for link in record["links"]:  # In this format, both ends are inclusive.
         link["anaphor"][1] -= 1
         link["antecedent"][1] -= 1
-    return {key: record[key] for key in _DETAILS}
+    return record
 
 
 def _error(document: Document, problem: str) -> InputError:
@@ -191,14 +168,8 @@ def _error(document: Document, problem: str) -> InputError:
     return InputError(source.path, source.line, problem)
 
 
-def _require_annotation(documents: list[Document]) -> None:
-    for document in filter(is_raw, documents):
-        problem = "raw text has no mentions for --gold-mentions to take. Leave that option out."
-        raise _error(document, problem)
-
-
-def _failure(document: Document, error: Exception) -> str:
+def _failure(document: Document, error: Exception) -> InputError:
     if isinstance(error, InputError):
-        return str(error)
+        return error
     cause = error if isinstance(error, CorefkitError) else f"{type(error).__name__}: {error}"
-    return str(_error(document, f"{document.name} failed ({cause})."))
+    return _error(document, f"{document.name} failed ({cause}).")

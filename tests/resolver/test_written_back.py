@@ -1,0 +1,156 @@
+"""Tables, records and folders come back as they went in, and what is written is read again."""
+
+import csv
+import gzip
+import io
+import json
+from email.message import EmailMessage
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import corefkit
+from corefkit.formats.raw import Row
+from corefkit.formats.text import Line
+
+TEXT, RESOLVED = "Ada sold her boat.", "Ada sold Ada's boat."
+
+
+@pytest.fixture
+def predict(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: cli("predict", "--model", "sieve", *arguments)
+
+
+def save(files):
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def tree(folder):
+    files = (file for file in Path(folder).rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        (
+            "a.csv",
+            f'\ufeffid,text,"N\n(1)"\r\n"007",{TEXT},1e5\r\n,,\r\n8,"Hi, all"',
+            f'\ufeffid,text,"N\n(1)",resolved\r\n"007",{TEXT},1e5,{RESOLVED}\r\n,,\r\n'
+            '8,"Hi, all",,"Hi, all"\n',
+        ),
+        (
+            "a.csv",
+            f"Sales\n\ntext;resolved\n{TEXT};no;;\n",
+            f"Sales\n\ntext;resolved;resolved_2\n{TEXT};no;{RESOLVED}\n",
+        ),
+        ("a.tsv", 'n\ttext\n1\t"Hi\n2\t6"\n', 'n\ttext\tresolved\n1\t"Hi\t"Hi\n2\t6"\t6"\n'),
+        ("a.csv", "id,text\n", "id,text,resolved\n"),
+        (
+            "a.jsonl",
+            f'{{"n": [12345678901234567.89, 1.50], "text": "{TEXT}"}}\n',
+            f'{{"n": [12345678901234567.89, 1.50], "text": "{TEXT}", "resolved": "{RESOLVED}"}}\n',
+        ),
+        (
+            "a.json",
+            '["Hi", "Ho"]',
+            '[{"text": "Hi", "resolved": "Hi"}\n,{"text": "Ho", "resolved": "Ho"}\n]\n',
+        ),
+    ],
+    ids=["excel", "title", "unquoted", "no rows", "numbers", "array"],
+)
+def test_records_come_back_with_one_more_field(predict, name, content, expected):
+    save({name: content})
+    assert predict(name, "--to", "resolved", "--out", f"out-{name}").status == 0
+    assert Path(f"out-{name}").read_bytes().decode() == expected
+
+
+cells = st.text(st.sampled_from('a ,;"\t\r\n'), max_size=5)
+
+
+@given(st.lists(cells, min_size=2, max_size=3), cells, st.sampled_from(",;\t"))
+def test_a_row_with_one_more_cell_reads_back(row, cell, delimiter):
+    csv.writer(written := io.StringIO(), delimiter=delimiter).writerow(row)
+    longer = Row(Line(1, written.getvalue()), row, delimiter).with_cell(cell, len(row))
+    assert list(csv.reader(io.StringIO(longer, newline=""), delimiter=delimiter)) == [[*row, cell]]
+
+
+def test_a_name_starts_no_formula(predict):
+    save({"a.csv": "text\nAda left. She ran.\nThe sum is: =1+1\n", "cast": '{"=cmd()": ["Ada"]}'})
+    outcome = predict("a.csv", "--to", "resolved", "--entities", "cast", "--span", "10:18")
+    first, second = (row["resolved"] for row in csv.DictReader(io.StringIO(outcome.out)))
+    assert (first, second[0]) == ("'=cmd() ran.", ":")
+
+
+def test_a_folder_comes_back_as_the_same_tree(predict):
+    texts = {"test/a.txt": TEXT, "development/b.md": f"*{TEXT}*\r\n", "dev/empty.txt": ""}
+    others = {"README.md": TEXT.encode(), "img/c.png": b"\x89PNG\0"}
+    save({f"notes/{name}": content for name, content in (texts | others).items()})
+    save({"notes/d.csv.gz": gzip.compress(f"text\n{TEXT}\n".encode()), "out/mine.txt": "mine"})
+    save({"notes/.git/config": "x"})
+    outcome = predict("notes", "--to", "resolved", "--out", "out")
+    assert "copied, and not resolved: README.md, img/." in outcome.err
+    written = tree("out")
+    assert (
+        gzip.decompress(written.pop("d.csv.gz")) == f"text,resolved\n{TEXT},{RESOLVED}\n".encode()
+    )
+    resolved = {name: text.replace(TEXT, RESOLVED).encode() for name, text in texts.items()}
+    assert written == resolved | others | {"mine.txt": b"mine"}
+    before = tree("notes")
+    for out in ("notes", "notes/test", "."):
+        assert "holds inputs" in predict("notes", "--to", "resolved", "--out", out).err
+    assert tree("notes") == before
+
+
+def test_a_tree_is_resumed_after_a_bad_file(predict, monkeypatch):
+    monkeypatch.setattr("corefkit.parallel.BATCH_WORDS", 5)
+    save({"in/a.txt": TEXT, "in/b.txt": "Hi there.", "in/c.txt": TEXT, "in/d.txt": b"caf\xe9"})
+    assert predict("in", "--to", "resolved", "--out", "out").status == 2
+    assert not Path("out").exists()
+    save({"in/d.txt": "café"})
+    assert "Resuming after" in predict("in", "--to", "resolved", "--out", "out").err
+    assert tree("out") == {k: v.replace(b"her b", b"Ada's b") for k, v in tree("in").items()}
+
+
+def test_score_takes_what_predict_wrote(predict, cli):
+    record = json.dumps({"text": TEXT, "clusters": [[[0, 3], [9, 12]]]}) + "\n"
+    save({"gold/a/x.jsonl": f"{record}\n{record}", "gold/y.jsonl": record})
+    predict("gold", "--out", "said.jsonl")
+    assert [one.name for one in corefkit.read("said.jsonl")] == ["x", "x_1", "y"]
+    assert json.loads(cli("score", "gold", "said.jsonl", "--json").out)["conll"] == 100
+
+
+def test_names_stay_apart_and_outlast_a_skipped_row(predict):
+    save({"in/a/x.csv": "text\nOne\nToo,many\nSix\n", "in/b/x.jsonl": '{"text": "Ten"}'})
+    lines = predict("in", "--skip-bad").out.splitlines()
+    assert [json.loads(line)["doc_key"] for line in lines] == ["x", "x_2", "b/x"]
+
+
+@pytest.mark.parametrize("to", ["jsonl", "conll", "conllu"])
+def test_its_own_output_is_read_again(predict, to):
+    save({"a.txt": f"Ada kept the light-\nhouse. {'aGVsbG8' * 1000} She sold her boat."})
+    predict("a.txt", "--out", f"a.{to}")
+    assert predict(f"a.{to}", "--out", f"b.{to}").status == 0
+    assert corefkit.read(f"b.{to}")[0].chains == corefkit.read(f"a.{to}")[0].chains != []
+
+
+def test_a_file_is_read_as_its_suffix_says(predict):
+    message = EmailMessage()
+    message["From"] = "Bo Pell <b@example.org>"
+    message.set_content("Zoë sold her boat.", charset="latin-1", cte="8bit")
+    save({"a.eml": message.as_bytes(), "b.srt": f"00:00:01,000 --> 00:00:02,000\n{TEXT}\n"})
+    mail, subtitles = (json.loads(line) for line in predict("a.eml", "b.srt").out.splitlines())
+    assert mail["sentences"][-1] == ["Zoë", "sold", "her", "boat", "."]
+    assert subtitles["sentences"] == [["Ada", "sold", "her", "boat", "."]]
+
+
+def test_python_can_do_what_the_command_does(tmp_path):
+    (table := tmp_path / "a.csv").write_text(f"body\n{TEXT}\n")
+    out = tmp_path / "b.csv"
+    tally = corefkit.predict_files(corefkit.load("sieve"), table, out, text_field="body")
+    assert (tally.documents, out.read_text()) == (1, f"body,resolved\n{TEXT},{RESOLVED}\n")
