@@ -83,12 +83,13 @@ def page_cost(resolver: corefkit.Resolver, keys: list[corefkit.Document]) -> flo
     A result does all three when asked for its page, just as `--to html` does.
     """
     texts = [with_text(key).text or "" for key in keys]
-    viewer.page(resolver.predict(texts[0]))
+    resolver.predict(texts[0]).to_html()
     start = time.process_time()
     results = [resolver.predict(text) for text in texts]
     predicted = time.process_time()
     for result in results:
-        viewer.section(result, result.explanations())
+        chances = [link.probability for link in result.links]
+        viewer.section(result.document, result.entities, result.explanations(), chances)
     return (time.process_time() - predicted) / (predicted - start)
 
 

@@ -5,11 +5,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-NOT_ENGLISH = (
-    "A text does not seem to be English. corefkit resolves English only, so its chains for other "
-    "languages cannot be trusted. Translate such texts first, or leave them out."
-)
-
 _SAMPLES, _SAMPLE_WORDS = 8, 60
 _FEWEST_BYTES = 16
 """Less than three or four words tell nothing. Bytes give a Chinese character its due weight."""
