@@ -139,6 +139,13 @@ def test_its_own_output_is_read_again(predict, to):
     assert corefkit.read(f"b.{to}")[0].chains == corefkit.read(f"a.{to}")[0].chains != []
 
 
+def test_column_formats_get_no_name_twice(predict):
+    save({"a.csv": f"id,text\n7,{TEXT}\n7,{TEXT}\n"})
+    assert "repeated name" in predict("a.csv", "--out", "a.conllu").err
+    found = [(one.name, len(one.chains)) for one in corefkit.read("a.conllu")]
+    assert found == [("7", 1), ("7-2", 1)]
+
+
 def test_a_file_is_read_as_its_suffix_says(predict):
     message = EmailMessage()
     message["From"] = "Bo Pell <b@example.org>"

@@ -1,6 +1,7 @@
 """Conventions for names and words that several formats share."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 UNKNOWN = frozenset({"-", "_", ""})
@@ -23,6 +24,12 @@ _GENRE = re.compile(r"([A-Za-z]+)/|(?:GUM|GENTLE|AMALGUM)_([a-z]+)_")
 
 def is_number(cell: str) -> bool:
     return cell.isascii() and cell.isdigit() and len(cell) < 16
+
+
+def is_inside_word(text: str, edge: int) -> bool:
+    """Letters count only if they have case, since other scripts may put no space between words."""
+    kinds = [unicodedata.category(one) for one in text[max(edge - 1, 0) : edge + 1]]
+    return len(kinds) == 2 and {"Lu", "Ll", "Nd", "Mn"}.issuperset(kinds)
 
 
 def unescape(word: str) -> str:

@@ -1,6 +1,5 @@
 """Checking what a caller passes, for one text or many, and making a request of it."""
 
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from corefkit.document import Document, Span
 from corefkit.errors import CorefkitError
 from corefkit.formats.json_records import NAME_KEYS
-from corefkit.formats.names import numbered
+from corefkit.formats.names import is_inside_word, numbered
 from corefkit.formats.reading import quoted
 from corefkit.parallel import batches
 from corefkit.reading import MARKUPS, read_prose
@@ -128,7 +127,7 @@ def make_request(
     protected = list(() if protect is None else protect)
     if is_raw(document):
         edges = {edge for span in characters or () for edge in span}
-        cuts = sorted(edge for edge in edges if not _is_inside_word(document.text or "", edge))
+        cuts = sorted(edge for edge in edges if not is_inside_word(document.text or "", edge))
         prose = read_prose(nlp, document, markup, _spans(protected, size, "characters"), cuts)
         if markup == "auto" and not protected and not _fits(prose.document, speakers, characters):
             found = tokenise(nlp, document.text or "", cuts=cuts)
@@ -221,7 +220,7 @@ def _word_spans(document: Document, characters: list[Span]) -> list[Span]:
     text, spans = document.text or "", words_in(document, characters)
     edges = {edge for word in document.offsets or [] for edge in word}
     for (start, end), given in zip(spans, characters, strict=True):
-        if any(edge not in edges and _is_inside_word(text, edge) for edge in given):
+        if any(edge not in edges and is_inside_word(text, edge) for edge in given):
             raise CorefkitError(
                 f"The characters {given}, {quoted(text[slice(*given)])}, cut a word in two. "
                 f"{_likely_cause(text, characters)} Count from 0 as a slice of the string does."
@@ -233,14 +232,8 @@ def _word_spans(document: Document, characters: list[Span]) -> list[Span]:
     return spans
 
 
-def _is_inside_word(text: str, edge: int) -> bool:
-    """Letters count only if they have case, since other scripts may put no space between words."""
-    kinds = [unicodedata.category(one) for one in text[max(edge - 1, 0) : edge + 1]]
-    return len(kinds) == 2 and {"Lu", "Ll", "Nd", "Mn"}.issuperset(kinds)
-
-
 def _likely_cause(text: str, spans: list[Span]) -> str:
-    if not any(_is_inside_word(text, at) for start, end in spans for at in (start, end + 1)):
+    if not any(is_inside_word(text, at) for start, end in spans for at in (start, end + 1)):
         return "The ends seem to be inclusive: add 1 to each."
     if max(text) > "\uffff":
         return "They may count UTF-16 units, as JavaScript and Java do, where an emoji is two."

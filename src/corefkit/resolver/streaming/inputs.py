@@ -93,7 +93,7 @@ class Inputs:
         files = list_files(data, split, self.ontonotes)
         tops = find_splits(data).values() if split else []
         top = next((one for one in tops if files[0].is_relative_to(one)), root)
-        files = [file for file in files if not (self.as_tree and _is_media(file))]
+        files = [file for file in files if file == top or not (self.as_tree and _is_media(file))]
         skipped = _skipped(top, files) if top.is_dir() else []
         copied = [one for one in skipped if self.as_tree and not one.name.startswith(".")]
         _list(top, "copied, and not resolved:", copied)

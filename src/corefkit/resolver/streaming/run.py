@@ -87,7 +87,9 @@ def predict_files(
     if options != Options() and to != "resolved" and not details:
         raise CorefkitError("The options for rewriting need --to resolved, or --details.")
     lists = [entities] if isinstance(entities, str | PathLike) else []
-    known = read_entities(Path(lists[0])) if lists else entities and checked_entities(entities)
+    known = None
+    if entities is not None:
+        known = read_entities(Path(lists[0])) if lists else checked_entities(entities)
     as_tree = to == "resolved" and out is not None and _names_a_folder(os.fspath(out), data)
     files = Inputs(data, skip_bad=skip_bad, as_tree=as_tree, **reading)
     if target and as_tree:
@@ -104,9 +106,11 @@ def predict_files(
     chosen = "own" if as_tree else _choose_format(asked_for, first, one_file, target)
     if chosen != "own":
         items = (item for item in items if not isinstance(item, Verbatim))
+    if chosen in ("conll", "conllu"):
+        items = _named_apart(items, files.findings)
     colour = target is None and bool(on_terminal or os.environ.get("FORCE_COLOR"))
     colour = colour and chosen == "brackets" and not os.environ.get("NO_COLOR")
-    job = Job(resolver, chosen, details, markup, known or None, options, skip_bad, one_file)
+    job = Job(resolver, chosen, details, markup, known, options, skip_bad, one_file)
     job.on_terminal, job.colour = on_terminal, colour
 
     if target is None:
@@ -154,6 +158,18 @@ def _with_first(items: Iterator[Item]) -> tuple[Document | None, Iterator[Item]]
     return None, iter(taken)
 
 
+def _named_apart(items: Iterable[Item], findings: Findings) -> Iterator[Item]:
+    """Column formats make ids of a document's name, and no worker sees all the names."""
+    taken: set[str] = set()
+    for number, item in enumerate(items, 1):
+        if isinstance(item, Document):
+            while item.name in taken:
+                findings.note(item.name, "a repeated name gets the document's number added")
+                item.name += f"-{number}"
+            taken.add(item.name)
+        yield item
+
+
 def _choose_format(to: str | None, first: Document | None, one_file: bool, out: Path | None) -> str:
     """What was asked for, or else what the output's name says, or else the input's columns."""
     suffix = without_gz(out).suffix.lower() if out else ""
@@ -162,6 +178,9 @@ def _choose_format(to: str | None, first: Document | None, one_file: bool, out: 
     if to == "resolved" or (to is None and is_table and suffix in _TABLES):
         if _BY_SUFFIX.get(suffix) == "jsonl" or (suffix == ".json" and (is_table or not one_file)):
             return "records"
+        row = getattr(source and source.rows, "row", None)
+        if row and suffix in _TABLES and (row.delimiter == "\t") != (suffix == ".tsv"):
+            warn(f"{out}: the table keeps its delimiter, {row.delimiter!r}, despite this name.")
         if is_table or (suffix == ".json" and source and isinstance(source.rows, dict)):
             return "own"
         if out and suffix in _TABLES:
