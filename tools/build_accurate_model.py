@@ -12,7 +12,7 @@ from commercial_data import more_texts, ontogum, training_documents
 from more_text import model_labelled
 
 from corefkit.document import Document
-from corefkit.neural.hybrid.recipes import Hybrid
+from corefkit.neural.hybrid.system import Hybrid
 from corefkit.parallel import workers
 from corefkit.rewriting.calibration import calibrate
 from corefkit.systems.ranking.mentions.finder import MentionFinder

@@ -13,7 +13,7 @@ from corefkit.linking.candidates import Candidates
 from corefkit.parallel import workers
 from corefkit.rewriting.calibration import calibrate
 from corefkit.systems import open_model
-from corefkit.systems.ranking.recipes import EntityRanker
+from corefkit.systems.ranking.system import EntityRanker
 from corefkit.systems.store import BUNDLED
 
 EDIT_THRESHOLD = 0.4

@@ -21,8 +21,7 @@ from corefkit.mentions.arcs import chains_of
 from corefkit.progress import track
 from corefkit.resolver.request import words_in
 from corefkit.syntax.pipeline import load_pipeline
-from corefkit.syntax.sentences import with_sentences
-from corefkit.syntax.text import tokenise
+from corefkit.syntax.text import tokenise, with_sentences
 from corefkit.systems import Resolution, System
 
 _PASSAGES_A_BOOK = 6

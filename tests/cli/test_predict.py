@@ -318,9 +318,9 @@ def test_two_commands_cannot_write_one_file(predict):
 
 def test_the_vocabulary_stops_growing(predict, monkeypatch):
     path = saved("note.txt", f"{TEXT} Zorblaxq flimmed the quuxotic wug.")
-    monkeypatch.setattr("corefkit.syntax.sharing._WORDS_REMEMBERED", 0)
+    monkeypatch.setattr("corefkit.syntax.pipeline._WORDS_REMEMBERED", 0)
     forgetful = predict(path).out
     assert "quuxotic" not in load_pipeline().vocab.strings
-    monkeypatch.setattr("corefkit.syntax.sharing._WORDS_REMEMBERED", 10**9)
+    monkeypatch.setattr("corefkit.syntax.pipeline._WORDS_REMEMBERED", 10**9)
     assert predict(path).out == forgetful
     assert "quuxotic" in load_pipeline().vocab.strings

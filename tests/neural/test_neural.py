@@ -23,10 +23,10 @@ from corefkit.systems import explain_links, make_system, open_model
 torch = pytest.importorskip("torch", reason="needs the neural extra")
 
 from corefkit.neural import encoder, training  # noqa: E402
-from corefkit.neural.likelihood import marginal_loss  # noqa: E402
 from corefkit.neural.pieces import Pieces, spaced, windows  # noqa: E402
 from corefkit.neural.pretrained import Pretrained  # noqa: E402
 from corefkit.neural.runtime import seeded  # noqa: E402
+from corefkit.neural.training import marginal_loss  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +131,25 @@ def test_a_lower_precision_gives_nearly_the_same_vectors(precision, tiny_encoder
     assert difference > 0 or precision == "auto"
 
 
+def test_an_encoder_that_lacks_weights_is_refused(tiny_encoder, tmp_path):
+    from safetensors.torch import load_file, save_file
+
+    file = shutil.copytree(tiny_encoder, tmp_path / "holed") / "model.safetensors"
+    weights = {key: one for key, one in load_file(file).items() if "layer.0.output" not in key}
+    save_file(weights, file, metadata={"format": "pt"})
+    with pytest.raises(CorefkitError, match=r"lacks 4 of its weights, such as .*layer\.0\.output"):
+        Pretrained.open(str(file.parent))
+
+
+def test_encodings_of_shared_layers_are_cached_by_depth(cache, tmp_path):
+    sizes = {"num_hidden_layers": 4, "intermediate_size": 32, "embedding_size": 16}
+    folder = tiny.make_encoder(tmp_path / "albert", kind="albert", **sizes)
+    shallow, deep = (encoder.Encoder(folder, depth) for depth in (0.25, 1.0))
+    assert shallow.fingerprint == deep.fingerprint
+    first, second = (one.word_vectors(["the", "boat"], keep=True) for one in (shallow, deep))
+    assert not np.array_equal(first, second)
+
+
 def test_an_encoder_without_its_tokenizer_is_refused_by_that_cause(tiny_encoder, tmp_path):
     shutil.copytree(tiny_encoder, tmp_path / "bare", ignore=shutil.ignore_patterns("tokenizer*"))
     with pytest.raises(CorefkitError, match="tokenizer's files are missing"):
@@ -218,18 +237,18 @@ class Line(training.Network):
 
 
 def run(scores, epochs=4):
-    """Train with a judge that gives these scores. Returns the network and each epoch's weights."""
+    """Train with these scores on dev. Returns the network and each epoch's weights."""
     network, seen = Line(), []
 
-    def judge():
+    def validate():
         seen.append(network.to_bytes())
         if len(seen) > len(scores):
             raise KeyboardInterrupt
         return scores[len(seen) - 1]
 
-    with training.resumable("test"):
-        schedule = training.Schedule(epochs, 0.1, patience=2)
-        training.train(network, [1.0, 2.0, 3.0], judge, schedule, "Line", "score")
+    with training.resumable("test") as checkpoints:
+        schedule = training.Schedule(epochs, 0.1, patience=2, checkpoints=checkpoints)
+        training.train(network, [1.0, 2.0, 3.0], validate, schedule, "Line", "score")
     return network.to_bytes(), seen
 
 

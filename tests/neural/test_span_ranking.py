@@ -23,9 +23,8 @@ from corefkit.systems import make_system, open_model
 torch = pytest.importorskip("torch", reason="needs the neural extra")
 
 from corefkit.neural.pretrained import Pretrained  # noqa: E402
-from corefkit.neural.spans import layers, network  # noqa: E402
-from corefkit.neural.spans.passages import cuts, passages  # noqa: E402
-from corefkit.neural.spans.pruning import best_uncrossed  # noqa: E402
+from corefkit.neural.spans import network  # noqa: E402
+from corefkit.neural.spans.passages import best_uncrossed, cuts, passages  # noqa: E402
 from corefkit.neural.spans.readers import Gate, Reading, TransformerReader, word_means  # noqa: E402
 
 
@@ -55,7 +54,7 @@ def test_a_span_is_dropped_only_if_it_crosses_a_kept_one(drawn):
 def test_a_head_is_the_weighted_mean_of_its_span():
     values, weights = torch.tensor([[4.0], [8], [0]]), torch.tensor([[1.0], [3], [4]])
     start, end = torch.tensor([[0, 2], [1, 2], [0, 3]]).T
-    assert layers.weighted_means(values, weights, start, end)[:, 0].tolist() == [7, 8, 3.5]
+    assert network.weighted_means(values, weights, start, end)[:, 0].tolist() == [7, 8, 3.5]
 
 
 def fixed_gate(width):
@@ -118,8 +117,8 @@ def test_speakers_names_are_written_before_their_turns_unless_the_text_has_them(
 
 def test_cues_tell_the_same_head_and_the_same_words():
     words, spans = ["the", "Boat", "a", "boat", "the", "boat"], np.array([(0, 2), (2, 4), (4, 6)])
-    codes = layers.Cues.codes(words, torch.tensor([[1e-3], [1.0]] * 3), spans)
-    (cues,) = layers.Cues.between(codes[2:], codes[:2], torch.tensor([[2, 1]]))
+    codes = network.Cues.codes(words, torch.tensor([[1e-3], [1.0]] * 3), spans)
+    (cues,) = network.Cues.between(codes[2:], codes[:2], torch.tensor([[2, 1]]))
     assert cues[0].tolist() == pytest.approx([1, 1, 1, -math.log(2)], abs=0.01)
     assert cues[1].tolist() == pytest.approx([1, 0.5, 0, 0], abs=0.1)
 

@@ -24,7 +24,7 @@ def resolver():
 
 @pytest.fixture
 def full_vocabulary(monkeypatch):
-    monkeypatch.setattr("corefkit.syntax.sharing._WORDS_REMEMBERED", 0)
+    monkeypatch.setattr("corefkit.syntax.pipeline._WORDS_REMEMBERED", 0)
 
 
 @pytest.mark.parametrize("name", ["default", *TRAINED, *UNTRAINED])

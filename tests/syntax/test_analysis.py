@@ -1,18 +1,24 @@
 """The spaCy pass, its cache, and finding the pipeline."""
 
 import os
+import pickle
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
 import pytest
+import spacy
+from released import MODELS
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning
+from corefkit.document import Document
 from corefkit.syntax.analysis import analyse
-from corefkit.syntax.pipeline import load_pipeline
+from corefkit.syntax.pipeline import STOCK, Identity, load_pipeline
 from corefkit.syntax.text import tokenise
+from corefkit.syntax.vectors import default_vectors
+from corefkit.systems import make_system, open_model
 
 
 @pytest.fixture
@@ -107,3 +113,63 @@ def test_a_wrong_pipeline_setting_is_named(cli, monkeypatch, tmp_path):
     outcome = cli("eval", "sample", "--model", "sieve")
     assert outcome.status == 2
     assert "COREFKIT_SPACY" in outcome.err
+
+
+@pytest.fixture(scope="module")
+def with_ruler(tmp_path_factory):
+    """A copy of the stock pipeline, under the same name, to which every noun is a person."""
+    nlp, folder = spacy.load(load_pipeline().path), tmp_path_factory.mktemp("mine")
+    ruler = nlp.add_pipe("entity_ruler", config={"overwrite_ents": True})
+    ruler.add_patterns([{"label": "PERSON", "pattern": [{"TAG": "NN"}]}])
+    nlp.to_disk(folder)
+    return str(folder)
+
+
+def test_the_stock_pipeline_has_the_content_that_older_models_are_checked_against():
+    assert default_vectors().pipeline == STOCK
+
+
+def test_an_extended_pipeline_gets_no_stale_parse(document, cache, with_ruler, monkeypatch):
+    (stock,) = analyse([document])
+    monkeypatch.setenv("COREFKIT_SPACY", with_ruler)
+    (extended,) = analyse([document])
+    assert extended.vectors.pipeline.name == stock.vectors.pipeline.name
+    assert len(extended.entities) > len(stock.entities)
+
+
+def test_a_model_notices_a_pipeline_of_the_same_name(document, with_ruler, monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setenv("COREFKIT_SPACY", with_ruler)
+        make_system("soon").fit([document], dev=[document]).save(tmp_path / "model")
+        with pytest.warns(CorefkitWarning, match="differs in its entity_ruler"):
+            open_model(MODELS / "v1-entity").predict([document])
+    with pytest.warns(CorefkitWarning, match="differs in its entity_ruler"):
+        open_model(tmp_path / "model").predict([document])
+
+
+def test_a_pipeline_is_known_by_its_weights_and_not_by_its_name():
+    assert not STOCK._replace(name="en_renamed-1.0").differences(STOCK.name, None)
+    nlp = spacy.blank("en")
+    tagger = nlp.add_pipe("tagger")
+    tagger.add_label("NN")
+    nlp.initialize()
+    before = Identity.of(nlp, "none")
+    layer = next(one for one in tagger.model.walk() if "W" in one.param_names)
+    layer.set_param("W", layer.get_param("W") + 1)
+    assert Identity.of(nlp, "none").differences(*before) == ["tagger"]
+
+
+def test_spacys_symbols_have_vectors_in_new_models_and_none_in_older_ones(document, tmp_path):
+    (tokens,) = analyse([Document("a", ["number", "agent", "boat"])])
+    make_system("soon").fit([document], dev=[document]).save(tmp_path / "new")
+    new, old = (
+        open_model(one).as_trained(tokens) for one in (tmp_path / "new", MODELS / "v1-entity")
+    )
+    assert (new.vector_rows >= 0).tolist() == [True, True, True]
+    assert (old.vector_rows >= 0).tolist() == [False, False, True]
+    assert pickle.loads(pickle.dumps(old.vectors)) is old.vectors
+
+
+def test_tokens_are_frozen(document):
+    with pytest.raises(FrozenInstanceError):
+        analyse([document])[0].genre = "news"

@@ -15,13 +15,12 @@ from corefkit.linking.linkers import BestFirst
 from corefkit.mentions.gold import chain_numbers
 from corefkit.syntax import codes
 from corefkit.systems import make_system, open_model
-from corefkit.systems.ranking.cluster_scorer import ClusterScorer
-from corefkit.systems.ranking.clustering import PooledScores, first_pass
 from corefkit.systems.ranking.mentions import word_models
 from corefkit.systems.ranking.mentions.boundaries import Edges
 from corefkit.systems.ranking.mentions.finder import MentionFinder
 from corefkit.systems.ranking.mentions.heads import Heads
 from corefkit.systems.ranking.parts import pairs_of
+from corefkit.systems.ranking.scorers import ClusterScorer, PooledScores, first_pass
 from corefkit.systems.ranking.shortlist import Shortlist, gather
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
 
@@ -12,11 +12,10 @@ import torch
 from corefkit import array_cache
 from corefkit.errors import CorefkitError
 from corefkit.files import cache_folder
-from corefkit.keys import pair_keys
+from corefkit.keys import find_keys, pair_keys
 from corefkit.neural.pieces import Pieces, Window, windows
-from corefkit.neural.precision import chosen, products_in, round_weights
 from corefkit.neural.pretrained import WORD_VECTORS, Pretrained
-from corefkit.neural.runtime import current_device
+from corefkit.neural.runtime import chosen, products_in, round_weights, usable
 from corefkit.syntax.tokens import Tokens
 
 _VERSION = 1
@@ -36,12 +35,23 @@ class Encoded:
 
     def attention_of(self, words: np.ndarray, others: np.ndarray) -> np.ndarray:
         """How much each word attends to its other word. Zeros, where that is too little to keep."""
-        keys = pair_keys(words, others)
-        at = np.searchsorted(self.pairs, keys)
-        known = np.append(self.pairs, -1)[at] == keys
-        found = np.zeros((len(keys), self.attention.shape[1]), dtype=np.uint8)
-        found[known] = self.attention[at[known]]
+        at = find_keys(self.pairs, pair_keys(words, others))
+        found = np.zeros((len(at), self.attention.shape[1]), dtype=np.uint8)
+        found[at >= 0] = self.attention[at[at >= 0]]
         return found
+
+
+@dataclass(eq=False, repr=False, frozen=True, kw_only=True)
+class EncodedTokens(Tokens):
+    """What a neural ranking system gives its pipeline in place of plain tokens."""
+
+    encoded: Encoded
+
+
+def encoding_of(tokens: Tokens) -> Encoded:
+    if not isinstance(tokens, EncodedTokens):
+        raise TypeError("A network needs tokens from `Encoder.with_encoding`.")
+    return tokens.encoded
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,7 @@ class Encoder:
     """The share of its layers that run. The top ones serve its pretraining task, not reference."""
     window_overlap: float = 0.25
     precision: str = "float32"
+    device: str = "cpu"
 
     @property
     def fingerprint(self) -> str:
@@ -79,32 +90,43 @@ class Encoder:
             return Encoded(self, vectors, np.empty(0, np.int64), np.empty((0, 0), np.uint8))
         return self._encode(tokens.words, _nominal(tokens), keep)
 
+    def with_encoding(self, tokens: Tokens, keep: bool = False) -> EncodedTokens:
+        given = {field.name: getattr(tokens, field.name) for field in fields(Tokens)}
+        return EncodedTokens(**given, encoded=self.encode(tokens, keep))
+
     def word_vectors(self, words: list[str], keep: bool = False) -> np.ndarray:
         """A transformer's vectors alone. Only the table of attention needs a parse."""
         return self._encode(words, np.zeros(len(words), dtype=bool), keep).vectors
 
     def _encode(self, words: list[str], nominal: np.ndarray, keep: bool) -> Encoded:
         text = [words, np.flatnonzero(nominal).tolist()]
-        key = json.dumps([_VERSION, self.window_overlap, chosen(self.precision), *text])
+        device, pretrained = usable(self.device), self._open()
+        # Where layers share their weights, as ALBERT's do, the fingerprint does not show the depth.
+        layers, precision = (
+            pretrained.model.config.num_hidden_layers,
+            chosen(self.precision, device),
+        )
+        key = json.dumps([_VERSION, layers, self.window_overlap, precision, *text])
         digest = hashlib.sha256(key.encode()).hexdigest()
         entry = cache_folder() / "encodings" / self.fingerprint / f"{digest[:32]}.npz"
         arrays = array_cache.recall(entry)
         if arrays is None:
-            with products_in(self.precision):
-                arrays = _read(self._open(), words, nominal, self.window_overlap)
+            with products_in(precision, device):
+                pretrained.model.to(device)
+                arrays = _read(pretrained, words, nominal, self.window_overlap)
             if keep:
                 array_cache.remember(entry, arrays)
         return Encoded(self, **arrays)
 
     def _open(self) -> Pretrained:
-        return _frozen(self.name, self.depth, chosen(self.precision))
+        return _frozen(self.name, self.depth, chosen(self.precision, usable(self.device)))
 
 
 @torch.no_grad()
 def _read(
     pretrained: Pretrained, words: list[str], nominal: np.ndarray, overlap: float
 ) -> dict[str, np.ndarray]:
-    config = pretrained.model.to(current_device()).config
+    config, device = pretrained.model.config, pretrained.model.device
     pieces, size = Pieces.of(pretrained.tokenizer, words), pretrained.window
     shares = 1 / np.bincount(pieces.word).astype(np.float32)
     asking = pieces.is_first & nominal[pieces.word]
@@ -112,7 +134,7 @@ def _read(
     pairs = [np.empty(0, np.int64)]
     attention = [np.empty((0, pretrained.attention_heads), np.uint8)]
     for window in windows(len(pieces.ids), size, int(size * overlap)):
-        ids = torch.as_tensor(pieces.ids[window.start : window.end], device=current_device())
+        ids = torch.as_tensor(pieces.ids[window.start : window.end], device=device)
         output, text = pretrained.read(ids, output_hidden_states=True, output_attentions=True)
         layers = output.hidden_states[2 * config.num_hidden_layers // 3], output[0]
         states = torch.cat(layers, dim=-1)[0, text].float().cpu().numpy()

@@ -69,8 +69,13 @@ class Pretrained:
                 if isinstance(values := getattr(config, setting, None), list):
                     setattr(config, setting, values[: config.num_hidden_layers])
             kernel = {"attn_implementation": "eager"} if attention else {}
-            model = AutoModel.from_pretrained(name, config=config, **kernel, **options)
+            model, report = AutoModel.from_pretrained(
+                name, config=config, output_loading_info=True, **kernel, **options
+            )
             tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **options)
+        # Transformers makes up random weights where the file has none. The pooler is not used.
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise ValueError(f"its file lacks {len(missing)} of its weights, such as {missing[0]}")
         # Where the tokenizer's files are missing, Transformers makes an empty one without a word.
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise ValueError("its tokenizer's files are missing")

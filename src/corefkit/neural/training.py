@@ -1,4 +1,4 @@
-"""The one training loop: it stops early on dev, and goes on where it was interrupted."""
+"""What all networks share, and their one training loop, which stops early and can be resumed."""
 
 import hashlib
 import json
@@ -6,9 +6,9 @@ import math
 import random
 import shutil
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,12 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
+from torch.nn import functional
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError, warn
 from corefkit.files import atomic_file, cache_folder
-from corefkit.neural.runtime import current_device, seeded
+from corefkit.neural.runtime import device_of, seeded
 from corefkit.progress import log, track
 from corefkit.systems.base import TrainedSystem
 from corefkit.systems.store import settings_of
@@ -32,14 +33,13 @@ TRAINING_SETTINGS = frozenset(["epochs", "hidden", "learning_rate"])
 
 _WARM_UP_SHARE = 0.05
 _WORK_A_CHECKPOINT = 10
-_checkpoints: ContextVar[Path | None] = ContextVar("checkpoints", default=None)
 
 
-class Network(torch.nn.Module):
+class Network(torch.nn.Module, ABC):
     """What `train` asks of a network."""
 
-    def loss(self, example: Any, epoch: int) -> torch.Tensor:
-        raise TypeError(f"{type(self).__name__} must define loss")
+    @abstractmethod
+    def loss(self, example: Any, epoch: int) -> torch.Tensor: ...
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """As an optimizer takes them. A group may have a learning rate of its own."""
@@ -64,6 +64,30 @@ class Network(torch.nn.Module):
             ) from error
 
 
+class Scaler(torch.nn.Module):
+    """Standardises its inputs. A few of an encoder's dimensions are a hundred times the others."""
+
+    mean: torch.Tensor
+    scale: torch.Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("scale", torch.ones(width))
+
+    def fit(self, sample: torch.Tensor, least_deviation: float) -> None:
+        deviation = sample.std(0, correction=0) + least_deviation
+        self.mean, self.scale = sample.mean(0), 1 / deviation
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return (values - self.mean) * self.scale
+
+    def _load_from_state_dict(self, weights: Tensors, prefix: str, *others: Any) -> None:
+        if f"{prefix}deviation" in weights:  # Span rankers of format 2 stored the inverse.
+            weights[f"{prefix}scale"] = 1 / weights.pop(f"{prefix}deviation").float()
+        super()._load_from_state_dict(weights, prefix, *others)
+
+
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
@@ -71,8 +95,10 @@ class Schedule:
     seed: int = 0
     patience: int = 3
     """Training stops after this many epochs that do not beat the best on dev."""
-    unjudged: int = 0
-    """The first epochs that only warm the network up."""
+    warm_up: int = 0
+    """The first epochs, which are not validated."""
+    checkpoints: Path | None = None
+    """A folder from `resumable`."""
 
 
 @dataclass
@@ -83,7 +109,7 @@ class _Progress:
     best: Tensors = field(default_factory=dict)
 
     def is_over(self, schedule: Schedule) -> bool:
-        given_up = max(self.best_epoch, schedule.unjudged) + schedule.patience
+        given_up = max(self.best_epoch, schedule.warm_up) + schedule.patience
         return self.epoch >= min(schedule.epochs, given_up)
 
 
@@ -95,32 +121,26 @@ def run_key(system: TrainedSystem, train: list[Document], dev: list[Document]) -
 
 
 @contextmanager
-def resumable(key: str) -> Iterator[None]:
-    """Training in this block keeps checkpoints under the key, until the block has succeeded."""
-    folder = cache_folder() / "checkpoints" / key
-    token = _checkpoints.set(folder)
-    try:
-        yield
-    finally:
-        _checkpoints.reset(token)
+def resumable(key: str) -> Iterator[Path]:
+    """A folder for checkpoints, which is kept until the block has succeeded."""
+    yield (folder := cache_folder() / "checkpoints" / key)
     shutil.rmtree(folder, ignore_errors=True)
 
 
 def train(
     network: Network,
     examples: Sequence[Any],
-    judge: Callable[[], float],
+    validate: Callable[[], float],
     schedule: Schedule,
     name: str,
     measure: str,
 ) -> None:
-    """One step an example. The network is left with the weights that `judge` scored highest."""
-    network.to(current_device())
+    """One step an example, on the network's device. It keeps the weights that validate best."""
     optimizer = torch.optim.AdamW(
         network.parameter_groups(), schedule.learning_rate, weight_decay=0.05, fused=True
     )
     peaks, steps = [one["lr"] for one in optimizer.param_groups], schedule.epochs * len(examples)
-    folder = _checkpoints.get()
+    folder = schedule.checkpoints
     checkpoint = folder and folder / f"{'-'.join(name.lower().split())}.safetensors"
     done = _resume(checkpoint, network, optimizer)
     if done.epoch:
@@ -132,7 +152,7 @@ def train(
         chance, total = random.Random(f"{schedule.seed} {done.epoch}"), 0.0
         order = chance.sample(range(len(examples)), len(examples))
         network.train()
-        with seeded(chance.getrandbits(32)):
+        with seeded(chance.getrandbits(32), device_of(network)):
             for step, at in enumerate(track(order, label), done.epoch * len(examples)):
                 for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                     group["lr"] = peak * min(
@@ -142,9 +162,9 @@ def train(
         network.eval()
         done.epoch += 1
         verdict = "warming up"
-        if done.epoch > schedule.unjudged:
+        if done.epoch > schedule.warm_up:
             with torch.no_grad():
-                score = judge()
+                score = validate()
             verdict = f"dev {measure} {score:.4g}"
             if score >= done.best_score:
                 done.best_epoch, done.best_score, done.best = done.epoch, score, network.weights()
@@ -202,3 +222,13 @@ def _resume(checkpoint: Path | None, network: Network, optimizer: Any) -> _Progr
     moments = {int(part): named for part, named in parts.items() if part.isdigit()}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     return _Progress(int(epoch), int(best_epoch), best_score, parts.get("best", {}))
+
+
+def marginal_loss(scores: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """Minus the log-probability of all of each row's right options together, summed.
+
+    "None of them" scores 0, and is right in a row where nothing else is.
+    """
+    scores = functional.pad(scores, (1, 0))
+    labels = torch.cat([~labels.any(dim=1, keepdim=True), labels], dim=1)
+    return (scores.logsumexp(1) - scores.masked_fill(~labels, -torch.inf).logsumexp(1)).sum()

@@ -64,8 +64,10 @@ def _suits(nlp: "Language", doc: "Doc", system: System) -> bool:
         return False
     if not (trained := getattr(system, "provenance_", {})).get("vectors"):
         return True
-    is_same = "tok2vec" in nlp.component_names and trained["pipeline"] == pipeline_id(nlp)
-    return is_same and trained["vectors"] == vectors_of(nlp).fingerprint
+    vectors = vectors_of(nlp)
+    differing = vectors.pipeline.differences(trained["pipeline"], trained.get("components"))
+    is_same = "tok2vec" in nlp.component_names and {"name", "tok2vec"}.isdisjoint(differing)
+    return is_same and trained["vectors"] == vectors.fingerprint
 
 
 def write_chains(doc: "Doc", result: Result) -> None:

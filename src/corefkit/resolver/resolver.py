@@ -33,7 +33,7 @@ from corefkit.rewriting.edits import Sites
 from corefkit.rewriting.rewriter import Rewriter
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import check_components, load_pipeline, take_pipeline
-from corefkit.syntax.sentences import with_sentences
+from corefkit.syntax.text import with_sentences
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems import Explanation, System, open_model
 from corefkit.systems.catalogue import configure

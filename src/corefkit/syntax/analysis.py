@@ -8,9 +8,8 @@ import numpy as np
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
-from corefkit.syntax import cache
 from corefkit.syntax.parse import Parse, parse_documents
-from corefkit.syntax.pipeline import load_pipeline, pipeline_id
+from corefkit.syntax.pipeline import RELEASE, STOCK, load_pipeline
 from corefkit.syntax.text import paragraph_starts
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import vectors_of
@@ -18,7 +17,32 @@ from corefkit.syntax.vectors import vectors_of
 if TYPE_CHECKING:
     from spacy.language import Language
 
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from corefkit import array_cache
+from corefkit.files import cache_folder
+from corefkit.version import ANALYSIS_VERSION
+
 SYNTAX_SOURCES = ("spacy", "file")
+
+
+def may_keep(document: Document) -> bool:
+    """Whether its analysis may go to disk. That of raw text, which has no format, never does."""
+    wanted = os.environ.get("COREFKIT_PARSE_CACHE", "").lower() not in ("0", "off")
+    return wanted and bool(document.source and document.source.format)
+
+
+def _cache_entry(document: Document, pipeline: str) -> Path | None:
+    """Where the document's parse is kept, if anywhere: under its content and the pipeline's."""
+    if not may_keep(document):
+        return None
+    content = [document.words, document.sentence_starts, document.offsets]
+    key = json.dumps([ANALYSIS_VERSION, pipeline, *content, paragraph_starts(document)])
+    digest = hashlib.sha256(key.encode()).hexdigest()
+    return cache_folder() / "parses" / digest[:2] / f"{digest[2:34]}.npz"
 
 
 def analyse(
@@ -43,7 +67,7 @@ def analyse(
         if syntax == "file":
             tokens = _with_file_syntax(tokens, document)
         if gold_mentions:
-            tokens.given_mentions = document.mention_spans
+            tokens = replace(tokens, given_mentions=document.mention_spans)
         analysed.append(tokens)
     return analysed
 
@@ -68,16 +92,18 @@ def to_tokens(nlp: "Language", document: Document, parse: Parse) -> Tokens:
 
 
 def _parses(nlp: "Language", documents: Sequence[Document]) -> list[Parse]:
-    entries = [cache.entry_for(document, pipeline_id(nlp)) for document in documents]
-    known = {
-        number: parse
-        for number, document in enumerate(documents)
-        if (parse := cache.recall(entries[number], len(document.words)))
-    }
+    content = vectors_of(nlp).pipeline.content
+    pipeline = RELEASE if content == STOCK.content else json.dumps(content)
+    entries, known = [_cache_entry(document, pipeline) for document in documents], {}
+    for number, entry in enumerate(entries):
+        arrays = array_cache.recall(entry) if entry else None
+        if arrays and len(arrays["tag"]) == len(documents[number].words):
+            known[number] = Parse(**arrays)
     missing = [number for number in range(len(documents)) if number not in known]
     fresh = parse_documents(nlp, [documents[number] for number in missing])
     for number, parse in zip(missing, fresh, strict=True):
-        cache.remember(entries[number], parse)
+        if entry := entries[number]:
+            array_cache.remember(entry, parse.arrays())
         known[number] = parse
     return [known[number] for number in range(len(documents))]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corefkit.document import Document, Span
-from corefkit.syntax.sharing import skipped_components, using
+from corefkit.syntax.pipeline import skipped_components, using
 from corefkit.syntax.text import paragraph_starts, spaces_after
 from corefkit.wordlists import first_names
 

@@ -1,23 +1,33 @@
-"""Finding the spaCy pipeline, and fetching it on first use."""
+"""The spaCy pipeline: finding it, fetching it on first use, and sharing it between threads."""
 
 import hashlib
+import inspect
 import os
 import shutil
 import subprocess
 import tempfile
 import threading
 import zipfile
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from filelock import FileLock
 
 from corefkit.errors import CorefkitError
 from corefkit.files import cache_folder, downloads_forbidden
 from corefkit.progress import log
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -31,6 +41,67 @@ WHEEL_SHA256 = "5e6329fe3fecedb1d1a02c3ea2172ee0fede6cea6e4aefb6a02d832dba78a310
 UNUSED_COMPONENTS = ("attribute_ruler", "lemmatizer")
 
 _loading = threading.RLock()
+# spaCy remembers every word that it meets. Past this many, which covers the common ones, a
+# memory zone makes it forget the new ones.
+_WORDS_REMEMBERED = 20_000
+_STOCK_COMPONENTS = frozenset(["tok2vec", "tagger", "parser", "senter", "ner", *UNUSED_COMPONENTS])
+_running = threading.Lock()
+
+
+class Identity(NamedTuple):
+    """A pipeline is known by its content. A changed copy keeps its name, which is for messages."""
+
+    name: str
+    content: dict[str, str]
+    """A checksum for the word vectors, and for each component that corefkit runs."""
+
+    @classmethod
+    def of(cls, nlp: "Language", vectors: str) -> "Identity":
+        skipped = skipped_components(nlp)
+        content = {name: _checksum(nlp, name) for name in nlp.pipe_names if name not in skipped}
+        return cls(pipeline_id(nlp), {"vectors": vectors, **content})
+
+    def differences(self, name: str, content: dict[str, str] | None) -> list[str]:
+        """The parts in which it differs from a model's. Older models stored only the name."""
+        if content is None and name != RELEASE:
+            return [] if name == self.name else ["name"]
+        content = content or STOCK.content
+        # What a caller adds to an `nlp` in their own program is meant. A setting can be forgotten.
+        parts = content | self.content if os.environ.get("COREFKIT_SPACY") else content
+        changed = (part for part in parts if content.get(part) != self.content.get(part))
+        return [part for part in changed if part not in UNUSED_COMPONENTS]
+
+
+STOCK = Identity(
+    RELEASE,
+    {
+        "vectors": "20000x300, checksum 87217101",
+        "tok2vec": "b4c036f4",
+        "tagger": "700c9b68",
+        "parser": "de421475",
+        "ner": "4b7680ad",
+    },
+)
+
+
+def _checksum(nlp: "Language", name: str) -> str:
+    component: Any = nlp.get_pipe(name)
+    if hasattr(getattr(component, "model", None), "walk"):
+        # Weights and labels, unlike a serialised model, are the same under every spaCy version.
+        parts = [repr(sorted(getattr(component, "labels", ()))).encode()]
+        for layer in component.model.walk():
+            own = (layer.get_param(one) for one in layer.param_names if layer.has_param(one))
+            parts += [values.tobytes() for values in own]
+            parts += [shim.to_bytes() for shim in layer.shims]
+    else:
+        parts = [repr(nlp.get_pipe_config(name)).encode()]
+        with suppress(OSError, TypeError):  # Code that was typed at a prompt has no source.
+            if not getattr(component, "__module__", "").startswith("spacy."):
+                code = component if inspect.isfunction(component) else type(component)
+                parts.append(inspect.getsource(code).encode())
+        with suppress(Exception):  # A user's component need not be able to serialise itself.
+            parts.append(component.to_bytes(exclude=["vocab"]))
+    return f"{zlib.crc32(b''.join(parts)):08x}"
 
 
 def load_pipeline() -> "Language":
@@ -179,3 +250,21 @@ def _from_conda_forge(target: Path) -> None:
     done = subprocess.run([*command, package], capture_output=True, text=True, check=False)
     if done.returncode:
         raise OSError(done.stderr.strip().rpartition("\n")[2])
+
+
+@contextmanager
+def using(nlp: "Language") -> Iterator[None]:
+    """Run `nlp` inside this block, and let no `Doc` out of it. Blocks must not be nested.
+
+    The end of a memory zone frees the words of every thread, so threads take turns.
+    """
+    with _running, nlp.memory_zone() if len(nlp.vocab) > _WORDS_REMEMBERED else nullcontext():
+        yield
+
+
+def skipped_components(nlp: "Language") -> list[str]:
+    """Those that corefkit does not run. A caller's own component may need lemmas or coarse tags."""
+    metas = {name: nlp.get_pipe_meta(name) for name in nlp.pipe_names}
+    skipped = [name for name, meta in metas.items() if meta.factory == "corefkit"]
+    is_stock = _STOCK_COMPONENTS.issuperset(metas.keys() - skipped)
+    return [*skipped, *(UNUSED_COMPONENTS if is_stock else ())]

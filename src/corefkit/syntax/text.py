@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corefkit.document import Document, Span
-from corefkit.syntax.sharing import using
+from corefkit.syntax.pipeline import using
 
 if TYPE_CHECKING:
     from spacy.language import Language
+
+from unicodedata import category
 
 PLACEHOLDER = "\ufffc"
 """Stands for something that is not to be tokenised, and is always a word by itself."""
@@ -108,3 +110,23 @@ def _tokenised(nlp: "Language", text: str, start: int, end: int) -> Iterator[Spa
         for offset, length, is_space in found.tolist():
             if not is_space:
                 yield piece.start() + offset, piece.start() + offset + length
+
+
+def with_sentences(document: Document) -> Document:
+    """The document with its own sentences, or else with one after each paragraph or full stop.
+
+    A tokeniser leaves "Dr." whole, so a stop that is a word by itself seldom ends an abbreviation.
+    """
+    from spacy.pipeline import Sentencizer
+
+    if document.sentence_starts or not document.words:
+        return document
+    stops, spaces = set(Sentencizer.default_punct_chars), spaces_after(document)
+    starts, has_ended = {0, *paragraph_starts(document)}, False
+    for at, word in enumerate(document.words):
+        # A closing quotation mark or bracket is written against the stop, and stays with it.
+        closes = at > 0 and not spaces[at - 1] and all(category(mark)[0] == "P" for mark in word)
+        if has_ended and not closes and not word[:1].islower():
+            starts.add(at)
+        has_ended = set(word) <= stops or (has_ended and closes)
+    return replace(document, sentence_starts=sorted(starts))

@@ -4,19 +4,23 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from sys import intern
-from typing import Any
 
 import numpy as np
 
 from corefkit.document import Span
+from corefkit.errors import CorefkitError
 from corefkit.syntax.codes import Codes
-from corefkit.syntax.morphology import WordForms, word_forms
+from corefkit.syntax.parse import as_usually_written
+from corefkit.syntax.pipeline import UNUSED_COMPONENTS, load_pipeline, pipeline_id, using
 from corefkit.syntax.vectors import WordVectors
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, frozen=True)
 class Tokens:
-    """One entry a word in each list. Positions count from the start of the document."""
+    """One entry a word in each list. Positions count from the start of the document.
+
+    Nothing is added later. A stage that needs other values makes a copy, with `replace`.
+    """
 
     name: str
     words: list[str]
@@ -39,8 +43,6 @@ class Tokens:
     given_mentions: list[Span] | None = None
     """The spans to resolve, where the caller has chosen them, as `--gold-mentions` does."""
     corpus: str | None = None
-    encoded: Any = None
-    """What a neural system's encoder made of the words."""
     paragraph_starts: list[int] = field(default_factory=list)
     """The first word of each paragraph after the first. Empty if the source shows none."""
     known_entities: dict[str, list[Span]] | None = None
@@ -111,23 +113,38 @@ class Tokens:
         return Codes(self)
 
     @cached_property
-    def _forms(self) -> WordForms:
-        return word_forms(self)
+    def _forms(self) -> np.ndarray:
+        """What spaCy derives from the tags and the parse. Few features ask, so it is not cached."""
+        from spacy.tokens import Doc
+
+        nlp = load_pipeline()
+        if missing := [name for name in UNUSED_COMPONENTS if name not in nlp.component_names]:
+            raise CorefkitError(
+                f"The spaCy pipeline {pipeline_id(nlp)} has no {missing[0]}, which lemmas, parts "
+                "of speech and morphology need. Set COREFKIT_SPACY to one that has, or unset it."
+            )
+        with using(nlp):
+            words = as_usually_written(nlp, self.words)
+            doc = Doc(nlp.vocab, words, tags=self.tags, deps=self.deps, heads=self.heads)
+            for name in UNUSED_COMPONENTS:
+                doc = nlp.get_pipe(name)(doc)
+            forms = [(token.lemma_, token.pos_, str(token.morph)) for token in doc]
+        return np.array(forms, dtype=object).reshape(-1, 3)
 
     @property
     def lemmas(self) -> np.ndarray:
         """Each word's lemma."""
-        return self._forms.lemmas
+        return self._forms[:, 0]
 
     @property
     def pos(self) -> np.ndarray:
         """Each word's universal part of speech, such as `NOUN`."""
-        return self._forms.pos
+        return self._forms[:, 1]
 
     @property
     def morphology(self) -> np.ndarray:
         """Each word's morphological features, such as `Number=Sing|Person=3`."""
-        return self._forms.morphology
+        return self._forms[:, 2]
 
     def morph(self, name: str) -> np.ndarray:
         """Each word's value of one morphological feature, such as `Tense`, or else ""."""

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from corefkit.syntax.pipeline import load_pipeline, pipeline_id
+from corefkit.syntax.pipeline import Identity, load_pipeline
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -18,8 +18,18 @@ class WordVectors:
     """Unit-length vectors. Row -1, which stands for a word with no vector, is all zeros."""
 
     def __init__(self, nlp: "Language") -> None:
-        self.pipeline = pipeline_id(nlp)
         self._vectors = nlp.vocab.vectors
+        self.pipeline = Identity.of(nlp, self.fingerprint)
+        self._finds_symbols = True
+
+    @cached_property
+    def without_symbols(self) -> "WordVectors":
+        """As older models knew them: with none for spaCy's own symbols, such as "number"."""
+        older = object.__new__(WordVectors)  # `copy` would go through `__reduce__`.
+        vars(older).update(
+            vars(self), table=self.table, _finds_symbols=False, without_symbols=older
+        )
+        return older
 
     @cached_property
     def table(self) -> np.ndarray:
@@ -38,16 +48,17 @@ class WordVectors:
         return f"{len(data)}x{data.shape[1]}, checksum {zlib.crc32(data.data):08x}"
 
     def rows(self, words: Sequence[str]) -> np.ndarray:
-        from spacy.strings import hash_string  # type: ignore[attr-defined]
+        from spacy.strings import get_string_id, hash_string  # type: ignore[attr-defined]
 
         row_of = self._vectors.key2row.get
+        key_of = get_string_id if self._finds_symbols else hash_string
         # Half of a surrogate pair, as in a message that was cut inside an emoji, has no hash.
-        keys = (hash_string(word.encode(errors="replace").decode()) for word in words)
+        keys = (key_of(word.encode(errors="replace").decode()) for word in words)
         return np.array([row_of(key, -1) for key in keys], dtype=np.int32)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker process looks its own copy up, which is cheaper than being sent the table.
-        return default_vectors, ()
+        return default_vectors, (self._finds_symbols,)
 
 
 _of_pipeline: "WeakKeyDictionary[Language, WordVectors]" = WeakKeyDictionary()
@@ -57,5 +68,6 @@ def vectors_of(nlp: "Language") -> WordVectors:
     return _of_pipeline.get(nlp) or _of_pipeline.setdefault(nlp, WordVectors(nlp))
 
 
-def default_vectors() -> WordVectors:
-    return vectors_of(load_pipeline())
+def default_vectors(symbols: bool = True) -> WordVectors:
+    vectors = vectors_of(load_pipeline())
+    return vectors if symbols else vectors.without_symbols

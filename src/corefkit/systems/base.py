@@ -5,6 +5,7 @@ import json
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -23,9 +24,8 @@ from corefkit.progress import log
 from corefkit.rewriting.calibration import calibrate
 from corefkit.scoring.scores import conll_f1
 from corefkit.syntax.analysis import analyse
-from corefkit.syntax.pipeline import load_pipeline, pipeline_id
 from corefkit.syntax.tokens import Tokens
-from corefkit.syntax.vectors import default_vectors
+from corefkit.syntax.vectors import WordVectors, default_vectors
 from corefkit.systems.catalogue import check_settings
 from corefkit.systems.explanation import Explanation
 
@@ -209,7 +209,9 @@ class TrainedSystem(System):
     def provenance(self, train: list[Document], dev: list[Document]) -> dict[str, Any]:
         """What a model is made from, besides its settings."""
         return {
-            "pipeline": pipeline_id(load_pipeline()),
+            "pipeline": default_vectors().pipeline.name,
+            "components": default_vectors().pipeline.content,
+            "symbol_vectors": True,
             "vectors": default_vectors().fingerprint,
             "corpus": fingerprint(train, dev),
             "code": self.feature_code(),
@@ -247,14 +249,22 @@ class TrainedSystem(System):
         if not hasattr(self, "provenance_"):
             raise CorefkitError(f"This {self.name} system is not trained yet. Call fit first.")
 
-    def check_pipeline(self, pipeline: str) -> None:
-        """Say so if documents were analysed by another spaCy pipeline than the training data."""
+    def as_trained(self, tokens: Tokens) -> Tokens:
+        """The tokens as this model learned to see them. Every `resolve` starts with this."""
+        vectors = self.trained_vectors(tokens.vectors)
+        return tokens if vectors is tokens.vectors else replace(tokens, vectors=vectors)
+
+    def trained_vectors(self, vectors: WordVectors) -> WordVectors:
+        """A pipeline's vectors as in training, with a warning if it is another pipeline."""
         self.require_trained()
-        if pipeline != self.provenance_["pipeline"]:
+        trained = self.provenance_["pipeline"]
+        if parts := vectors.pipeline.differences(trained, self.provenance_.get("components")):
             warn(
-                f"The model was trained with the spaCy pipeline {self.provenance_['pipeline']}, "
-                f"not {pipeline}, whose vectors and parses differ. Retraining is advised."
+                f"The model was trained with the spaCy pipeline {trained}, and this one "
+                f"({vectors.pipeline.name}) differs in its {', '.join(parts)}. Retraining is "
+                "advised."
             )
+        return vectors if self.provenance_.get("symbol_vectors") else vectors.without_symbols
 
 
 class Study:

@@ -24,8 +24,8 @@ from corefkit.linking.resolution import LINKINGS
 from corefkit.syntax.analysis import SYNTAX_SOURCES
 
 NEURAL = {
-    "hybrid": "corefkit.neural.hybrid.recipes:Hybrid",
-    "clark-manning": "corefkit.neural.hybrid.recipes:ClarkManning",
+    "hybrid": "corefkit.neural.hybrid.system:Hybrid",
+    "clark-manning": "corefkit.neural.hybrid.system:ClarkManning",
     "e2e": "corefkit.neural.spans.system:EndToEnd",
     "c2f": "corefkit.neural.spans.system:CoarseToFine",
     "bert": "corefkit.neural.spans.system:Bert",
@@ -34,8 +34,8 @@ TRAINED = {
     "soon": "corefkit.systems.soon:Soon",
     "soon-plus": "corefkit.systems.soon:SoonPlus",
     "ng-cardie": "corefkit.systems.soon:NgCardie",
-    "ranker": "corefkit.systems.ranking.recipes:Ranker",
-    "entity": "corefkit.systems.ranking.recipes:EntityRanker",
+    "ranker": "corefkit.systems.ranking.system:Ranker",
+    "entity": "corefkit.systems.ranking.system:EntityRanker",
     **NEURAL,
 }
 UNTRAINED = {

@@ -76,6 +76,8 @@ def _from_version_2(stored: Stored) -> None:
     stored["language"] = "en"
     stored["provenance"]["mentions"] = "gold" if settings["gold_mentions"] else "predicted"
     stored["provenance"]["syntax"] = settings["syntax"]
+    if settings.get("encoder") and "network" in stored["state"]:
+        stored["state"]["network"] = {"ensemble": stored["state"]["network"]["committee"]}
     if probe := stored["probe"]:
         # The built-in features have changed a little since, and such a model is tested with them.
         probe["values"] = {name: probe["values"][name] for name in probe["own"]}

@@ -69,7 +69,7 @@ class Soon(TabularSystem):
     by_kind: bool = False
 
     def resolve(self, tokens: Tokens) -> Resolution:
-        self.check_pipeline(tokens.vectors.pipeline)
+        tokens = self.as_trained(tokens)
         mentions = find_mentions(tokens, self.scheme_)
         thresholds = self._thresholds(self.link_threshold)[mentions.once(kinds_of)]
         links = []

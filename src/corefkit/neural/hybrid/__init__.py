@@ -1,1 +1,1 @@
-"""Small networks over a frozen encoder, as parts of the ranking pipeline. See `recipes.py`."""
+"""Small networks over a frozen encoder, as parts of the ranking pipeline. See `system.py`."""

@@ -1,4 +1,1 @@
-"""Span ranking with no parser, one module a stage.
-
-passages -> readers -> pruning -> layers -> network -> system
-"""
+"""Span ranking with no parser: passages -> readers -> network -> system."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from corefkit.document import Chains, Document, Span
 from corefkit.syntax.tokens import Tokens
+from corefkit.syntax.vectors import WordVectors
 
 
 class Script(NamedTuple):
@@ -35,6 +36,8 @@ class Passage:
     """In training, the gold mentions."""
     context: np.ndarray | None = None
     """A frozen encoder's vector for each word, if the reader wants one."""
+    vectors: WordVectors | None = None
+    """The fixed word vectors as a stored model knew them, if the reader wants those."""
 
     def script(self, with_speakers: bool) -> "Script":
         """The words for an encoder. With speakers, each turn starts with a name and a colon."""
@@ -105,3 +108,23 @@ def cuts(sentence_starts: list[int], length: int, size: int) -> list[int]:
 def in_text_order(spans: np.ndarray) -> np.ndarray:
     """Outer spans first, as in the mention table."""
     return spans[np.lexsort((-spans[:, 1], spans[:, 0]))]
+
+
+def best_uncrossed(spans: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` spans, in text order. One is skipped if it crosses a better one."""
+    length = int(spans.max(initial=0)) + 1
+    # Of the kept spans that start at a position, the last end; and the other way about.
+    last_end, first_start = [0] * length, [length] * length
+    kept: list[tuple[int, int]] = []
+    for start, end in spans[np.argsort(-scores, kind="stable")].tolist():
+        if len(kept) == count:
+            break
+        inside = slice(start + 1, end)
+        if (
+            max(last_end[inside], default=0) <= end
+            and min(first_start[inside], default=end) >= start
+        ):
+            kept.append((start, end))
+            last_end[start] = max(last_end[start], end)
+            first_start[end] = min(first_start[end], start)
+    return in_text_order(np.array(kept, dtype=int).reshape(-1, 2))

@@ -10,16 +10,17 @@ from torch import nn
 from torch.nn.utils import rnn
 
 from corefkit.neural.pieces import Pieces, windows
-from corefkit.neural.precision import products_in
 from corefkit.neural.pretrained import Pretrained
-from corefkit.neural.runtime import current_device
+from corefkit.neural.runtime import device_of, products_in
 from corefkit.neural.spans.passages import Passage, cuts
+from corefkit.neural.training import Scaler
 from corefkit.syntax.vectors import default_vectors
 
 _LETTERS = 14
 _FILTERS = 50
 _DROPOUT = 0.4
 _CONTEXT_DROPOUT = 0.2
+_LEAST_DEVIATION = 1e-3
 
 
 class Gate(nn.Module):
@@ -32,24 +33,6 @@ class Gate(nn.Module):
     def forward(self, first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
         share = self.choice(torch.cat([first, second], dim=-1)).sigmoid()
         return share * first + (1 - share) * second
-
-
-class Standardiser(nn.Module):
-    """A few of a transformer's dimensions are many times the size of the rest, and drown them."""
-
-    mean: torch.Tensor
-    deviation: torch.Tensor
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("deviation", torch.ones(width))
-
-    def measure(self, states: torch.Tensor) -> None:
-        self.mean, self.deviation = states.mean(dim=0), states.std(dim=0, correction=0) + 1e-3
-
-    def forward(self, states: torch.Tensor) -> torch.Tensor:
-        return (states - self.mean) / self.deviation
 
 
 class Reading(NamedTuple):
@@ -69,17 +52,17 @@ class Context(nn.Module):
     def __init__(self, encoder_width: int, width: int, precision: str) -> None:
         super().__init__()
         self.width, self.precision = width, precision
-        self.standardiser = Standardiser(encoder_width)
+        self.standardiser = Scaler(encoder_width)
         self.projection = nn.Sequential(
             nn.Dropout(_CONTEXT_DROPOUT), nn.Linear(encoder_width, width)
         )
 
     def raw_states(self, passage: Passage) -> torch.Tensor:
-        return torch.as_tensor(passage.context, device=current_device()).float()
+        return torch.as_tensor(passage.context, device=device_of(self)).float()
 
     def forward(self, passage: Passage) -> torch.Tensor:
         states = self.standardiser(self.raw_states(passage))
-        with products_in(self.precision):
+        with products_in(self.precision, states.device):
             return self.projection(states).float()
 
 
@@ -98,7 +81,7 @@ class LstmReader(nn.Module):
 
     def forward(self, passage: Passage) -> tuple[torch.Tensor, torch.Tensor]:
         """The states for spans' boundaries, and the vectors from which their heads are mixed."""
-        vectors, device = default_vectors(), current_device()
+        vectors, device = passage.vectors or default_vectors(), device_of(self)
         fixed = torch.as_tensor(vectors.table[vectors.rows(passage.words)], device=device)
         letters = self.letters(torch.as_tensor(_spelled(passage.words), device=device))
         spelling = self.convolution(letters.transpose(1, 2)).amax(dim=2).relu()
@@ -123,7 +106,7 @@ class TransformerReader(nn.Module):
         self.width = self.word_width = pretrained.width
         self.segment = min(reading.segment, pretrained.window)
         self.gate = Gate(self.width) if reading.overlap else None
-        self.standardiser = Standardiser(self.width) if reading.standardise else None
+        self.standardiser = Scaler(self.width) if reading.standardise else None
 
     def train(self, mode: bool = True) -> "TransformerReader":
         """Frozen layers get no dropout. Nor does attention, whose quick CPU kernel has none."""
@@ -142,10 +125,10 @@ class TransformerReader(nn.Module):
         return states, states
 
     def raw_states(self, passage: Passage) -> torch.Tensor:
-        script, device = passage.script(self.reading.speaker_names), current_device()
+        script, device = passage.script(self.reading.speaker_names), device_of(self)
         pieces = Pieces.of(self.pretrained.tokenizer, script.words)
         ids = torch.as_tensor(pieces.ids, device=device)
-        with products_in(self.reading.precision):
+        with products_in(self.reading.precision, device):
             if self.gate is not None:
                 parts = self._overlapping(ids, self.gate)
             else:
@@ -177,7 +160,8 @@ def standardise(reader: nn.Module, sample: Sequence[Passage]) -> None:
     """Measure the encoder's states on some passages, before training starts."""
     for part in reader.modules():
         if isinstance(part, Context | TransformerReader) and part.standardiser:
-            part.standardiser.measure(torch.cat([part.raw_states(one) for one in sample]))
+            states = torch.cat([part.raw_states(one) for one in sample])
+            part.standardiser.fit(states, _LEAST_DEVIATION)
 
 
 def word_means(states: torch.Tensor, word: torch.Tensor) -> torch.Tensor:

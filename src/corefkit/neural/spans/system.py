@@ -18,9 +18,8 @@ from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.mentions.gold import marks_singletons
 from corefkit.neural.encoder import Encoder
 from corefkit.neural.pretrained import WORD_VECTORS, Pretrained
-from corefkit.neural.runtime import current_device, running_on, seeded
-from corefkit.neural.spans.layers import Shape
-from corefkit.neural.spans.network import SpanNetwork
+from corefkit.neural.runtime import seeded, torch_threads, usable
+from corefkit.neural.spans.network import Shape, SpanNetwork
 from corefkit.neural.spans.passages import Passage, passages
 from corefkit.neural.spans.readers import (
     Context,
@@ -31,8 +30,8 @@ from corefkit.neural.spans.readers import (
 )
 from corefkit.neural.training import TRAINING_SETTINGS, Schedule, resumable, run_key
 from corefkit.neural.training import train as train_network
-from corefkit.syntax.cache import may_keep
-from corefkit.syntax.sentences import with_sentences
+from corefkit.syntax.analysis import may_keep
+from corefkit.syntax.text import with_sentences
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors
 from corefkit.systems.base import State, TrainedSystem
@@ -149,23 +148,27 @@ class SpanRanker(TrainedSystem):
         if any(document.partial for document in train):
             raise CorefkitError(f"{self.name} learns from whole annotation only. Leave GAP out.")
         self.encoder, self.context = str(self.encoder), str(self.context)
-        with running_on(self.device), resumable(run_key(self, train, dev)):
+        device = usable(self.device)
+        with torch_threads(), resumable(run_key(self, train, dev)) as checkpoints:
             self.singletons_ = marks_singletons([one for one in train if not one.corpus])
             self._start(sorted({one.genre for one in train if one.genre}))
             examples = [part for one in train for part in self._passages(one, one.chains)]
-            judged, keys = [self._passages(one) for one in dev], [one.chains for one in dev]
+            held_out, keys = [self._passages(one) for one in dev], [one.chains for one in dev]
+            self.network_.to(device)
             if self.standardise:
                 sample = examples[:: len(examples) // _MEASURED_PASSAGES + 1]
-                standardise(self.network_.to(current_device()).reader, sample)
+                standardise(self.network_.reader, sample)
             thresholds = _THRESHOLDS if self.threshold is None else [self.threshold]
 
-            def judge() -> float:
-                return best_of(thresholds, keys, self._chains_at(judged))[0]
+            def validate() -> float:
+                return best_of(thresholds, keys, self._chains_at(held_out))[0]
 
             patience, warm_up = max(5, self.epochs // 3), self.network_.shape.warm_up
-            schedule = Schedule(self.epochs, self.learning_rate, self.seed, patience, warm_up)
-            train_network(self.network_, examples, judge, schedule, self.name, "CoNLL F1")
-            self.threshold_ = choose_threshold(thresholds, keys, self._chains_at(judged))
+            schedule = Schedule(
+                self.epochs, self.learning_rate, self.seed, patience, warm_up, checkpoints
+            )
+            train_network(self.network_, examples, validate, schedule, self.name, "CoNLL F1")
+            self.threshold_ = choose_threshold(thresholds, keys, self._chains_at(held_out))
 
     def _start(self, genres: list[str]) -> None:
         """Make the network that training starts from."""
@@ -180,11 +183,11 @@ class SpanRanker(TrainedSystem):
         self._build(genres, pretrained)
 
     def _context_encoder(self) -> Encoder:
-        return Encoder(self.context, self.depth, window_overlap=0.125, precision=self.precision)
+        return Encoder(self.context, self.depth, 0.125, self.precision, self.device)
 
     def _with_context(self, document: list[Passage], keep: bool = False) -> list[Passage]:
         if self.context_:
-            with running_on(self.device):
+            with torch_threads():
                 encoder = self._context_encoder()
                 encoder.check(self.context_["fingerprint"], "context")
                 for passage in document:
@@ -240,8 +243,9 @@ class SpanRanker(TrainedSystem):
 
     def _resolve(self, document: list[Passage]) -> Unparsed:
         if self.encoder == WORD_VECTORS:
-            self.check_pipeline(default_vectors().pipeline)
-        with _PREDICTING, running_on(self.device):
+            vectors = self.trained_vectors(default_vectors())
+            document = [replace(passage, vectors=vectors) for passage in document]
+        with _PREDICTING, torch_threads():
             return _linked_at(self._run(document), self.link_threshold)
 
     @torch.no_grad()
@@ -250,7 +254,7 @@ class SpanRanker(TrainedSystem):
         if not document:
             rows = np.empty(0, dtype=int)
             return Unparsed([], [], [], [], [], Candidates([], rows, rows, {}, np.empty(0)))
-        spans, options = self.network_.to(current_device())(document)
+        spans, options = self.network_.to(usable(self.device))(document)
         own, antecedents, scores = (part.cpu().numpy() for part in (spans.scores, *options))
         j, place = np.nonzero(np.isfinite(scores))
         i, bounds = antecedents[j, place], [(start, end) for start, end in spans.bounds.tolist()]

@@ -7,11 +7,11 @@ from dataclasses import replace
 from corefkit.corpora import untrainable
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
+from corefkit.mentions.gold import marks_singletons
 from corefkit.progress import log
 from corefkit.scoring.scores import conll_f1
 from corefkit.systems.base import System, document_digest
-from corefkit.systems.ranking.conventions import tag_for, tags_of
-from corefkit.systems.ranking.system import RankingSystem
+from corefkit.systems.ranking.system import RankingSystem, tag_for, tags_of
 
 _DOCUMENTS_SAMPLED = 10
 
@@ -35,16 +35,18 @@ def adapt(
     if len(train) < 2 or len(schemes := tags_of(train)) > 1:
         raise CorefkitError("Adapting takes two documents or more, all of one corpus.")
     base.require_trained()
-    base = copy(base).set_params(scheme=base.scheme or _nearest_scheme(base, train))
+    base = copy(base).set_params(scheme=base.scheme or _starting_scheme(base, train))
     log.info("Starting from the model's %s conventions", base.scheme)
 
     # The new trees apply under any tag, so the base's other schemes are no longer offered.
     system = deepcopy(base).set_params(scheme=None)
     system.schemes_ = dict.fromkeys(schemes, tag_for(base.schemes_, base.scheme, None))
     system.pipeline_ = system.pipeline
-    system.pipeline_.adapt(list(system.annotated(train)), seed)
+    annotated = [(base.as_trained(tokens), one) for tokens, one in system.annotated(train)]
+    system.pipeline_.adapt(annotated, seed)
     system.trained_on_ = sorted({*base.trained_on_, *map(document_digest, train)})
     system.provenance_ = system.provenance(train, [])
+    system.provenance_["symbol_vectors"] = base.provenance_.get("symbol_vectors", False)
     system.provenance_["corpus"]["adapted_from"] = base.provenance_["corpus"]["sha256"]
     if dev:
         before, after = _score(base, dev), _score(system, dev)
@@ -54,11 +56,20 @@ def adapt(
     return system
 
 
-def _nearest_scheme(base: RankingSystem, train: list[Document]) -> str:
+def _starting_scheme(base: RankingSystem, train: list[Document]) -> str:
+    """The main conventions, unless singletons show that the data has others, and those score more.
+
+    A score alone would not do: on a few documents, the wrong conventions often win by chance.
+    """
+    main, *others = base.schemes_
+    marking, wanted = base.pipeline.finder.singleton_corpora, marks_singletons(train)
+    fitting = [name for name in others if (base.schemes_[name] in marking) == wanted]
+    if (base.schemes_[main] in marking) == wanted or not fitting:
+        return main
     sample = train[:: len(train) // _DOCUMENTS_SAMPLED + 1]
-    if len(base.schemes_) == 1:
-        return next(iter(base.schemes_))
-    return max(base.schemes_, key=lambda name: _score(copy(base).set_params(scheme=name), sample))
+    return max(
+        [main, *fitting], key=lambda name: _score(copy(base).set_params(scheme=name), sample)
+    )
 
 
 def _score(system: System, documents: list[Document]) -> float:

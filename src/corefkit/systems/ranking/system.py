@@ -1,21 +1,27 @@
-"""A pipeline as a system: trained from documents, stored, and asked for explanations."""
+"""`ranker` and `entity`: a pipeline as a system, which is trained, stored and asked to explain.
+
+Corpora disagree on what a mention or a link is. So the models are told each training document's
+corpus, and at prediction that of the conventions to follow. They know the main corpus by the tag
+None, and the others by their names. The recipes that need PyTorch are in `neural/hybrid/`.
+"""
 
 import random
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
 from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError
-from corefkit.features import Pairs
-from corefkit.features.registry import Feature, choose
+from corefkit.features import ENTITY, RICH, Pairs
+from corefkit.features.registry import Feature, FeatureChoice, choose
 from corefkit.linking.candidates import Candidates
 from corefkit.linking.entity_linker import LINKERS
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions.arcs import Source
+from corefkit.mentions.gold import marks_singletons
 from corefkit.parallel import map_documents
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
@@ -26,14 +32,36 @@ from corefkit.systems.explanation import (
     with_linkers_share,
     with_score,
 )
-from corefkit.systems.ranking.conventions import Tags, tag_for, tags_of
 from corefkit.systems.ranking.mentions.finder import Annotated, MentionFinder
 from corefkit.systems.ranking.parts import Scorer
 from corefkit.systems.ranking.pipeline import Pipeline
+from corefkit.systems.ranking.scorers import ClusterScorer, TreeRanker
 from corefkit.systems.ranking.shortlist import Shortlist
 from corefkit.systems.tabular import TabularSystem
 
+Tags = dict[str, str | None]
+"""Each scheme that a model knows, with its tag. The first is the default."""
 _SHARE_WITHOUT_GENRE = 0.5
+
+
+def tags_of(train: Sequence[Document]) -> Tags:
+    """The main corpus is that of the documents with no `corpus`, or else of the first one."""
+    names = list(dict.fromkeys(one.corpus for one in train if one.corpus))
+    if unnamed := [one for one in train if not one.corpus]:
+        usual = "litbank" if marks_singletons(unnamed) else "ontonotes"
+        names.insert(0, "main" if usual in names else usual)
+    return {name: name if at else None for at, name in enumerate(names)}
+
+
+def tag_for(tags: Tags, scheme: str | None, corpus: str | None) -> str | None:
+    """The tag of the scheme that was asked for, or else of the document's own corpus."""
+    if scheme is not None and scheme not in list(tags):
+        raise CorefkitError(
+            f"scheme must be one that this model was trained on: {', '.join(tags)}. "
+            f"It knows nothing of {scheme!r}."
+        )
+    name = scheme or corpus or next(iter(tags))
+    return tags.get(name, name)
 
 
 class RankingSystem(TabularSystem):
@@ -72,9 +100,9 @@ class RankingSystem(TabularSystem):
             tag_for(self.schemes_, self.scheme, None)
 
     def resolve(self, tokens: Tokens) -> Resolution:
-        self.check_pipeline(tokens.vectors.pipeline)
-        tokens.corpus = tag_for(self.schemes_, self.scheme, tokens.corpus)
-        return self.pipeline.run(tokens, self.link_threshold)
+        return self.pipeline.run(
+            self._tagged(self.as_trained(tokens), self.scheme), self.link_threshold
+        )
 
     def explain(
         self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
@@ -105,17 +133,17 @@ class RankingSystem(TabularSystem):
         self.schemes_ = tags_of(train)
         tag_for(self.schemes_, self.scheme, None)  # An unknown one is refused before the training.
         self.pipeline_ = self._new_pipeline(self.finder(), Shortlist(self.seed))
-        annotated, chance = list(self.annotated(train)), random.Random(self.seed)
-        for tokens, _ in annotated:
-            # Raw text has no genre, so the model must learn to do without one.
-            tokens.genre = None if chance.random() < _SHARE_WITHOUT_GENRE else tokens.genre
+        chance = random.Random(self.seed)
+        # Raw text has no genre, so the model must learn to do without one.
+        annotated = [
+            (replace(tokens, genre=None) if chance.random() < _SHARE_WITHOUT_GENRE else tokens, one)
+            for tokens, one in self.annotated(train)
+        ]
         return self.pipeline_.fit_candidates(annotated, self.annotated(dev))
 
     def annotated(self, documents: list[Document]) -> Iterator[Annotated]:
         analysed = map_documents(self.analyse, documents, "Analysing")
-        for tokens, document in zip(analysed, documents, strict=True):
-            tokens.corpus = tag_for(self.schemes_, None, document.corpus)
-            yield tokens, document
+        return zip((self._tagged(tokens, None) for tokens in analysed), documents, strict=True)
 
     def tables(self, documents: list[Document]) -> list[Candidates]:
         return list(map_documents(self.tabulate, documents, "Extracting pairs"))
@@ -123,8 +151,8 @@ class RankingSystem(TabularSystem):
     def tabulate(self, batch: list[Document]) -> list[Candidates]:
         pipeline, tables = self.pipeline_, []
         for tokens, document in zip(self.analyse(batch), batch, strict=True):
-            tokens.corpus = tag_for(self.schemes_, self.scheme, document.corpus)
-            mentions = pipeline.linker.complete(pipeline.finder.find(tokens))
+            found = pipeline.finder.find(self._tagged(tokens, self.scheme))
+            mentions = pipeline.linker.complete(found)
             tables.append(pipeline.labelled((mentions, document)))
         return tables
 
@@ -142,6 +170,9 @@ class RankingSystem(TabularSystem):
     def set_state(self, state: State) -> None:
         self.pipeline_ = self._new_pipeline(self.finder(), Shortlist(self.seed)).set_state(state)
         self.threshold_, self.schemes_ = state["threshold"], state["schemes"]
+
+    def _tagged(self, tokens: Tokens, scheme: str | None) -> Tokens:
+        return replace(tokens, corpus=tag_for(self.schemes_, scheme, tokens.corpus))
 
     def _new_pipeline(self, finder: MentionFinder, shortlist: Shortlist) -> Pipeline:
         features = self.chosen_features(of_clusters=False)
@@ -176,3 +207,43 @@ class RankingSystem(TabularSystem):
             )
         ]
         return with_attributions(explanations, found.columns, found.attributions)
+
+
+@dataclass(eq=False, repr=False)
+class Ranker(RankingSystem):
+    """A mention-ranking model on learned mentions, with LightGBM.
+
+    A link's score is its probability against "new entity". `threshold` is chosen on dev unless it
+    is given, and `rounds` is the number of trees.
+    """
+
+    name = "ranker"
+    training_settings = RankingSystem.training_settings | {"rounds"}
+
+    features: FeatureChoice = RICH
+    _: KW_ONLY
+    rounds: int = 300
+    linker: str = "entity"
+    scheme: str | None = None
+    threshold: float | None = None
+    gold_mentions: bool = False
+    syntax: str = "spacy"
+    seed: int = 0
+
+    def scorers(self) -> list[Scorer]:
+        return [TreeRanker(self.seed, self.rounds)]
+
+
+@dataclass(eq=False, repr=False)
+class EntityRanker(Ranker):
+    """The ranker's surer links make clusters, and a second model scores merges between them."""
+
+    name = "entity"
+
+    features: FeatureChoice = ENTITY
+
+    def scorers(self) -> list[Scorer]:
+        return [
+            TreeRanker(self.seed, self.rounds),
+            ClusterScorer(self.seed, self.chosen_features(of_clusters=True)),
+        ]

@@ -108,8 +108,8 @@ class VectorModel(Part):
             return np.empty((0, len(TARGETS)), dtype=np.float32)
         if self._inputs(heads.subset(np.arange(1))).shape[1] != len(first):
             raise CorefkitError(
-                f"The spaCy pipeline {heads.tokens.vectors.pipeline} gives vectors of other sizes "
-                "than the model learned from. Use the model's pipeline, or train on this one."
+                f"The spaCy pipeline {heads.tokens.vectors.pipeline.name} gives vectors of other "
+                "sizes than the model learned from. Use the model's pipeline, or train on this one."
             )
         parts = np.array_split(np.arange(len(heads)), len(heads) // _ROWS_AT_ONCE + 1)
         hidden = np.concatenate([self._inputs(heads.subset(part)) @ first for part in parts])
