@@ -27,7 +27,7 @@ def main(corpus: str = "data/ontogum", trees: str = str(cache_folder() / "downlo
         for span, head in (gold.heads or {}).items():
             counts["mentions"] += 1
             counts["parse"] += head == parsed[span]
-            counts["guess"] += head == guess_head(span, gold.words)
+            counts["guess"] += head == guess_head(range(*span), gold.words)
             counts["last word"] += head == span[1] - 1
     total = counts.pop("mentions")
     print(f"{total:,} mentions:", ", ".join(f"{way} {n / total:.1%}" for way, n in counts.items()))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from corefkit.files import atomic_folder
+from corefkit.files import atomic_folder, contents, current_folder
 
 FOLDER = Path(__file__).parent / "data" / "formats"
 CORPUS = FOLDER / "ontonotes.v4_gold_conll"
@@ -114,3 +114,54 @@ def test_an_interrupted_folder_keeps_the_earlier_one(earlier, tmp_path):
         (draft / earlier.name).write_text("half")
         raise KeyboardInterrupt
     assert list(tmp_path.iterdir()) == [earlier.parent]
+
+
+@linux_only
+def test_a_descriptor_is_written_as_the_shell_opened_it(tmp_path, cli):
+    (log := tmp_path / "log").write_text("earlier\n")
+    with log.open("a") as stream:
+        (tmp_path / "link").symlink_to(f"/dev/fd/{stream.fileno()}")
+        assert cli("convert", CORPUS, "--to", "conll", "--out", tmp_path / "link").status == 0
+    assert log.read_text() == "earlier\n" + cli("convert", CORPUS, "--to", "conll").out
+
+
+def fill(folder, files):
+    with atomic_folder(folder) as draft:
+        for name, text in files.items():
+            (draft / name).parent.mkdir(exist_ok=True)
+            (draft / name).write_text(text)
+
+
+def files_in(folder):
+    paths = [path for entry in contents(folder) for path in (entry, *entry.glob("*"))]
+    root = current_folder(folder)
+    return {path.relative_to(root).as_posix(): path.read_text() for path in paths if path.is_file()}
+
+
+def test_a_kill_at_any_step_leaves_the_old_files_or_the_new_in_the_same_folder(
+    tmp_path, monkeypatch
+):
+    old, new = {"a": "old", "b": "old", "part/c": "old"}, {"a": "new", "part/d": "new"}
+    fill(folder := tmp_path / "model", old)
+    (folder / ".gitignore").write_text("*")
+    inode, states = folder.stat().st_ino, []
+
+    def copying_first(call):
+        """A copy of the folder before a change to it is what a kill there would leave."""
+
+        def change(*arguments, **options):
+            states.append(shutil.copytree(folder, tmp_path / str(len(states))))
+            return call(*arguments, **options)
+
+        return change
+
+    with monkeypatch.context() as patch:
+        for name in ("rename", "unlink", "link", "rmdir"):
+            patch.setattr(os, name, copying_first(getattr(os, name)))
+        fill(folder, new)
+    found = list(map(files_in, states))
+    assert found == [old] * found.count(old) + [new] * found.count(new)
+    assert (found[0], found[-1], folder.stat().st_ino) == (old, new, inode)
+    for state in [*states, folder]:
+        fill(state, {"e": "next"})
+        assert sorted(path.name for path in state.iterdir()) == [".gitignore", "e"]

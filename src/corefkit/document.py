@@ -1,14 +1,52 @@
 """Documents and mentions: plain data, with no spaCy and no I/O."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 Span = tuple[int, int]
 """Word indices over the whole document. The end is exclusive."""
 
 Chains = list[list[Span]]
+
+Node = tuple[int, int]
+"""A word as (its index, 0), or one of CoNLL-U's empty nodes, which stand for unspoken words.
+
+An empty node is (the word before it, 1 and up), or at the start of a sentence (the word after it, a
+negative number). Nodes therefore sort in the order of the text.
+"""
+
+
+class EmptyNode(NamedTuple):
+    node: Node
+    dependencies: frozenset[tuple[Node, str]]
+    """Each node that it depends on, with the relation."""
+
+
+class NodeMention(NamedTuple):
+    """A mention that no span describes: it has gaps, or starts, ends or is headed by no word."""
+
+    nodes: tuple[Node, ...]
+    head: Node | None = None
+
+    @property
+    def span(self) -> Span:
+        """From its first word to its last. That of a zero mention is empty."""
+        words = [word for word, step in self.nodes if not step]
+        return (words[0], words[-1] + 1) if words else (self.nodes[0][0],) * 2
+
+
+AnyMention = Span | NodeMention
+
+
+class NodeChains(NamedTuple):
+    """Chains that may have zero and discontinuous mentions."""
+
+    chains: list[list[AnyMention]]
+    as_spans: Chains
+    """What `Document.chains` held for them, which shows whether that has been changed since."""
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -75,7 +113,11 @@ class Document:
     heads: dict[Span, int] | None = field(default=None, compare=False, repr=False)
     """The head word of each mention, as far as the file or the system says."""
     zero_mentions: int = field(default=0, compare=False, repr=False)
-    """How many of the file's mentions cover no word, and so are not in the chains."""
+    """How many of the file's mentions cover no word, and so are not in `chains`."""
+    empty_nodes: list[EmptyNode] = field(default_factory=list, compare=False, repr=False)
+    """In the order of the text."""
+    node_chains: NodeChains | None = field(default=None, compare=False, repr=False)
+    """The chains as CoNLL-U has them. Read them through `whole_chains`."""
 
     def __post_init__(self) -> None:
         self.chains = sorted_chains(self.chains)
@@ -101,8 +143,24 @@ class Document:
         """Every span that stands in a chain, in text order."""
         return sorted({span for chain in self.chains for span in chain})
 
+    @property
+    def whole_chains(self) -> list[list[AnyMention]]:
+        """The chains with their zero and discontinuous mentions, to score or write as CoNLL-U."""
+        if self.node_chains and self.node_chains.as_spans == self.chains:
+            return self.node_chains.chains
+        return [[*chain] for chain in self.chains]
+
+    def nodes_of(self, mention: AnyMention) -> tuple[Node, ...]:
+        """A span has its words, and the empty nodes between them."""
+        if isinstance(mention, NodeMention):
+            return mention.nodes
+        words = [(word, 0) for word in range(*mention)]
+        first, end = (bisect_left(self.empty_nodes, (edge,)) for edge in (words[0], words[-1]))
+        return tuple(sorted([*words, *(empty.node for empty in self.empty_nodes[first:end])]))
+
     def with_chains(self, chains: Iterable[Iterable[Span]]) -> "Document":
-        return replace(self, chains=sorted_chains(chains), heads=None, zero_mentions=0)
+        chains = sorted_chains(chains)
+        return replace(self, chains=chains, heads=None, zero_mentions=0, node_chains=None)
 
     def without_chains(self) -> "Document":
         """The copy that prediction sees. The file's rows go too, since they hold the chains."""

@@ -1,4 +1,7 @@
-"""From text or words to topic boundaries that fall between paragraphs or sentences."""
+"""TextTiling (Hearst 1997): topics change in the valleys of lexical cohesion.
+
+Boundaries then move to fall between paragraphs or sentences. WindowDiff measures the result.
+"""
 
 import math
 import re
@@ -21,6 +24,14 @@ CUTOFF = -0.5
 
 _LONGEST_ENGLISH_WORD = 50
 _ROUNDING_ERROR = 1e-9
+# Clitics come apart as in spaCy, whose stop list has them: "do", "n't", "'s".
+_WORD = re.compile(r"\w+?(?=n['’]t\b)|n['’]t\b|(?<=\w)['’](?:s|d|m|ll|re|ve)\b|\w+", re.IGNORECASE)
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|[\f\u2029]")
+_SENTENCE_END = re.compile(r"[.!?…][\"'”’)\]]*\s")
+_TITLES = {"mr", "mrs", "ms", "dr", "prof", "st"}
+_LAST_SPACE = re.compile(r".*\s", re.DOTALL)
+_REACH = 100
+"""How many words a boundary may move to come to a paragraph or sentence break."""
 
 
 @dataclass(frozen=True)
@@ -123,17 +134,6 @@ def content_stem(word: str) -> str:
     return snowballstemmer.stemmer("english").stemWord(word)
 
 
-# Clitics come apart as in spaCy, whose stop list has them: "do", "n't", "'s".
-_WORD = re.compile(r"\w+?(?=n['’]t\b)|n['’]t\b|(?<=\w)['’](?:s|d|m|ll|re|ve)\b|\w+", re.IGNORECASE)
-_BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|[\f\u2029]")
-_SENTENCE_END = re.compile(r"[.!?…][\"'”’)\]]*\s")
-_TITLES = {"mr", "mrs", "ms", "dr", "prof", "st"}
-_LAST_SPACE = re.compile(r".*\s", re.DOTALL)
-
-_REACH = 100
-"""How many words a boundary may move to come to a paragraph or sentence break."""
-
-
 @dataclass(frozen=True, eq=False)
 class Segmentation:
     """A text's topic boundaries, and the curves behind them. Places are character offsets."""
@@ -224,7 +224,9 @@ def _start_with_punctuation(text: str, previous_end: int, start: int) -> int:
 def window_diff(
     reference: Iterable[int], hypothesis: Iterable[int], length: int, window: int | None = None
 ) -> float:
-    """The share of windows in which the two sides have different numbers of boundaries.
+    """The share of windows in which the sides' numbers of boundaries differ.
+
+    This is Pevzner and Hearst's WindowDiff (2002).
 
     Args:
         reference: Where each segment but the first starts, in words, sentences or characters.

@@ -76,10 +76,15 @@ def test_litbank_has_the_splits_of_fold_0(mirror, shared, cli, tmp_path, monkeyp
     assert contents(tmp_path / "books") == contents(shared / "corpora" / "litbank")
 
 
-def test_any_fold_of_litbank_can_be_taken_and_all_ten_are_listed(mirror, cli):
+def test_any_fold_of_litbank_can_be_taken_and_all_ten_are_listed(mirror, cli, tmp_path):
     for fold in (0, 3):  # The second download moves the documents between the splits.
         outcome = cli("download", "litbank", "--fold", fold, "--base-url", mirror)
         assert (outcome.status, f"fold {fold}" in outcome.err) == (0, True)
+        if fold == 0:
+            edited = next(tmp_path.glob("data/litbank/test/*"))
+            edited.write_bytes(edited.read_bytes() + b"# corrected\n")
+    [moved] = tmp_path.glob(f"data/litbank/*/{edited.name}")
+    assert (moved != edited, moved.read_bytes().endswith(b"# corrected\n")) == (True, True)
     folds = published_folds("data/litbank")
     assert folds[3]["test"] == corefkit.read("data/litbank", split="test") != folds[0]["test"]
     assert {tuple(map(len, fold.values())) for fold in folds} == {(80, 10, 10)}
@@ -94,15 +99,17 @@ def test_a_fold_that_does_not_exist_is_refused(cli, name, fold):
     assert (outcome.status, f"no fold {fold}" in outcome.err) == (2, True)
 
 
-def test_downloading_again_mends_files_but_removes_none(mirror, shared, cli, tmp_path):
+def test_downloading_again_keeps_edits_and_restores_what_is_missing(mirror, shared, cli, tmp_path):
     table = tmp_path / "data" / "gap" / "gap-validation.tsv"
     assert cli("download", "gap", "--base-url", mirror).status == 0
-    table.write_text("damaged")
+    table.write_text("corrected")
+    table.with_name("mine.tsv").write_text("mine")
+    outcome = cli("download", "gap", "--base-url", mirror)
+    assert (outcome.status, f"{table.name}: this differs" in outcome.err) == (0, True)
+    assert (table.read_text(), table.with_name("mine.tsv").read_text()) == ("corrected", "mine")
+    table.unlink()
     assert cli("download", "gap", "--base-url", mirror).status == 0
     assert table.read_bytes() == (shared / "corpora" / "gap" / table.name).read_bytes()
-    table.with_name("mine.tsv").write_text("mine")
-    assert cli("download", "gap", "--base-url", mirror).status == 2
-    assert table.with_name("mine.tsv").exists()
 
 
 def test_a_cache_that_cannot_be_written_is_done_without(mirror, cli, tmp_path):

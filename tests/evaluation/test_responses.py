@@ -203,12 +203,11 @@ def test_a_parsed_name_has_the_head_that_the_keys_file_would_give_it():
     assert found(key, response, match="head") == 2
 
 
-def test_zero_mentions_that_were_left_out_are_counted(cli, tmp_path):
+def test_the_command_scores_zero_mentions(cli, tmp_path):
     rows = [("1", "Ada", "Entity=(e1)"), ("1.1", "_", "Entity=(e1)"), ("2", "ran", "_")]
     path = tmp_path / "zero.conllu"
     path.write_text("".join("\t".join([*row[:2], *"_" * 7, row[2]]) + "\n" for row in rows) + "\n")
-    assert as_json(cli, "score", path, path)["zero_mentions"] == {"key": 1, "response": 1}
-    assert "Zero mentions left out: 1 in the key" in cli("score", path, path).out
+    assert as_json(cli, "score", path, path)["muc"]["counts"] == [1, 1, 1, 1]
 
 
 def test_every_command_gives_a_response_the_scores_of_the_model_that_wrote_it(cli, tmp_path):

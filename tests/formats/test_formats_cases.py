@@ -13,11 +13,13 @@ import pytest
 import corefkit
 from corefkit.errors import CorefkitWarning, InputError
 from corefkit.formats import recognise, write
+from corefkit.formats.standoff import text_of
 
 FOLDER = Path(__file__).parents[1] / "data" / "formats"
-CASES = json.loads((FOLDER / "cases.json").read_text(encoding="utf-8")) + [
-    case | {"file": f"../more-formats/{case['file']}"}
-    for case in json.loads((FOLDER / "../more-formats/cases.json").read_text(encoding="utf-8"))
+CASES = [
+    case | {"file": f"{folder}{case['file']}"}
+    for folder in ("", "../more-formats/", "../tool-formats/")
+    for case in json.loads((FOLDER / folder / "cases.json").read_text(encoding="utf-8"))
 ]
 VALID = [case["file"] for case in CASES if "documents" in case]
 PLAIN = [name for name in VALID if "utf16" not in name and "bom" not in name]
@@ -36,10 +38,8 @@ def test_a_valid_file_gives_its_documents(case):
         documents = corefkit.read(FOLDER / case["file"])
     for document, expected in zip(documents, case["documents"], strict=True):
         if "mentions" in expected:
-            at = document.offsets
-            texts = [
-                [document.text[at[a][0] : at[b - 1][1]] for a, b in c] for c in document.chains
-            ]
+            text, at = text_of(document)
+            texts = [[text[at[a][0] : at[b - 1][1]] for a, b in c] for c in document.chains]
             assert sorted(texts) == sorted(expected["mentions"])
         else:
             assert document.sentences == expected["sentences"]
@@ -119,6 +119,9 @@ def test_conversion_keeps_names_words_chains_and_speakers(format, tmp_path):
     text = "".join(written([document], format) for document in originals)
     path.write_text(text, encoding="utf-8", newline="")
     assert recognise(path) == format
+    for document in originals:
+        if format == "conll" and document.source.format != "conll" and document.speakers:
+            document.speakers = [who and who.replace(" ", "_") for who in document.speakers]
     assert content(corefkit.read(path)) == content(originals)
 
 

@@ -65,6 +65,11 @@ def read_back(documents, format, folder):
 def test_what_is_written_reads_back(format, originals, tmp_path_factory):
     folder = tmp_path_factory.getbasetemp()
     first = read_back(originals, format, folder)
+    for document in originals if format == "conll" else []:
+        document.words = [word.replace(" ", "_") for word in document.words]
+        document.speakers = document.speakers and [
+            s and s.replace(" ", "_") for s in document.speakers
+        ]
     assert first == originals
     assert read_back([d.with_chains(d.chains) for d in first], format, folder) == originals
 
@@ -151,3 +156,43 @@ def test_syntax_survives_without_the_rows(tmp_path):
     originals = corefkit.read(FOLDER / "ontonotes.v4_gold_conll")
     again = read_back([document.without_chains() for document in originals], "conll", tmp_path)
     assert [document.syntax for document in again] == [document.syntax for document in originals]
+
+
+def test_conll_has_the_same_columns_for_a_reader_that_splits_at_spaces():
+    document = Document("my story", ["New York", "5\u00a0000"], [0], speakers=["Ada Pell"] * 2)
+    with pytest.warns(CorefkitWarning, match="space"):
+        rows = written([document], "conll").splitlines()[1:3]
+    assert [row.split() for row in rows] == [row.split("\t") for row in rows]
+
+
+def test_webanno_text_escapes_only_what_its_importer_undoes():
+    text = written([Document("d", ["a;", "[b]", "_*|->", "c\\"], [0])], "webanno")
+    assert "#Text=a; [b] _*|-> c\\\\\n" in text
+
+
+ROWS = "1\tAda\t_\t_\t_\t_\t2\tnsubj\t_\t_\n2\tleft\t_\t_\t_\t_\t0\troot\t_\t_\n\n"
+
+
+def test_comments_above_newdoc_belong_to_the_document_below(tmp_path):
+    text = "".join(f"# speaker = {x}\n# sent_id = {x}1\n# newdoc id = {x}\n{ROWS}" for x in "ab")
+    (tmp_path / "in").write_text(text)
+    documents = corefkit.read(tmp_path / "in")
+    assert [document.speakers for document in documents] == [["a", "a"], ["b", "b"]]
+    assert written(documents, "conllu") == text
+
+
+def test_udapi_opens_repeated_names_and_empty_documents(tmp_path):
+    udapi = pytest.importorskip("udapi")
+    (tmp_path / "in").write_text(f"# newdoc id = a\n# sent_id = 1\n{ROWS}")
+    same = Document("7", ["Ada", "left"], [0], [[(0, 1)]])
+    documents = [
+        same,
+        same,
+        Document("8", []),
+        *corefkit.read(tmp_path / "in") * 2,
+        Document("9", []),
+    ]
+    with pytest.warns(CorefkitWarning, match="empty document"):
+        write(documents, tmp_path / "out.conllu")
+    opened = udapi.Document(str(tmp_path / "out.conllu"))
+    assert (len(opened.bundles), len(opened.coref_entities)) == (4, 2)

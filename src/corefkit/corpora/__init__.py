@@ -11,6 +11,7 @@ from typing import Any
 from corefkit.corpora.splits import (
     FOLDS_FILE,
     SAMPLE,
+    SPLITS,
     find_splits,
     has_corpus_suffix,
     list_files,
@@ -23,15 +24,7 @@ from corefkit.formats.names import without_gz
 from corefkit.formats.reading import Findings
 from corefkit.progress import log
 
-__all__ = [
-    "SAMPLE",
-    "find_splits",
-    "iter_documents",
-    "list_files",
-    "published_folds",
-    "read",
-    "require_chains",
-]
+__all__ = ["SAMPLE", "find_splits", "list_files", "published_folds", "read"]
 
 
 def read(
@@ -150,7 +143,7 @@ def published_folds(data: str | PathLike[str]) -> list[dict[str, list[Document]]
         return [
             {
                 split: [document for name in fold[split] for document in documents[name]]
-                for split in ("train", "dev", "test")
+                for split in SPLITS
             }
             for fold in json.loads(read_text(listing))
         ]

@@ -7,7 +7,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from http import HTTPStatus
 from os import PathLike
@@ -17,16 +17,19 @@ from tempfile import TemporaryDirectory, TemporaryFile
 import pooch
 import requests
 
-from corefkit.corpora.splits import FOLDS_FILE
+from corefkit.corpora.splits import FOLDS_FILE, SPLITS
 from corefkit.document import FileSyntax
 from corefkit.errors import CorefkitError, InputError, warn
-from corefkit.files import atomic_folder, cache_folder, downloads_forbidden
+from corefkit.files import atomic_file, atomic_folder, cache_folder, contents, downloads_forbidden
 from corefkit.formats import read_file, read_text, write
 from corefkit.formats.reading import Findings
 from corefkit.progress import log, track
 
 Fetched = dict[str, Path]
 """The publisher's files by their names. A fold's list of documents is under `FOLD/NAME`."""
+_BASE_URL = "https://raw.githubusercontent.com"
+_CREDIT_FILE = "README.md"
+_TIMEOUTS = (5, 30)  # Seconds to connect, and to wait for data.
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,7 @@ def _arrange_litbank(files: Fetched, out: Path, fold: int) -> None:
         names = read_text(files[f"{number}/{split}.ids"]).split()
         return sorted(Path(name).with_suffix(".conll").name for name in names)
 
-    splits = ("train", "dev", "test")
-    folds = [{split: listed(number, split) for split in splits} for number in range(10)]
+    folds = [{split: listed(number, split) for split in SPLITS} for number in range(10)]
     (out / FOLDS_FILE).write_text(json.dumps(folds, indent=1) + "\n", encoding="utf-8")
     for split, names in folds[fold].items():
         (out / split).mkdir()
@@ -114,13 +116,6 @@ CORPORA = {
 }
 
 
-__all__ = ["download"]
-
-_BASE_URL = "https://raw.githubusercontent.com"
-_CREDIT_FILE = "README.md"
-_TIMEOUTS = (5, 30)  # Seconds to connect, and to wait for data.
-
-
 def download(
     name: str, out: str | PathLike[str], base_url: str | None = None, *, fold: int = 0
 ) -> Path:
@@ -140,31 +135,59 @@ def download(
     base_url = (base_url or os.environ.get("COREFKIT_DATA_URL") or _BASE_URL).rstrip("/")
     if not base_url.lower().startswith(("http://", "https://")):
         raise CorefkitError(f"the base address must start with http:// or https://: {base_url}")
-    if out.exists() and not _is_replaceable(out, corpus):
+    if out.exists() and not _is_ours_or_empty(out, corpus):
         problem = f"this exists, and is not an earlier download of {name}."
         raise InputError(out, None, f"{problem} Give --out a new or empty folder.")
     if downloads_forbidden():
         raise CorefkitError(f"COREFKIT_OFFLINE forbids downloads. Unset it to fetch {name}.")
     with TemporaryDirectory() as scratch:
         files = _fetch_all(name, base_url, _writable_cache() or Path(scratch))
-        with atomic_folder(out) as draft:
+        is_earlier = out.is_dir() and bool(contents(out))
+        with nullcontext(Path(scratch, "new")) if is_earlier else atomic_folder(out) as draft:
+            draft.mkdir(exist_ok=True)
             corpus.arrange(files, draft, fold)
             (draft / _CREDIT_FILE).write_text(credit + "\n", encoding="utf-8")
-            # Another fold moves documents between the splits, so files are compared by name.
-            written = {path.name for path in draft.rglob("*")}
-            for path in out.rglob("[!.]*"):
-                if path.name not in written:
-                    problem = "downloading again would remove this. Move it, or use another --out."
-                    raise InputError(path, None, problem)
+        if is_earlier:
+            _complete(out, draft, credit.partition("\n")[0].encode())
     log.info("%s\nWrote %s", credit, out)
     return out
 
 
-def _is_replaceable(out: Path, corpus: Corpus) -> bool:
+def _complete(out: Path, published: Path, title: bytes) -> None:
+    """Add the files that an earlier download lacks. No file that it has is rewritten."""
+    credit = out / _CREDIT_FILE
+    earlier_title, line_end, rest = credit.read_bytes().partition(b"\n")
+    is_another_fold = earlier_title.strip() != title and (published / FOLDS_FILE).exists()
+    # A document may stand in another split, by the earlier fold or by the user's choice.
+    in_splits = {path.name: path for split in SPLITS for path in out.glob(f"{split}/*")}
+    edited = []
+    for new in sorted(path for path in published.rglob("*") if path.is_file()):
+        place = out / new.relative_to(published)
+        old = place if place.exists() else in_splits.get(new.name)
+        if old is None:
+            with atomic_file(place) as draft:
+                shutil.copyfile(new, draft)
+        elif old != credit:
+            is_edited = old.read_bytes() != new.read_bytes()
+            if is_another_fold:
+                place.parent.mkdir(exist_ok=True)
+                old = old.rename(place)
+            edited += [old] * is_edited
+    if is_another_fold:
+        with atomic_file(credit) as draft:
+            draft.write_bytes(title + line_end + rest)
+    if edited:
+        warn(
+            f"{edited[0]}: this differs from the published file, and is kept ({len(edited):,} in "
+            "all). To get the published one, remove it and download again."
+        )
+
+
+def _is_ours_or_empty(out: Path, corpus: Corpus) -> bool:
     credit = out / _CREDIT_FILE
     if credit.is_file():
         return credit.read_bytes().startswith(corpus.credit.partition(":")[0].encode() + b":")
-    return out.is_dir() and not any(out.iterdir())
+    return out.is_dir() and not contents(out)
 
 
 def _writable_cache() -> Path | None:

@@ -7,10 +7,11 @@ from os import PathLike
 from pathlib import Path
 
 from corefkit.errors import CorefkitError, InputError, warn
-from corefkit.files import is_standard_input
+from corefkit.files import current_folder, is_standard_input
 from corefkit.formats.brat import text_file_for
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import quoted
+from corefkit.formats.table import format_named, suffix_of
 from corefkit.formats.text import read_lines
 
 SAMPLE = Path(__file__).parent / "sample"
@@ -25,7 +26,7 @@ _SPLIT_OF = {
     "validation": "dev",
     "test": "test",
 }
-_SPLITS = ("train", "dev", "test")
+SPLITS = ("train", "dev", "test")
 FOLDS_FILE = "folds.json"
 # A project's own files are told by their usual capitals, since `notice.txt` may be a document.
 _HOUSEKEEPING = re.compile(
@@ -33,7 +34,15 @@ _HOUSEKEEPING = re.compile(
     r"|(?i:readme(\.(md|rst|txt))?|.*\.(conf|bak|swp)|.*~|~\$.*|thumbs\.db|desktop\.ini"
     r"|__macosx|__pycache__|\..*)"
 )
-_CORPUS_SUFFIX = re.compile(r"\.(\w*conll(ua?)?|jsonl(ines)?|ann|tsv)", re.IGNORECASE)
+WRAPPER = re.compile(
+    r"data|v[0-9]+|conll-?2012(?!-test).*|conll-formatted.*|ontonotes.*", re.IGNORECASE
+)
+"""The folders that stand above the splits."""
+OTHER_LANGUAGES = {"arabic", "chinese"}
+SHARED_TASK_TEST = "conll-2012-test"
+_FILE = re.compile(r"(.+)\.(?:v([0-9]+)_)?(gold|auto)\w*_(conll|skel)", re.IGNORECASE)
+_SHARED_TASK_VERSIONS = {"0", "1", "2", "3", "4", "9"}
+_MENTION_END = re.compile(r"[0-9]\)\s*$")
 
 
 def locate(data: str | PathLike[str]) -> Path:
@@ -44,7 +53,7 @@ def locate(data: str | PathLike[str]) -> Path:
         )
     path = Path(os.path.expanduser(data))  # noqa: PTH111 (Path raises for a file named ~x)
     if os.fspath(data) and os.path.exists(path):  # noqa: PTH110 (Path raises for a long name)
-        return path
+        return current_folder(path) if path.is_dir() else path
     if path == Path("sample"):
         return SAMPLE
     raise InputError(
@@ -69,7 +78,7 @@ def find_splits(data: str | PathLike[str]) -> dict[str, Path]:
         for inner in sorted(folders, key=lambda inner: (len(inner.name), inner.name)):
             if (len(folders) == 1 or WRAPPER.fullmatch(inner.name)) and not _is_cycle(inner):
                 splits = find_splits(inner) | splits
-    return {split: splits[split] for split in _SPLITS if split in splits}
+    return {split: splits[split] for split in SPLITS if split in splits}
 
 
 def list_files(
@@ -89,7 +98,7 @@ def list_files(
     if not root.is_dir():
         return [root]
     files = _choose_ontonotes(list(_walk(root, set())), root, ontonotes)
-    brat_texts = {text_file_for(file) for file in files if _suffix(file) == ".ann"}
+    brat_texts = {text_file_for(file) for file in files if suffix_of(file) == ".ann"}
     files = [file for file in files if file not in brat_texts and file != root / FOLDS_FILE]
     if not files:
         raise InputError(root, None, "the folder holds no files to read. Check the path.")
@@ -118,9 +127,9 @@ def files_behind(data: str | PathLike[str]) -> Iterator[Path]:
         return
     for file in _walk(root, set()) if root.is_dir() else [root]:
         yield file
-        if _suffix(file) == ".ann":
+        if suffix_of(file) == ".ann":
             yield text_file_for(file)
-        elif _suffix(file) == ".txt":
+        elif suffix_of(file) == ".txt":
             yield file.with_suffix(".ann")
 
 
@@ -139,11 +148,7 @@ def refuse_to_overwrite(out: Path, inputs: Iterable[str | PathLike[str]]) -> Non
 
 
 def has_corpus_suffix(path: Path) -> bool:
-    return bool(_CORPUS_SUFFIX.fullmatch(_suffix(path)))
-
-
-def _suffix(path: Path) -> str:
-    return without_gz(path).suffix.lower()
+    return format_named(path) is not None
 
 
 def _named_splits(folders: list[Path], files: list[Path]) -> dict[str, Path]:
@@ -202,38 +207,18 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
 
 
 def _choose_ontonotes(files: list[Path], root: Path, wanted: str) -> list[Path]:
-    others = [file for file in files if not is_ontonotes(file)]
-    chosen = choose([file for file in files if is_ontonotes(file)], root, wanted)
+    """Of an OntoNotes tree, one file for each English document that has a coreference layer."""
+    own = [file for file in files if _FILE.fullmatch(without_gz(file).name)]
+    others = sorted({*files} - {*own})
+    chosen = _one_of_each(_with_one_test_set(own, root), root, wanted)
+    annotated = [file for file in chosen if not _lacks_coreference_layer(file)] or chosen
+    if len(annotated) < len(chosen):
+        warn(
+            f"{root}: {len(chosen) - len(annotated):,} of {len(chosen):,} OntoNotes files have no "
+            "coreference layer, and are left out."
+        )
     # Beside the annotations lie scripts and lists of ids.
-    return sorted(chosen + list(filter(has_corpus_suffix, others))) if chosen else others
-
-
-WRAPPER = re.compile(
-    r"data|v[0-9]+|conll-?2012(?!-test).*|conll-formatted.*|ontonotes.*", re.IGNORECASE
-)
-"""The folders that stand above the splits."""
-OTHER_LANGUAGES = {"arabic", "chinese"}
-SHARED_TASK_TEST = "conll-2012-test"
-_FILE = re.compile(r"(.+)\.(?:v([0-9]+)_)?(gold|auto)\w*_(conll|skel)", re.IGNORECASE)
-_SHARED_TASK_VERSIONS = {"0", "1", "2", "3", "4", "9"}
-_MENTION_END = re.compile(r"[0-9]\)\s*$")
-
-
-def is_ontonotes(file: Path) -> bool:
-    return bool(_FILE.fullmatch(without_gz(file).name))
-
-
-def choose(files: list[Path], root: Path, wanted: str) -> list[Path]:
-    """One file for each English document that was annotated for coreference."""
-    chosen = _one_of_each(_with_one_test_set(files, root), root, wanted)
-    unannotated = {file for file in chosen if _lacks_coreference_layer(file)}
-    if not unannotated or len(unannotated) == len(chosen):
-        return chosen
-    warn(
-        f"{root}: {len(unannotated):,} of {len(chosen):,} OntoNotes files have no coreference "
-        "layer, and are left out."
-    )
-    return [file for file in chosen if file not in unannotated]
+    return sorted([*annotated, *filter(has_corpus_suffix, others)]) if chosen else others
 
 
 def _with_one_test_set(files: list[Path], root: Path) -> list[Path]:

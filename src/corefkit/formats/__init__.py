@@ -9,13 +9,34 @@ from pathlib import Path
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
 from corefkit.formats import raw
-from corefkit.formats.names import without_gz
 from corefkit.formats.output import write
-from corefkit.formats.reading import Findings, Reading
-from corefkit.formats.table import ANNOTATED, FORMATS, HEAD_LINES, format_of, last_resort, take_head
+from corefkit.formats.reading import Findings, Reading, quoted
+from corefkit.formats.table import (
+    ANNOTATED,
+    FORMATS,
+    HEAD_LINES,
+    format_named,
+    format_of,
+    last_resort,
+    suffix_of,
+    take_head,
+)
 from corefkit.formats.text import Line, read_lines, read_text, require_text
 
 __all__ = ["read_file", "read_text", "recognise", "write"]
+_JSON_OBJECT = re.compile(r'\{\s*"[^"]*"\s*:')
+_JSON_ARRAY = re.compile(r'\[\s*(\{\s*"|"(?:[^"\\]|\\.)*"\s*(,\s*"|\]\s*$))')
+_PANDOC = "Extract its text first, for instance with `pandoc FILE -o text.md`"
+_SAVE_AS = "Extract its text first, for instance by saving it as plain text"
+# What a file is, its suffixes, how it starts, and what to do instead.
+_NOT_PLAIN_TEXT = [
+    ("a PDF", "pdf", r"%PDF-\d", "Extract its text first, for instance with `pdftotext FILE`"),
+    ("an RTF file", "rtf", r"\{\\rtf", _PANDOC),
+    ("a spreadsheet", "xls xlsx ods", r"PK\x03\x04.*xl/workbook", "Save it as CSV first"),
+    ("a Word file", "docx", r"PK\x03\x04.*word/document", _PANDOC),
+    ("a Word file", "doc", r"\udcd0\udccf\x11", _SAVE_AS),
+    ("an OpenDocument or EPUB file", "odt epub", r"PK\x03\x04.*mimetypeapplication/", _PANDOC),
+]
 
 
 class UnknownFormatError(InputError):
@@ -63,7 +84,7 @@ def documents_in(
             1, "this is a GAP table of pronouns and names, with no chains. Use `corefkit eval`."
         )
     if format is None:
-        raise _unknown_format(reading.path)
+        raise _unknown_format(reading.path, head)
     problems_before = len(reading.findings.problems)
     has_words = False
     for document in FORMATS[format].read(chain(head, lines), reading):
@@ -75,7 +96,8 @@ def documents_in(
         reading.findings.warn()
 
 
-def _unknown_format(path: Path) -> UnknownFormatError:
+def _unknown_format(path: Path, head: list[Line]) -> UnknownFormatError:
+    start = " ".join("".join(line.text for line in head[:20])[:200].split())
     annotations = path.with_suffix(".ann")
     remedy = (
         f"For brat, name {annotations.name}."
@@ -85,25 +107,9 @@ def _unknown_format(path: Path) -> UnknownFormatError:
     return UnknownFormatError(
         path,
         1,
-        f"this is not CoNLL-2012, CoNLL-U, annotated JSON, brat, WebAnno or text with "
-        f"mentions in brackets such as [Ada]₁. {remedy}",
+        f"this is not CoNLL-2012, CoNLL-U, annotated JSON, CoreNLP's XML, brat, WebAnno or text "
+        f"with mentions in brackets such as [Ada]₁. It starts with {quoted(start)}. {remedy}",
     )
-
-
-_JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines")
-_JSON_OBJECT = re.compile(r'\{\s*"[^"]*"\s*:')
-_JSON_ARRAY = re.compile(r'\[\s*(\{\s*"|"(?:[^"\\]|\\.)*"\s*(,\s*"|\]\s*$))')
-_PANDOC = "Extract its text first, for instance with `pandoc FILE -o text.md`"
-_SAVE_AS = "Extract its text first, for instance by saving it as plain text"
-# What a file is, its suffixes, how it starts, and what to do instead.
-_NOT_PLAIN_TEXT = [
-    ("a PDF", "pdf", r"%PDF-\d", "Extract its text first, for instance with `pdftotext FILE`"),
-    ("an RTF file", "rtf", r"\{\\rtf", _PANDOC),
-    ("a spreadsheet", "xls xlsx ods", r"PK\x03\x04.*xl/workbook", "Save it as CSV first"),
-    ("a Word file", "docx", r"PK\x03\x04.*word/document", _PANDOC),
-    ("a Word file", "doc", r"\udcd0\udccf\x11", _SAVE_AS),
-    ("an OpenDocument or EPUB file", "odt epub", r"PK\x03\x04.*mimetypeapplication/", _PANDOC),
-]
 
 
 def read_any(reading: Reading, format: str | None) -> Iterator[Document]:
@@ -152,7 +158,7 @@ def _head_and_rest(path: Path) -> tuple[list[Line], Iterator[Line], bool]:
 
 def _format_of(head: list[Line], reading: Reading) -> str | None:
     """None leaves it to the readers to refuse a corpus file that is in no format."""
-    suffix = without_gz(reading.path).suffix.lower()
+    suffix, named = suffix_of(reading.path), format_named(reading.path)
     start = "".join(line.text for line in head)[:100_000].lstrip()
     for what, suffixes, signature, remedy in _NOT_PLAIN_TEXT:
         if suffix[1:] in suffixes.split() or re.match(signature, start, re.DOTALL):
@@ -161,7 +167,7 @@ def _format_of(head: list[Line], reading: Reading) -> str | None:
         return None
     if _JSON_ARRAY.match(start):
         return "json"
-    if suffix in _JSON_LINES_SUFFIXES and start.startswith("{"):
+    if named == "jsonl" and start.startswith("{"):
         return "jsonl"
     if _JSON_OBJECT.match(start):
         return "jsonl" if _JSON_OBJECT.match(start.partition("\n")[0]) else "json"
@@ -170,7 +176,7 @@ def _format_of(head: list[Line], reading: Reading) -> str | None:
         return "tsv" if suffix == ".tsv" else "csv"
     if annotated or suffix.endswith("conllu"):
         return annotated
-    if suffix in _JSON_LINES_SUFFIXES:
+    if named == "jsonl":
         return "jsonl"
     if suffix in (".csv", ".tsv", ".json"):
         return suffix[1:]

@@ -1,15 +1,18 @@
-"""Chains as brackets on words, such as `(3`, `3)` and `(3)`: the notation of CoNLL and CoNLL-U."""
+"""What the column formats share: chains as brackets on words, `(3` and `3)`, and their rows."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from corefkit.document import Chains, Document, Span
-from corefkit.formats.reading import FileRows, Findings, Reading
+from corefkit.formats.reading import Findings, Reading
 from corefkit.formats.text import MAX_NESTING, MAX_SENTENCE_WORDS
 
 _BRACKET = re.compile(r"\|?(\(?)([^()|]+)(\)?)")
+_BREAKS_A_ROW = re.compile(r"[\t\r\n\0]|^\s|\s$|^$")
+_LONG_SENTENCE = 200
 
 
 class Bracket(NamedTuple):
@@ -39,44 +42,43 @@ class BracketMatcher:
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._spans: dict[str, list[Span]] = {}
-        self._open: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._open: dict[str, list[tuple[int, str, int]]] = defaultdict(list)
         self._depth = 0
 
-    def is_open(self, label: str) -> bool:
-        return bool(self._open.get(label))
+    def is_open(self, chain: str) -> bool:
+        return bool(self._open.get(chain))
 
-    def add(self, bracket: Bracket, start: int, end: int, line: int) -> Span | None:
-        """Take a bracket on the words from `start` to `end`. Gives the span that it completes."""
-        spans = self._spans.setdefault(bracket.label, [])
-        waiting = self._open[bracket.label]
+    def add(self, chain: str, bracket: Bracket, at: int, line: int) -> tuple[Span, str] | None:
+        """Take a bracket on a word. Gives the span that it ends, with the label that opened it.
+
+        `chain` is empty in a notation whose closing brackets name none.
+        """
+        waiting = self._open[chain]
         if bracket.opens:
-            waiting.append((start, line))
+            waiting.append((at, bracket.label, line))
             self._depth += 1
             if self._depth > MAX_NESTING:
                 raise self._reading.too_deep(line, "mentions")
         if bracket.closes and waiting:
-            spans.append((waiting.pop()[0], end))
+            start, label, _ = waiting.pop()
             self._depth -= 1
-            return spans[-1]
+            return (start, at + 1), label
         if bracket.closes:
             self._reading.refuse(
                 line,
-                f"a mention of chain {bracket.label} is closed here but was never opened. "
-                f"Add `({bracket.label}` to its first word, or remove `{bracket.label})`.",
+                f"a mention{chain and f' of chain {chain}'} is closed here but was never opened. "
+                f"Add `({chain}` to its first word, or remove `{chain})`.",
             )
         return None
 
-    def finish(self) -> dict[str, list[Span]]:
-        """Each label's spans, in the order in which the labels first appear."""
-        unclosed = [(line, label) for label, stack in self._open.items() for _, line in stack]
-        for line, label in sorted(unclosed):
+    def finish(self) -> None:
+        unclosed = [(line, chain) for chain, stack in self._open.items() for *_, line in stack]
+        for line, chain in sorted(unclosed):
             self._reading.refuse(
                 line,
-                f"a mention of chain {label} is opened here but never closed. Add `{label})` to "
-                "its last word, and check that the file is not cut short.",
+                f"a mention{chain and f' of chain {chain}'} is opened here but never closed. Add "
+                f"`{chain})` to its last word, and check that the file is not cut short.",
             )
-        return self._spans
 
 
 class Mark(NamedTuple):
@@ -105,15 +107,15 @@ def marks_by_word(chains: Chains, cut: dict[Span, int] | None = None) -> dict[in
     return dict(marks)
 
 
-def nesting_chains(document: Document, findings: Findings) -> Chains:
-    chains = [list(nesting_spans(chain)) for chain in document.chains]
+def nesting_chains(chains: Chains, name: str, findings: Findings) -> Chains:
+    kept = [list(nesting_spans(chain)) for chain in chains]
     findings.note(
-        document.name,
+        name,
         "brackets cannot hold two mentions of one chain that cross, so the later one is left "
         "out; the jsonl format keeps both",
-        sum(map(len, document.chains)) - sum(map(len, chains)),
+        sum(map(len, chains)) - sum(map(len, kept)),
     )
-    return chains
+    return kept
 
 
 def nesting_spans(chain: list[Span]) -> Iterator[Span]:
@@ -127,10 +129,17 @@ def nesting_spans(chain: list[Span]) -> Iterator[Span]:
             yield start, end
 
 
-Rows = TypeVar("Rows", bound=FileRows)
+@dataclass
+class FileRows:
+    """A document's lines as the file has them, so that a writer can change only the chains."""
 
-_BREAKS_A_ROW = re.compile(r"[\t\r\n\0]|^\s|\s$|^$")
-_LONG_SENTENCE = 200
+    name: str
+    lines: list[str]
+    word_rows: list[int]
+    """Which of the lines holds each word."""
+
+
+Rows = TypeVar("Rows", bound=FileRows)
 
 
 def own_rows(document: Document, kind: type[Rows]) -> Rows | None:
@@ -149,12 +158,13 @@ def whole_lines(rows: FileRows) -> list[str]:
     return [*lines, last if last.endswith(("\n", "\r")) else last + line_end(rows.lines[0])]
 
 
-def as_cell(value: str, document: Document, findings: Findings) -> str:
-    cell = _BREAKS_A_ROW.sub("_", value)
+def as_cell(value: str, document: Document, findings: Findings, spaces: bool = True) -> str:
+    """`spaces` is false for a format whose readers split a row at any white space."""
+    cell = _BREAKS_A_ROW.sub("_", value if spaces else re.sub(r"\s", "_", value))
     if cell != value:
         findings.note(
             document.name,
-            "a column cannot hold a tab, a line break or a bare space, so `_` is written for it; "
+            "a column cannot hold a tab, a line break or this space, so `_` is written for it; "
             "the jsonl format keeps it",
         )
     return cell

@@ -1,16 +1,21 @@
-"""Reading CoNLL-2012 in its flavours: OntoNotes, LitBank, GUM's three columns, no header."""
+"""CoNLL-2012 and the layouts that go by its name: OntoNotes, LitBank, GUM, CRAFT, ECB+.
+
+A document is written in its file's own rows where there are some, else in twelve plain columns.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from string import ascii_letters
 from typing import NamedTuple
 
 from corefkit.document import Document, FileSyntax, Source, Span
 from corefkit.formats.brackets import (
     Bracket,
     BracketMatcher,
+    FileRows,
     as_cell,
     line_end,
     marks_by_word,
@@ -29,7 +34,7 @@ from corefkit.formats.names import (
     unescape,
     with_part,
 )
-from corefkit.formats.reading import FileRows, Findings, Reading, quoted
+from corefkit.formats.reading import DISCONTINUOUS, Findings, Reading, quoted
 from corefkit.formats.text import Line
 
 _CELL = re.compile(r"[^ \t\r\n]+")
@@ -39,6 +44,14 @@ _DIALECTS = (
     (re.compile(r"(?<![^(|)])([0-9]+)\*"), r"\1"),  # GICoref stars some mentions: `(1*)`.
     (re.compile(r"(?<=\))_(?=.)|(?<=.)_(?=\()"), "|"),  # SACR joins brackets with `_`: `3)_2)`.
 )
+BEGIN = re.compile(r"\s*#\s*begin\s+document\b(.*)", re.IGNORECASE)
+END = re.compile(r"\s*#\s*end\s+document\b", re.IGNORECASE)
+_PART = re.compile(r"\bpart[ \t]+(-?[0-9]+)$", re.IGNORECASE)
+ENTITY_TAG = re.compile(r"[BIESLU]-[A-Za-z_]+")
+_PLAIN_BRACKETS = re.compile(r"\([0-9][0-9()|]*")
+_NUMBER_AND_LETTERS = re.compile(r"[0-9]+[A-Za-z]*")
+_ENTITY_BIT = re.compile(r"\(([^()*]+)")
+_TAG, _PARSE_BIT, _SPEAKER, _ENTITY = 4, 5, 9, 10
 
 
 class Row(NamedTuple):
@@ -54,21 +67,27 @@ class Layout(NamedTuple):
     number: int | None = None
     name: int | None = None
     part: int | None = None
+    flag: int | None = None
+    """A column of True and False."""
+    sentence: slice | None = None
+    """The columns that change from one sentence to the next."""
 
     def fits(self, cells: list[str]) -> bool:
         return (
             len(cells) >= self.fewest_cells
             and (self.number is None or is_number(cells[self.number]))
             and (self.part is None or is_number(cells[self.part].removeprefix("-")))
+            and (self.flag is None or cells[self.flag].lower() in ("true", "false"))
         )
 
 
+ECB = Layout(7, sentence=slice(2, 4), number=4, word=5, flag=6)
 ONTONOTES = Layout(4, name=0, part=1, number=2, word=3)
 DEPENDENCIES = Layout(10, number=0, word=1)
 GUM = Layout(2, number=0, word=1)
 NAME_FIRST = Layout(4, name=0, number=1, word=2)
 WORDS_ONLY = Layout(1, word=0)
-LAYOUTS = (ONTONOTES, DEPENDENCIES, GUM, NAME_FIRST)
+LAYOUTS = (ECB, ONTONOTES, DEPENDENCIES, GUM, NAME_FIRST)
 """In the order in which they are tried. `WORDS_ONLY` takes whatever fits none."""
 
 
@@ -88,6 +107,8 @@ def split_cells(text: str) -> list[str]:
         return []
     if len(cells) >= DEPENDENCIES.fewest_cells and _is_range_or_empty_node(cells):
         return []
+    if ECB.fits(tabbed := text.strip(PADDING).split("\t")) and len(tabbed) == ECB.fewest_cells + 1:
+        return [cell.strip(PADDING) or "_" for cell in tabbed]  # ECB+ has words of white space.
     if " " in text and "\t" in text:
         tabbed = [cell for piece in text.split("\t") if (cell := piece.strip(PADDING))]
         numbered = ONTONOTES.fits(tabbed) or (len(tabbed) > 2 and GUM.fits(tabbed))
@@ -144,15 +165,6 @@ def _ends_in_tab(row: Row) -> bool:
     return row.line.text.rstrip(" \r\n").endswith("\t")
 
 
-BEGIN = re.compile(r"\s*#\s*begin\s+document\b(.*)", re.IGNORECASE)
-END = re.compile(r"\s*#\s*end\s+document\b", re.IGNORECASE)
-_PART = re.compile(r"\bpart[ \t]+(-?[0-9]+)$", re.IGNORECASE)
-ENTITY_TAG = re.compile(r"[BIESLU]-[A-Za-z_]+")
-_PLAIN_BRACKETS = re.compile(r"\([0-9][0-9()|]*")
-_ENTITY_BIT = re.compile(r"\(([^()*]+)")
-_TAG, _PARSE_BIT, _SPEAKER, _ENTITY = 4, 5, 9, 10
-
-
 @dataclass
 class ConllRows(FileRows):
     empty_cells: frozenset[int]
@@ -161,9 +173,10 @@ class ConllRows(FileRows):
 
 def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
     for block in _blocks(lines, reading):
-        for part in _parts(block):
-            with reading.findings.carrying_on():
-                yield _document(part, reading)
+        with reading.findings.carrying_on():
+            for part in _parts(block, reading):
+                with reading.findings.carrying_on():
+                    yield _document(part, reading)
 
 
 def _blocks(lines: Iterable[Line], reading: Reading) -> Iterator[list[Line]]:
@@ -184,14 +197,16 @@ def _blocks(lines: Iterable[Line], reading: Reading) -> Iterator[list[Line]]:
         yield block
 
 
-def _parts(block: list[Line]) -> Iterator[list[Row]]:
+def _parts(block: list[Line], reading: Reading) -> Iterator[list[Row]]:
     """Where `#begin` or `#end` is missing, the name and part columns tell documents apart."""
     rows = [Row(line, split_cells(line.text)) for line in block]
     others = [row.line.text for row in rows if not row.cells]
     start = 0
     has_header = any(map(BEGIN.match, others))
     bounded = has_header and any(map(END.match, others))
-    layout = layout_of([row for row in rows if row.cells])
+    filled = [row for row in rows if row.cells]
+    layout = layout_of(filled)
+    _refuse_unknown_layout(filled[:_ROWS_SAMPLED], layout, reading)
     if not bounded and layout.part is not None:
         # Under a header, the first column may change within a document.
         columns = slice(1, 2) if has_header else slice(0, 2)
@@ -201,6 +216,25 @@ def _parts(block: list[Line]) -> Iterator[list[Row]]:
                 yield rows[start:at]
                 start = at
     yield rows[start:]
+
+
+def _refuse_unknown_layout(rows: list[Row], layout: Layout, reading: Reading) -> None:
+    """Rows may fit a layout by chance. It then has the words where it expects something else."""
+    rows = [row for row in rows if layout.fits(row.cells)]
+    words = set(_column(rows, layout.word))
+    has_words = len(words) > 1 and any(map(str.isalpha, "".join(words)))
+    for column in range(min((len(row.cells) for row in rows), default=0) - 1):
+        if column == layout.word or layout is DEPENDENCIES or (has_words and column != layout.name):
+            continue
+        # Tags are in capitals, and names and speakers repeat. Words do neither.
+        cells = {cell for cell in _column(rows, column) if cell.isalpha() and not cell.isupper()}
+        if len(cells) > max(2, len(rows) / 3):
+            raise reading.error(
+                rows[0].line.number,
+                f"rows such as {quoted(rows[0].line.text.strip())} are in no layout that is read: "
+                f"their words seem to be in column {column + 1}. Give each row the document's "
+                "name, its part, the word's number and the word, with coreference last.",
+            )
 
 
 def _document(block: list[Row], reading: Reading) -> Document:
@@ -315,6 +349,9 @@ def _sentence_starts(
     """Go by word numbers that start again, or else by blank lines, which editors add and remove."""
     if not rows:
         return []
+    if layout.sentence:
+        keys = [row.cells[layout.sentence] for row in rows]
+        return [at for at, key in enumerate(keys) if at == 0 or key != keys[at - 1]]
     never_restarts = False
     if layout.number is not None:
         numbers = [int(row.cells[layout.number]) for row in rows]
@@ -385,6 +422,7 @@ def _entities(bits: list[str]) -> Iterator[tuple[int, int, str]]:
 
 def _chains(rows: list[Row], reading: Reading) -> Iterable[list[Span]]:
     matcher = BracketMatcher(reading)
+    chains: dict[str, list[Span]] = {}
     for at, (line, cells) in enumerate(rows):
         if cells[-1] in UNKNOWN:
             continue
@@ -398,8 +436,17 @@ def _chains(rows: list[Row], reading: Reading) -> Iterable[list[Span]]:
                 "`-`, or brackets such as `(3`, `3)` or `(3)|(4`.",
             )
         for bracket in brackets or []:
-            matcher.add(bracket._replace(label=_chain_id(bracket.label)), at, at + 1, line.number)
-    return matcher.finish().values()
+            spans = chains.setdefault(chain := _chain_id(bracket.label), [])
+            if found := matcher.add(chain, bracket, at, line.number):
+                spans.append(found[0])
+    matcher.finish()
+    # In CRAFT, `(7a)` and a later `(7a)` are the pieces of one mention of chain 7.
+    if all(map(_NUMBER_AND_LETTERS.fullmatch, chains)):
+        for label in [label for label in chains if chains[label] and not label.isdigit()]:
+            starts, ends = zip(*chains.pop(label), strict=True)
+            chains.setdefault(label.rstrip(ascii_letters), []).append((min(starts), max(ends)))
+            reading.note(rows[min(starts)].line.number, DISCONTINUOUS)
+    return chains.values()
 
 
 def _chain_id(label: str) -> str:
@@ -409,9 +456,10 @@ def _chain_id(label: str) -> str:
 
 
 def lines_of(document: Document, findings: Findings) -> Iterator[str]:
+    chains = nesting_chains(document.chains, document.name, findings)
     cells = {
         word: "|".join(str(Bracket(mark.opens, str(mark.chain), mark.closes)) for mark in marks)
-        for word, marks in marks_by_word(nesting_chains(document, findings)).items()
+        for word, marks in marks_by_word(chains).items()
     }
     rows = own_rows(document, ConllRows)
     return _rewritten(document, rows, cells) if rows else _fresh(document, cells, findings)
@@ -474,14 +522,14 @@ def _fresh(document: Document, cells: dict[int, str], findings: Findings) -> Ite
     speakers = document.speakers or [None] * count
     entities = ["*"] * count
     for start, end, label in syntax.entities or []:
-        entities[start] = f"({label}{entities[start]}"
+        entities[start] = f"({'_'.join(label.split())}{entities[start]}"
         entities[end - 1] += ")"
 
     yield _header(document.name) + "\n"
     for start, end in sentences_to_write(document, findings):
         for at in range(start, end):
             word, tag, speaker = (
-                as_cell(value, document, findings)
+                as_cell(value, document, findings, spaces=False)
                 for value in (document.words[at], tags[at], speakers[at] or "-")
             )
             entity = re.sub(r"^(\([^(*]+)\*\)$", r"\1)", entities[at])

@@ -1,16 +1,31 @@
-"""Reading CoNLL-U with `Entity=` brackets, as CorefUD and GUM write it, or with Stanza's chains."""
+"""CoNLL-U with `Entity=` brackets, as CorefUD and GUM write it, or with Stanza's chains.
+
+It is written so that the CorefUD scorer accepts it, in the file's own rows where there are some.
+"""
 
 import re
 import zlib
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
-from corefkit.document import Chains, Document, FileSyntax, Source, Span
+from corefkit.document import (
+    AnyMention,
+    Document,
+    EmptyNode,
+    FileSyntax,
+    Node,
+    NodeChains,
+    NodeMention,
+    Source,
+    Span,
+)
 from corefkit.formats.brackets import (
     Bracket,
     BracketMatcher,
+    FileRows,
     as_cell,
     line_end,
     marks_by_word,
@@ -24,28 +39,48 @@ from corefkit.formats.names import PADDING, UNKNOWN, is_number, known_speakers
 from corefkit.formats.reading import (
     DISCONTINUOUS,
     LOOKS_LIKE_CHAINS,
-    FileRows,
     Findings,
     Reading,
     quoted,
 )
 from corefkit.formats.text import Line
 
-ID, FORM, XPOS, HEAD, DEPREL, MISC = 0, 1, 4, 6, 7, 9
+ID, FORM, XPOS, HEAD, DEPREL, DEPS, MISC = 0, 1, 4, 6, 7, 8, 9
 NODE_ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
 NEWDOC = ("newdoc", "newdoc id", "newdoc_id")
+COLUMNS = "id form lemma upos xpos feats head deprel deps misc"
+_BEFORE_FIRST_WORD = -(10**9)
+_IN_FULL = "; scores and CoNLL-U output have it in full"
+_ZERO = "a mention on an empty node is in no chain of words" + _IN_FULL
 NAME_COMMENT = "corefkit::document"
 """Carries the name of a document whose file has no `# newdoc id`, and so must not get one."""
+WHOLE_LENGTH = "WholeLength:"
+"""In a bracket, the words of a mention that was cut at its sentence's end to be written."""
+_LENGTH = re.compile(rf"\b{WHOLE_LENGTH}([0-9]{{1,7}})")
+_PIECE = re.compile(r"(.+)\[([0-9]{1,6})/([0-9]{1,6})\]")
+_DEPENDENCY = re.compile(r"(?:^|\|)([0-9]{1,9}(?:\.[0-9]{1,9})?):([^|]*)")
+_STANZA = re.compile(r"(unit|start|middle|end)-(?:repr-)?id([0-9]+)")
+_DECLARATION = "eid-etype-head-other"
+_CROSSES = (
+    "a mention crosses sentences, which CorefUD cannot hold, so other tools see it end with its "
+    "first sentence; corefkit reads it back whole"
+)
+_LINK_KEYS = ("bridge", "splitante", "split")
+_OPENED_ID = re.compile(r"\(([^-()\[|\s]+)")
+_STARTS_A_MODIFIER = frozenset(
+    "of in on at for with from to by about between under over near without as like than and or "  # noqa: SIM905
+    "who whom whose which that where when , ( : ; -- \u2013 \u2014".split()
+)
+_POSSESSIVE = frozenset({"'s", "\u2019s"})
 
 
 @dataclass
 class ConlluRows(FileRows):
-    empty_nodes: int
     declaration: str
     """The value of `# global.Entity` that holds for the document, or an empty string."""
-    chains: Chains
-    """The document's own list, whose identity shows whether the chains have been replaced."""
-    chains_as_read: Chains
+    chains: NodeChains
+    """The document's own object, whose identity shows whether the chains have been replaced."""
+    heads: dict[Span, int] | None
 
 
 def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
@@ -67,6 +102,10 @@ def name_in(comments: dict[str, str]) -> str | None:
 
 def is_comment(text: str) -> bool:
     return text.lstrip().startswith("#")
+
+
+def _is_row(text: str) -> bool:
+    return bool(text.strip()) and not is_comment(text)
 
 
 def comment(text: str) -> tuple[str, str]:
@@ -96,13 +135,38 @@ def blocks(lines: Iterable[Line], reading: Reading) -> Iterator[list[Line]]:
         begins = starts_document(line.text)
         named = is_comment(line.text) and comment(line.text)[0] == NAME_COMMENT
         if (begins and started) or (named and has_rows):
-            yield block
-            block, has_rows = [], False
+            # A sentence's comments come in any order, so those since the last row go with it.
+            cut = len(block)
+            while has_rows and not _is_row(block[cut - 1].text):
+                cut -= 1
+            while cut < len(block) and not block[cut].text.strip():
+                cut += 1
+            yield block[:cut]
+            block, has_rows = block[cut:], False
         reading.keep(block, line)
-        has_rows = has_rows or bool(line.text.strip() and not is_comment(line.text))
+        has_rows = has_rows or _is_row(line.text)
         started = started or begins or has_rows
     if started:
         yield block
+
+
+def _node(node_id: str, sentence_start: int) -> Node:
+    """The node that an ID such as `7` or `7.1` names. `0` stands for the sentence's root."""
+    number, _, decimal = node_id.partition(".")
+    step = max(int(decimal), 1) if decimal else 0
+    if int(number) == 0:
+        return sentence_start, _BEFORE_FIRST_WORD + step
+    return sentence_start + int(number) - 1, step
+
+
+def _nodes(rows: Iterable[list[str]]) -> Iterator[tuple[Node | None, int]]:
+    """Each row's node, or None for a multiword range, and the first word of its sentence."""
+    count = 0
+    for cells in rows:
+        number = int(re.split("[-.]", cells[ID])[0])
+        start = count - number + ("." not in cells[ID]) if number else count
+        yield None if "-" in cells[ID] else _node(cells[ID], start), start
+        count += is_number(cells[ID])
 
 
 def _document(
@@ -110,25 +174,25 @@ def _document(
 ) -> Document:
     name = name_in(comments) or reading.next_name()
     document = Document(name, [], genre=comments.get("meta::genre") or None)
-    mentions = Mentions(declaration, reading)
-    word_rows, word_cells, speakers = [], [], []
+    rows, word_rows, word_cells, speakers = [], [], [], []
     speaker = next_speaker = ""
-    last_number = empty_nodes = 0
+    last_number = 0
     for at, line in enumerate(block):
         if is_comment(line.text):
             key, value = comment(line.text)
             next_speaker = value if key in ("speaker", "speaker_id") else next_speaker
             if value and LOOKS_LIKE_CHAINS.search(key) and key != NAME_COMMENT:
                 reading.suspect(line.number, f"the comment {quoted(key)}")
+            if key == "global.columns" and value.lower().split()[:2] != COLUMNS.split()[:2]:
+                problem = f"the columns {quoted(value)} are in no layout that is read."
+                raise reading.error(line.number, f"{problem} Expected {COLUMNS.upper()}.")
+        if not _is_row(line.text):
             continue
-        if not line.text.strip():
-            continue
-        cells = _checked_cells(line, reading)
-        start = len(document.words)
+        rows.append((line.number, cells := _checked_cells(line, reading)))
         if is_number(cells[ID]):
             number = int(cells[ID])
             if number == 1 or not document.words:
-                document.sentence_starts.append(start)
+                document.sentence_starts.append(len(document.words))
                 speaker, next_speaker = next_speaker, ""
             if number not in (1, last_number + 1):
                 reading.refuse(
@@ -141,26 +205,32 @@ def _document(
             word_rows.append(at)
             word_cells.append(cells)
             speakers.append(speaker)
-        empty_nodes += "." in cells[ID]
-        brackets = list(brackets_in(cells[MISC], line.number, reading))
-        if "-" not in cells[ID]:
-            mentions.add_node(brackets, start, len(document.words), line.number)
-        elif brackets:
-            problem = "a mention stands on a multiword range. Move it to one of its words."
-            reading.refuse(line.number, problem)
 
-    word_lines = [block[at].number for at in word_rows]
     tags = [cells[XPOS] for cells in word_cells]
     document.speakers = known_speakers(speakers)
     document.syntax = None if UNKNOWN.issuperset(tags) else FileSyntax(tags=tags)
     document.governors = _governors(word_cells)
-    chains = mentions.chains(word_lines, block[0].number)
-    document = reading.finish(document, chains, word_lines)
-    document.heads = mentions.heads(document) or None
-    as_read = [list(chain) for chain in document.chains]
+    mentions = _Mentions(document, declaration, reading)
+    for (number, cells), (node, start) in zip(rows, _nodes(row[1] for row in rows), strict=True):
+        brackets = list(brackets_in(cells[MISC], number, reading))
+        if node:
+            mentions.add(node, brackets, number)
+        elif brackets:
+            problem = "a mention stands on a multiword range. Move it to one of its words."
+            reading.refuse(number, problem)
+        if node and node[1]:
+            arcs = [(_node(to, start), label) for to, label in _DEPENDENCY.findall(cells[DEPS])]
+            document.empty_nodes.append(EmptyNode(node, frozenset(arcs)))
+    whole = mentions.finish()
+    spans = [[one.span if isinstance(one, NodeMention) else one for one in c] for c in whole]
+    worded = [[(start, end) for start, end in chain if start < end] for chain in spans]
+    document = reading.finish(document, worded, [block[at].number for at in word_rows])
+    document.zero_mentions = sum(map(len, spans)) - sum(map(len, worded))
+    document.heads = mentions.heads or None
+    document.node_chains = NodeChains(whole, [list(chain) for chain in document.chains])
     texts = [line.text for line in block]
-    rows = ConlluRows(name, texts, word_rows, empty_nodes, declaration, document.chains, as_read)
-    document.source = Source(str(reading.path), block[0].number, "conllu", rows)
+    own = ConlluRows(name, texts, word_rows, declaration, document.node_chains, document.heads)
+    document.source = Source(str(reading.path), block[0].number, "conllu", own)
     return document
 
 
@@ -190,13 +260,6 @@ def _checked_cells(line: Line, reading: Reading) -> list[str]:
             "tabs, with the word's number first, its head seventh, and `_` for an empty one.",
         )
     return cells
-
-
-WHOLE_LENGTH = "WholeLength:"
-"""In a bracket, the words of a mention that was cut at its sentence's end to be written."""
-_LENGTH = re.compile(rf"\b{WHOLE_LENGTH}([0-9]{{1,7}})")
-_PIECE = re.compile(r"(.+)\[([0-9]{1,6})/([0-9]{1,6})\]")
-_STANZA = re.compile(r"(unit|start|middle|end)-(?:repr-)?id([0-9]+)")
 
 
 def brackets_in(misc: str, line: int, reading: Reading) -> Iterator[Bracket]:
@@ -239,32 +302,52 @@ def _stanza_brackets(value: str, line: int, reading: Reading) -> list[Bracket]:
     return sorted(brackets, key=lambda bracket: bracket.opens)
 
 
-class Mentions:
+class _Mentions:
     """Gathers a document's mentions and their heads, a node at a time."""
 
-    def __init__(self, declaration: str, reading: Reading) -> None:
-        self._fields = declaration.lower().split("-")
+    def __init__(self, document: Document, declaration: str, reading: Reading) -> None:
+        self.heads: dict[Span, int] = {}
+        self._document, self._fields = document, declaration.lower().split("-")
         self._reading, self._matcher = reading, BracketMatcher(reading)
-        self._node_words: list[int | None] = []
-        self._opened: dict[str, list[tuple[int, str]]] = defaultdict(list)
-        self._chains: dict[str, list[Span]] = {}
-        self._heads: dict[Span, int] = {}
+        self._nodes: list[Node] = []
+        self._chains: dict[str, list[AnyMention]] = {}
+        # Discontinuous mentions wait here, under the label of the piece that each needs next.
+        self._waiting: dict[str, list[tuple[list[Node], int]]] = defaultdict(list)
 
-    def add_node(self, brackets: list[Bracket], start: int, end: int, line: int) -> None:
-        """Take a word, or an empty node if `start` equals `end`."""
-        self._node_words.append(start if start < end else None)
+    def add(self, node: Node, brackets: list[Bracket], line: int) -> None:
+        self._nodes.append(node)
         for bracket in brackets:
             chain = self._chain_id(bracket.label)
-            spans = self._chains.setdefault(chain, [])
-            if bracket.opens:
-                self._opened[chain].append((len(self._node_words) - 1, bracket.label))
-            if span := self._matcher.add(bracket._replace(label=chain), start, end, line):
-                first_node, label = self._opened[chain].pop()
-                if length := _LENGTH.search(label):
-                    span = span[0], max(span[1], span[0] + int(length[1]))
-                spans.append(span)
-                if not _PIECE.fullmatch(chain):
-                    self._add_head(span, first_node, label)
+            piece = _PIECE.fullmatch(chain)
+            mentions = self._chains.setdefault(piece[1] if piece else chain, [])
+            if not (found := self._matcher.add(chain, bracket, len(self._nodes) - 1, line)):
+                continue
+            nodes = self._nodes[slice(*found[0])]
+            if piece:
+                number, count = int(piece[2]), int(piece[3])
+                if number > 1 and not self._waiting[chain]:
+                    self._refuse_piece(chain, line)
+                elif number > 1:
+                    nodes = sorted({*self._waiting[chain].pop()[0], *nodes})
+                if number < count:
+                    self._waiting[f"{piece[1]}[{number + 1}/{count}]"].append((nodes, line))
+                    continue
+                self._reading.note(line, DISCONTINUOUS + _IN_FULL)
+            mentions.append(self._mention(nodes, found[1], bool(piece), line))
+
+    def finish(self) -> list[list[AnyMention]]:
+        self._matcher.finish()
+        for label, mentions in self._waiting.items():
+            for _, line in mentions:
+                self._refuse_piece(label, line)
+        return list(self._chains.values())
+
+    def _refuse_piece(self, label: str, line: int) -> None:
+        self._reading.refuse(
+            line,
+            f"the discontinuous mention {label} lacks one of its pieces. Add it, or remove the "
+            "numbers in square brackets.",
+        )
 
     def _chain_id(self, label: str) -> str:
         values = label.split("-")
@@ -275,67 +358,36 @@ class Mentions:
         )
         return values[at if at < len(values) else 0]
 
-    def _add_head(self, span: Span, first_node: int, label: str) -> None:
-        """The head field counts the mention's nodes from 1, the empty ones included."""
-        head = dict(zip(self._fields, label.split("-"), strict=False)).get("head", "")
-        if is_number(head) and 0 < int(head) <= len(self._node_words) - first_node:
-            word = self._node_words[first_node + int(head) - 1]
-            if word is not None:
-                self._heads.setdefault(span, word)
-
-    def heads(self, document: Document) -> dict[Span, int]:
-        """The heads that the brackets give, or else those of the document's tree."""
-        tree = document.governors
-        return {
-            span: self._heads[span] if span in self._heads else head_of(span, tree or [])
-            for span in document.mention_spans
-            if tree or span in self._heads
-        }
-
-    def chains(self, word_lines: list[int], first_line: int) -> Chains:
-        self._matcher.finish()
-        count = len(word_lines)
-        spans_of = {key: [(a, min(b, count)) for a, b in c] for key, c in self._chains.items()}
-        return _join_pieces(spans_of, word_lines or [first_line], self._reading)
-
-
-def _join_pieces(spans_of: dict[str, list[Span]], lines: list[int], reading: Reading) -> Chains:
-    """Join the pieces of discontinuous mentions."""
-
-    def line_of(span: Span) -> int:
-        return lines[min(span[0], len(lines) - 1)]
-
-    chains: dict[str, list[Span]] = defaultdict(list)
-    for label, spans in spans_of.items():
-        piece = _PIECE.fullmatch(label)
-        if not piece:
-            chains[label] += spans
-            continue
-        firsts = sorted(spans_of.get(f"{piece[1]}[1/{piece[3]}]", []))
-        lasts = sorted(spans_of.get(f"{piece[1]}[{piece[3]}/{piece[3]}]", []))
-        if spans and not len(firsts) == len(spans) == len(lasts):
-            reading.refuse(
-                line_of(spans[0]),
-                f"the discontinuous mention {label} lacks one of its pieces. Add it, or remove "
-                "the numbers in square brackets.",
-            )
-        elif piece[2] == "1":
-            for first, last in zip(firsts, lasts, strict=False):
-                chains[piece[1]].append((min(first[0], last[0]), max(first[1], last[1])))
-                reading.note(line_of(first), DISCONTINUOUS)
-    return list(chains.values())
-
-
-_DECLARATION = "eid-etype-head-other"
-_LINK_KEYS = ("bridge", "splitante", "split")
-_OPENED_ID = re.compile(r"\(([^-()\[|\s]+)")
+    def _mention(self, nodes: list[Node], label: str, has_gaps: bool, line: int) -> AnyMention:
+        """The head is the one that the label counts to, from 1, or else that of the tree."""
+        words, tree = [word for word, step in nodes if not step], self._document.governors
+        number = dict(zip(self._fields, label.split("-"), strict=False)).get("head", "")
+        head = (
+            nodes[int(number) - 1] if is_number(number) and 0 < int(number) <= len(nodes) else None
+        )
+        if not words:
+            self._reading.note(line, _ZERO)
+            return NodeMention(tuple(nodes), head or nodes[0])
+        span = words[0], words[-1] + 1
+        if length := _LENGTH.search(label):
+            span = span[0], min(max(span[1], span[0] + int(length[1])), len(self._document.words))
+        head_word = head[0] if head and not head[1] else head_of(words, tree) if tree else None
+        if head_word is not None:
+            self.heads.setdefault(span, head_word)
+            head = head or (head_word, 0)
+        is_span = not (has_gaps or nodes[0][1] or nodes[-1][1] or (head and head[1]))
+        return span if is_span else NodeMention(tuple(nodes), head)
 
 
 def lines_of(documents: Iterable[Document], findings: Findings) -> Iterator[str]:
     writer = _Writer(findings)
     for document in documents:
+        if not document.words:
+            findings.note(document.name, "CoNLL-U cannot hold an empty document, so it is left out")
+            continue
         rows = own_rows(document, ConlluRows)
-        yield "".join(writer.rewritten(document, rows) if rows else writer.fresh(document))
+        lines = writer.rewritten(document, rows) if rows else writer.fresh(document)
+        yield "".join(writer.with_own_sentence_ids(lines))
 
 
 def lacks_heads(document: Document) -> bool:
@@ -355,56 +407,53 @@ class _Writer:
     declaration: str = ""
     file_of_id: dict[str, str] = field(default_factory=dict)
     prefixes: set[int] = field(default_factory=set)
+    names: Counter[str] = field(default_factory=Counter)
+    last_sentence_id: str = ""
 
     def rewritten(self, document: Document, rows: ConlluRows) -> list[str]:
         lines, end = whole_lines(rows), line_end(rows.lines[0])
-        unchanged = document.chains is rows.chains and document.chains == rows.chains_as_read
+        unchanged = document.whole_chains is rows.chains.chains and document.heads == rows.heads
         is_first = not self.declaration
-        if rows.declaration or document.chains or not unchanged:
+        if rows.declaration or document.whole_chains or not unchanged:
             usable = unchanged and re.search(r"\b(eid|GRP)\b", rows.declaration)
             self.declaration = self.declaration or (rows.declaration if usable else _DECLARATION)
             # Chains that nobody replaced keep their types, zero mentions and bridging links.
             if unchanged and rows.declaration == self.declaration:
                 lines = self._with_own_ids(document, lines)
             else:
-                lines = list(self._with_new_chains(document, lines, rows))
+                lines = list(self._with_new_chains(document, lines))
             if is_first or rows.declaration != self.declaration:
                 _declare(lines, self.declaration, end)
         _name(lines, document, rows, end)
         return lines + [end] * bool(lines[-1].strip())
 
-    def fresh(self, document: Document) -> Iterator[str]:
-        findings = self.findings
+    def fresh(self, document: Document) -> list[str]:
         self.declaration = self.declaration or _DECLARATION
-        sentences = sentences_to_write(document, findings)
-        values = self._entity_values(document, sentences, range(len(document.words)))
-        tags = (document.syntax and document.syntax.tags) or ["_"] * len(document.words)
-        offsets = document.offsets or []
-        joined = {at for at in range(len(offsets) - 1) if offsets[at][1] == offsets[at + 1][0]}
-        yield f"# newdoc id = {_one_line(document.name)}\n# global.Entity = {self.declaration}\n"
-        if document.genre:
-            yield f"# meta::genre = {as_cell(document.genre, document, findings)}\n"
-        for number, (start, end) in enumerate(sentences, 1):
-            words = [as_cell(word, document, findings) for word in document.words[start:end]]
-            yield f"# sent_id = {'_'.join(document.name.replace('/', ' ').split())}-{number}\n"
-            speakers = (document.speakers or [])[start:end]
-            if len(set(speakers)) > 1:
-                message = "CoNLL-U holds one speaker a sentence, so the first one is written"
-                findings.note(document.name, message)
-            if speakers and speakers[0]:
-                yield f"# speaker = {as_cell(speakers[0], document, findings)}\n"
-            text = "".join(word + " " * (at not in joined) for at, word in enumerate(words, start))
-            yield f"# text = {text.rstrip()}\n"
-            for at, word in enumerate(words, start):
-                misc = [f"Entity={values[at]}"] if at in values else []
-                misc += ["SpaceAfter=No"] * (at in joined)
-                cells = [str(at - start + 1), word, "_", "_", tags[at], "_", "_", "_", "_"]
-                yield "\t".join([*cells, "|".join(misc) or "_"]) + "\n"
-            yield "\n"
+        stem = "_".join(document.name.replace("/", " ").split())
+        # A table's rows often share a name, and different processes may write them.
+        if document.source and document.source.line and not document.source.format:
+            stem += f"-line{document.source.line}"
+        self.names[stem] += 1
+        stem += f"~{self.names[stem]}" * (self.names[stem] > 1)
+        head = [f"# newdoc id = {_one_line(document.name)}\n"]
+        head += [f"# global.Entity = {self.declaration}\n"]
+        lines = [*head, *_bare_lines(document, stem, self.findings)]
+        return list(self._with_new_chains(document, lines))
+
+    def with_own_sentence_ids(self, lines: list[str]) -> list[str]:
+        """udapi takes two sentences in a row with one id for two trees of one sentence."""
+        for at, line in enumerate(lines):
+            if is_comment(line) and (found := comment(line))[0] == "sent_id":
+                is_repeat = found[1] == self.last_sentence_id
+                self.last_sentence_id = found[1] + "~2" * is_repeat
+                if is_repeat:
+                    lines[at] = f"# sent_id = {self.last_sentence_id}{line_end(line)}"
+        return lines
 
     def _prefix(self, document: Document) -> str:
         """A checksum of the document, so that what different processes write can be joined."""
-        content = " ".join([document.name, *document.words]).encode(errors="replace")
+        line = document.source.line if document.source else None
+        content = " ".join([document.name, str(line), *document.words]).encode(errors="replace")
         number = zlib.crc32(content)
         while number in self.prefixes:
             number += 1
@@ -427,15 +476,12 @@ class _Writer:
             for line in lines
         ]
 
-    def _with_new_chains(
-        self, document: Document, lines: list[str], rows: ConlluRows
-    ) -> Iterator[str]:
-        # The head field counts empty nodes too, so each word's place among the nodes is needed.
-        ids = {at: split_cells(line)[ID] for at, line in enumerate(lines) if _misc(line)}
-        nodes = [at for at, node in ids.items() if "-" not in node]
-        places = [place for place, at in enumerate(nodes) if "." not in ids[at]]
-        values = self._entity_values(document, document.sentence_spans, places)
-        value_of_row = {rows.word_rows[word]: value for word, value in values.items()}
+    def _with_new_chains(self, document: Document, lines: list[str]) -> Iterator[str]:
+        rows = {at: split_cells(line) for at, line in enumerate(lines) if _is_row(line)}
+        placed = zip(rows, _nodes(rows.values()), strict=True)
+        nodes = {node: (at, sentence) for at, (node, sentence) in placed if node}
+        values = self._entity_values(document, [*nodes], [start for _, start in nodes.values()])
+        value_of_row = {at: values[n] for n, (at, _) in enumerate(nodes.values()) if n in values}
         for at, line in enumerate(lines):
             items = []
             for item in _misc(line).split("|"):
@@ -454,36 +500,43 @@ class _Writer:
             yield _with_misc(line, "|".join(items) or "_")
 
     def _entity_values(
-        self, document: Document, sentences: list[Span], places: Sequence[int]
+        self, document: Document, nodes: list[Node], sentences: list[int]
     ) -> dict[int, str]:
-        """The value of `Entity=` on each word that has one."""
+        """The value of `Entity=` by place among the nodes. `sentences` numbers their sentences."""
         if lacks_heads(document):
             message = "no parse gives the mentions' heads, so they are guessed from the words"
             self.findings.note(document.name, message)
-        chains = nesting_chains(document, self.findings)
-        ends = [end for _, end in sentences]
-        cut = {span: ends[bisect_right(ends, span[0])] for chain in chains for span in chain}
-        self.findings.note(
-            document.name,
-            "a mention crosses sentences, which CorefUD cannot hold, so other tools see it end "
-            "with its first sentence; corefkit reads it back whole",
-            sum(span[1] > end for span, end in cut.items()),
-        )
-        prefix, values = self._prefix(document), {}
-        for word, marks in marks_by_word(chains, cut).items():
+        prefix, place_of = self._prefix(document), {node: at for at, node in enumerate(nodes)}
+        openings: dict[str, dict[Span, str]] = defaultdict(dict)
+        cut = {}
+        for number, chain in enumerate(document.whole_chains, 1):
+            for mention in chain:
+                places = [place_of[node] for node in document.nodes_of(mention) if node in place_of]
+                if not places:
+                    self.findings.note(document.name, "a zero mention has no row, and is left out")
+                    continue
+                runs = groupby(enumerate(places), lambda item: item[1] - item[0])
+                pieces = [(run[0][1], run[-1][1] + 1) for run in (list(one) for _, one in runs)]
+                for start, end in pieces:
+                    cut[start, end] = min(end, bisect_right(sentences, sentences[start]))
+                kept = [nodes[at] for piece in pieces for at in range(piece[0], cut[piece])]
+                head, other = kept.index(_head(document, mention, kept)) + 1, ""
+                if len(kept) < len(places):
+                    self.findings.note(document.name, _CROSSES)
+                    other = f"{WHOLE_LENGTH}{nodes[places[-1]][0] + 1 - kept[0][0]}"
+                for count, piece in enumerate(pieces, 1):
+                    label = f"{prefix}e{number}" + f"[{count}/{len(pieces)}]" * (len(pieces) > 1)
+                    openings[label][piece] = self._opening(label, head, other)
+        labels, values = list(openings), {}
+        chains = nesting_chains([[*one] for one in openings.values()], document.name, self.findings)
+        for place, marks in marks_by_word(chains, cut).items():
             if not all(mark.closes for mark in marks):
                 # With no `|` between brackets, `(e2` before `e1)` would read as one.
                 marks.sort(key=lambda mark: mark.opens)
-            brackets = []
-            for mark in marks:
-                label = f"{prefix}e{mark.chain + 1}"
-                if mark.opens:
-                    start, end = mark.span
-                    head = _head(document, mark.span, min(end, cut[mark.span]))
-                    other = f"{WHOLE_LENGTH}{end - start}" if end > cut[mark.span] else ""
-                    label = self._opening(label, places[head] - places[start] + 1, other)
-                brackets.append(Bracket(mark.opens, label, mark.closes))
-            values[word] = "".join(map(str, brackets))
+            values[place] = "".join(
+                str(Bracket(opens, openings[labels[at]][span] if opens else labels[at], closes))
+                for at, span, opens, closes in marks
+            )
         return values
 
     def _opening(self, chain: str, head: int, other: str) -> str:
@@ -492,18 +545,49 @@ class _Writer:
         return "-".join(fields.get(name, "") for name in names).rstrip("-")
 
 
-def _head(document: Document, span: Span, end: int) -> int:
-    """The head of a mention that is written as far as `end`."""
-    if document.governors:
-        return head_of((span[0], end), document.governors)
-    head = (document.heads or {}).get(span, -1)
-    return head if span[0] <= head < end else guess_head((span[0], end), document.words)
+def _bare_lines(document: Document, stem: str, findings: Findings) -> Iterator[str]:
+    """The words with their tags and speakers, and no mentions yet."""
+    tags = (document.syntax and document.syntax.tags) or ["_"] * len(document.words)
+    offsets = document.offsets or []
+    joined = {at for at in range(len(offsets) - 1) if offsets[at][1] == offsets[at + 1][0]}
+    if document.genre:
+        yield f"# meta::genre = {as_cell(document.genre, document, findings)}\n"
+    for number, (start, end) in enumerate(sentences_to_write(document, findings), 1):
+        words = [as_cell(word, document, findings) for word in document.words[start:end]]
+        yield f"# sent_id = {stem}-{number}\n"
+        speakers = (document.speakers or [])[start:end]
+        if len(set(speakers)) > 1:
+            message = "CoNLL-U holds one speaker a sentence, so the first one is written"
+            findings.note(document.name, message)
+        if speakers and speakers[0]:
+            yield f"# speaker = {as_cell(speakers[0], document, findings)}\n"
+        text = "".join(word + " " * (at not in joined) for at, word in enumerate(words, start))
+        yield f"# text = {text.rstrip()}\n"
+        for at, word in enumerate(words, start):
+            misc = "SpaceAfter=No" if at in joined else "_"
+            yield f"{at - start + 1}\t{word}\t_\t_\t{tags[at]}\t_\t_\t_\t_\t{misc}\n"
+        yield "\n"
+
+
+def _head(document: Document, mention: AnyMention, nodes: list[Node]) -> Node:
+    """The head of a mention, among those of its nodes that are written."""
+    words = [word for word, step in nodes if not step]
+    if isinstance(mention, NodeMention):
+        known = mention.head
+    else:
+        # A file's tree goes before a parser's heads, but not before those that its brackets name.
+        trusted = document.node_chains or not document.governors
+        known = ((document.heads or {}).get(mention, -1), 0) if trusted else None
+    if known and known in nodes:
+        return known
+    if words and document.governors:
+        return head_of(words, document.governors), 0
+    return (guess_head(words, document.words), 0) if words else nodes[0]
 
 
 def _misc(line: str) -> str:
     """A row's last cell. A comment or a blank line has none."""
-    is_row = line.strip() and not is_comment(line)
-    return split_cells(line)[MISC] if is_row else ""
+    return split_cells(line)[MISC] if _is_row(line) else ""
 
 
 def _with_misc(line: str, misc: str) -> str:
@@ -553,16 +637,8 @@ def _one_line(name: str) -> str:
     return " ".join(name.split())
 
 
-_STARTS_A_MODIFIER = frozenset(
-    "of in on at for with from to by about between under over near without as like than and or "  # noqa: SIM905
-    "who whom whose which that where when , ( : ; -- \u2013 \u2014".split()
-)
-_POSSESSIVE = frozenset({"'s", "\u2019s"})
-
-
-def head_of(span: Span, governors: Sequence[int]) -> int:
-    """The span's word that stands highest in the tree, and the first of several."""
-    start, end = span
+def head_of(words: Sequence[int], governors: Sequence[int]) -> int:
+    """The one of these words that stands highest in the tree, and the first of several."""
 
     def depth(word: int) -> int:
         ancestors = set()
@@ -571,15 +647,15 @@ def head_of(span: Span, governors: Sequence[int]) -> int:
             word = governors[word]
         return len(ancestors)
 
-    roots = [word for word in range(start, end) if not start <= governors[word] < end]
-    return roots[0] if len(roots) == 1 else min(roots, key=depth, default=start)
+    inside = set(words)
+    roots = [word for word in words if governors[word] not in inside]
+    return roots[0] if len(roots) == 1 else min(roots, key=depth, default=words[0])
 
 
-def guess_head(span: Span, words: Sequence[str]) -> int:
+def guess_head(places: Sequence[int], words: Sequence[str]) -> int:
     """The last word before a preposition, a conjunction or a relative clause."""
-    start, end = span
-    head = start
-    for at in range(start + 1, end):
+    head = places[0]
+    for at in places[1:]:
         word = words[at].lower()
         if word in _STARTS_A_MODIFIER:
             break

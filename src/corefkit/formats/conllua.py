@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from corefkit.document import Document, FileSyntax, Source, Span
 from corefkit.formats import conllu
+from corefkit.formats.brackets import Bracket, BracketMatcher
 from corefkit.formats.names import PADDING, UNKNOWN, is_number, known_speakers
 from corefkit.formats.reading import DISCONTINUOUS, Reading, quoted
-from corefkit.formats.text import MAX_NESTING, Line
+from corefkit.formats.text import Line
 
 SIGN = re.compile(r"#\s*global\.columns\s*=.*\bIDENTITY\b|.*\s\)*\(EntityID=", re.IGNORECASE)
-_USUAL_COLUMNS = "id form lemma upos xpos feats head deprel deps misc identity"
+_USUAL_COLUMNS = f"{conllu.COLUMNS} identity"
 _BRACKET = re.compile(r"\(([^()]*)|\)")
 _CELL = re.compile(r"(?:\([^()]*|\))+")
 
@@ -97,25 +98,18 @@ def _chains(rows: list[_Row], reading: Reading) -> tuple[list[list[Span]], dict[
 
 def _markables(rows: list[_Row], reading: Reading) -> Iterator[tuple[Span, dict[str, str]]]:
     """A closing bracket has no label, and ends the latest open markable."""
-    opened: list[tuple[int, dict[str, str]]] = []
+    matcher = BracketMatcher(reading)
     for at, (line, cells) in enumerate(rows):
         cell = cells["identity"]
         if cell not in UNKNOWN and not _CELL.fullmatch(cell):
             raise reading.error(
                 line, f"IDENTITY holds {quoted(cell)}. Expected `_`, `(EntityID=3|…` or `)`."
             )
-        for bracket in _BRACKET.finditer(cell):
-            if bracket[1] is not None:
-                pairs = (item.partition("=") for item in bracket[1].rstrip("@").split("|"))
-                opened.append((at, {key.lower(): value for key, _, value in pairs}))
-                if "entityid" not in opened[-1][1]:
-                    raise reading.error(line, "a markable has no EntityID. Add one.")
-            elif opened:
-                start, features = opened.pop()
-                yield (start, at + 1), features
-            else:
-                reading.refuse(line, "a markable is closed here but was never opened. Mend it.")
-        if len(opened) > MAX_NESTING:
-            raise reading.too_deep(line, "mentions")
-    for start, _ in opened:
-        reading.refuse(rows[start][0], "a markable is opened here but never closed. Add its `)`.")
+        for mark in _BRACKET.finditer(cell):
+            bracket = Bracket(mark[0] != ")", mark[1] or "", mark[0] == ")")
+            if bracket.opens and not re.search(r"(^|\|)entityid=", bracket.label, re.IGNORECASE):
+                raise reading.error(line, "a markable has no EntityID. Add one.")
+            if found := matcher.add("", bracket, at, line):
+                pairs = (item.partition("=") for item in found[1].rstrip("@").split("|"))
+                yield found[0], {key.lower(): value for key, _, value in pairs}
+    matcher.finish()

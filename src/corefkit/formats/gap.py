@@ -1,4 +1,4 @@
-"""GAP's tables: in each row a snippet, one of its pronouns, and two names that it may refer to."""
+"""GAP's tables of a snippet, one of its pronouns and two names, and a system's answers to them."""
 
 import csv
 import re
@@ -14,6 +14,8 @@ from corefkit.formats.text import read_lines
 _COLUMNS = "ID Text Pronoun Pronoun-offset A A-offset A-coref B B-offset B-coref".split()  # noqa: SIM905
 _PRONOUNS = {"feminine": ("she", "her", "hers"), "masculine": ("he", "him", "his")}
 _GENDERS = {pronoun: gender for gender, pronouns in _PRONOUNS.items() for pronoun in pronouns}
+_ROW = re.compile(r'"?(.+?)"?[\s,;]+"?(true|false)"?[\s,;]+"?(true|false)"?', re.IGNORECASE)
+_HEADER = re.compile(r"\W*id\W+a.coref\W+b.coref\W*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,6 @@ def _snippet(row: dict[str, str], source: Source) -> Snippet:
         raise ValueError(f"the pronoun is {row['pronoun']!r}. Use one of {', '.join(_GENDERS)}.")
     corefer = truth("a-coref"), truth("b-coref")
     return Snippet(row["id"].strip(), text, pronoun, gender, names, corefer, source)
-
-
-_ROW = re.compile(r'"?(.+?)"?[\s,;]+"?(true|false)"?[\s,;]+"?(true|false)"?', re.IGNORECASE)
-_HEADER = re.compile(r"\W*id\W+a.coref\W+b.coref\W*", re.IGNORECASE)
 
 
 def read_gap_answers(path: Path) -> dict[str, tuple[bool, bool]] | None:

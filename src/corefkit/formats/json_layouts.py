@@ -1,16 +1,23 @@
 """Other tools' JSON layouts. Those with words are restated in e2e-coref's, and read as that is."""
 
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from corefkit.document import Document, Span
 from corefkit.formats import bracketed, standoff
 from corefkit.formats.json_records import Record, is_table
 from corefkit.formats.names import with_part
-from corefkit.formats.reading import quoted
+from corefkit.formats.reading import LOOKS_LIKE_CHAINS, quoted
 from corefkit.formats.standoff import is_identity
 
+_NUMBERED_GROUP = re.compile(r"(.+)_[0-9]+")
+# CoreNLP gives every word a speaker, which is a number unless the text names one.
+_UNNAMED_SPEAKER = re.compile(r"(PER)?[0-9]+")
 TASK_KEYS = ("annotations", "completions", "predictions")
 TOKEN_KEYS = ("tokens", "words", "document")
 ANSWER_KEYS = (
@@ -26,28 +33,187 @@ ANSWER_KEYS = (
 )
 
 
-def from_preco(record: Record) -> Record:
-    """Mentions are [sentence, first word, end], and a sentence of one space ends a paragraph."""
-    sentences, clusters = record.fields.get("sentences"), record.fields["mention_clusters"]
-    if not is_table(sentences, str) or not is_table(clusters, list):
-        raise record.error('PreCo\'s layout needs lists in "sentences" and "mention_clusters".')
-    kept: list[list[str]] = [
-        words if "".join(words).strip() else [] for words in record.fields["sentences"]
-    ]
-    starts = list(accumulate(map(len, kept), initial=0))
+def in_words(record: Record) -> Iterator[Record]:
+    """The documents of a layout whose sentences or words are objects. Others pass unchanged."""
+    fields = record.fields
+    sentences: Any = fields.get("sentences")
+    if isinstance(sentences, dict) and is_table([*sentences.values()], object):
+        # Hugging Face may hold a list of objects as an object of lists.
+        rows = zip(*sentences.values(), strict=False)
+        sentences = [dict(zip(sentences, row, strict=True)) for row in rows]
+    if _are_objects(sentences, "words", "coref_spans"):
+        yield from _from_hugging_face_ontonotes(record, sentences)
+    elif _are_objects(sentences, "tokens") and "coref_chains" in fields:
+        yield _from_coref_data(record, sentences)
+    elif _are_objects(sentences, "tokens") and ("corefs" in fields or "index" in sentences[0]):
+        yield _from_corenlp(record, sentences)
+    elif _are_objects(fields.get("tokens"), "id", "start", "end") and not sentences:
+        yield _from_spacy(record)
+    else:
+        yield record
 
-    def in_document(mention: list[Any]) -> list[int]:
+
+def _are_objects(value: Any, *keys: str) -> bool:
+    """Whether this is a list of objects, the first of which has these keys."""
+    return bool(value) and is_table([value], dict) and value[0].keys() >= {*keys}
+
+
+def _in_document(
+    record: Record, sentences: list[list[Any]], chains: Any, notation: str, first: int, past: int
+) -> list[list[list[int]]]:
+    """Chains of [sentence, start, end] as e2e-coref counts them, over the whole document.
+
+    The layout counts from `first`, and its ends lie `past` words past a mention's last word.
+    """
+    remedy = f"Give {notation}, counted from {first}, with the end {'ex' if past else 'in'}clusive."
+    if not is_table(chains, list):
+        raise record.error(f"{quoted(chains)} is not a list of chains of mentions. {remedy}")
+    starts = list(accumulate(map(len, sentences), initial=0))
+
+    def counted(mention: list[Any]) -> list[int]:
         if len(mention) == 3 and is_table([mention], int):
-            sentence, start, end = mention
-            if 0 <= sentence < len(kept) and 0 <= start < end <= len(kept[sentence]):
-                return [starts[sentence] + start, starts[sentence] + end - 1]
-        raise record.error(
-            f'{quoted(mention)} in "mention_clusters" is no mention of this document. Give '
-            "[sentence, first word, end], counted from 0, with the end exclusive."
+            sentence, start, end = (number - first for number in mention)
+            if 0 <= sentence < len(sentences) and 0 <= start <= end - past < len(
+                sentences[sentence]
+            ):
+                return [starts[sentence] + start, starts[sentence] + end - past]
+        raise record.error(f"{quoted(mention)} is no mention of this document. {remedy}")
+
+    return [list(map(counted, chain)) for chain in chains]
+
+
+def from_preco(record: Record) -> Record:
+    """A sentence of one space ends a paragraph."""
+    if not is_table(record.fields.get("sentences"), str):
+        raise record.error('PreCo\'s layout needs lists of words in "sentences".')
+    kept = [words if "".join(words).strip() else [] for words in record.fields["sentences"]]
+    notation = '[sentence, first word, end] in "mention_clusters"'
+    chains = _in_document(record, kept, record.fields["mention_clusters"], notation, 0, 1)
+    return _restated(record, ["mention_clusters"], sentences=kept, clusters=chains)
+
+
+def _from_hugging_face_ontonotes(record: Record, sentences: list[Any]) -> Iterator[Record]:
+    """Each part is a document, with chain numbers of its own."""
+    name, notation = record.name(), '[chain, first word, last word] in "coref_spans"'
+    for part, group in groupby(sentences, lambda sentence: sentence.get("part_id")):
+        words, speakers, chains = [], [], defaultdict(list)
+        for number, sentence in enumerate(group):
+            spans = sentence.get("coref_spans")
+            if not (is_table([sentence.get("words")], str) and is_table(spans, int) and all(spans)):
+                raise record.error(f'each sentence needs a list of "words", and {notation}.')
+            words.append(sentence["words"])
+            speakers.append([sentence.get("speaker")] * len(words[-1]))
+            for chain, *edges in spans:
+                chains[chain].append([number, *edges])
+        yield _restated(
+            record,
+            ["document_id"],
+            doc_key=name if part is None else with_part(name, str(part)),
+            sentences=words,
+            speakers=speakers,
+            clusters=_in_document(record, words, [*chains.values()], notation, 0, 0),
         )
 
-    chains = [list(map(in_document, chain)) for chain in clusters]
-    return _restated(record, ["mention_clusters"], sentences=kept, clusters=chains)
+
+def _token_values(record: Record, sentences: list[Any], *keys: str) -> list[list[Any]]:
+    """For each token, the first of these fields that it fills."""
+    if not is_table([sentence.get("tokens") for sentence in sentences], dict):
+        raise record.error('each sentence needs a list of objects in "tokens".')
+    return [
+        [next(filter(None, map(token.get, keys)), None) for token in sentence["tokens"]]
+        for sentence in sentences
+    ]
+
+
+def _from_coref_data(record: Record, sentences: list[Any]) -> Record:
+    """The layout that the coref-data sets on Hugging Face share."""
+    words = _token_values(record, sentences, "text")
+    speakers = [[one.get("speaker")] * len(one["tokens"]) for one in sentences]
+    notation = '[sentence, first word, last word] in "coref_chains"'
+    chains = _in_document(record, words, record.fields["coref_chains"] or [], notation, 0, 0)
+    return _restated(record, ["coref_chains"], sentences=words, speakers=speakers, clusters=chains)
+
+
+def _from_corenlp(record: Record, sentences: list[Any]) -> Record:
+    corefs = record.fields.get("corefs") or {}
+    if not (isinstance(corefs, dict) and is_table([*corefs.values()], dict)):
+        raise record.error('"corefs" must map each chain\'s number to a list of mentions.')
+    words = _token_values(record, sentences, "originalText", "word")
+    speakers = [
+        [None if _UNNAMED_SPEAKER.fullmatch(str(who)) else who for who in said]
+        for said in _token_values(record, sentences, "speaker")
+    ]
+    keys = "sentNum", "startIndex", "endIndex"
+    found = [[[*map(mention.get, keys)] for mention in chain] for chain in corefs.values()]
+    chains = _in_document(record, words, found, "each mention's sentence, start and end", 1, 1)
+    heads = [
+        [first + mention["headIndex"] - mention["startIndex"], first, last + 1]
+        for mentions, spans in zip(corefs.values(), chains, strict=True)
+        for mention, (first, last) in zip(mentions, spans, strict=True)
+        if isinstance(mention.get("headIndex"), int)
+    ]
+    return _restated(
+        record,
+        ["corefs", "docid"],
+        doc_key=record.fields.get("docid"),
+        sentences=words,
+        speakers=speakers,
+        clusters=chains,
+        head2span=heads,
+    )
+
+
+def _from_spacy(record: Record) -> Record:
+    """`Doc.to_json()`. Every offset counts characters, and white space is no word."""
+    text, tokens = record.fields.get("text"), _edges(record, record.fields["tokens"])
+    if not isinstance(text, str):
+        raise record.error('spaCy\'s layout needs the text that its offsets count, in "text".')
+    token_edges = {edge for token in tokens for edge in token}
+    tokens = [(start, end) for start, end in tokens if not text[start:end].isspace()]
+    starts = [start for start, _ in tokens]
+
+    def counted(span: Span) -> list[int]:
+        if not token_edges.issuperset(span):
+            problem = f"the span {list(span)} does not start and end where tokens do."
+            raise record.error(f"{problem} Count characters, with the end exclusive.")
+        return [bisect_left(starts, span[0]), bisect_left(starts, span[1]) - 1]
+
+    marked = _edges(record, record.fields.get("sents") or [])
+    breaks = sorted({0, len(tokens), *(bisect_left(starts, start) for start, _ in marked)})
+    return _restated(
+        record,
+        ["tokens", "sents", "spans", "_"],
+        sentences=[[text[a:b] for a, b in tokens[start:end]] for start, end in pairwise(breaks)],
+        sentence_breaks=bool(marked),
+        clusters=[list(map(counted, _edges(record, chain))) for chain in _spacy_chains(record)],
+    )
+
+
+def _spacy_chains(record: Record) -> Iterable[Any]:
+    """Span groups such as `coref_clusters_1`, or else the attribute that fastcoref sets."""
+    groups, attributes = (record.fields.get(key) or {} for key in ("spans", "_"))
+    if not (isinstance(groups, dict) and isinstance(attributes, dict)):
+        raise record.error('in spaCy\'s layout, "spans" and "_" must each be an object.')
+    families = defaultdict(list)
+    for name in filter(LOOKS_LIKE_CHAINS.search, groups):
+        if numbered := _NUMBERED_GROUP.fullmatch(name):
+            families[numbered[1]].append(groups[name])
+        else:
+            record.reading.suspect(record.line, f"the span group {quoted(name)}")
+    # spacy-experimental keeps each chain twice: by its head words, and by its whole phrases.
+    whole = [name for name in families if "head" not in name] or list(families)
+    if len(whole) > 1:
+        raise record.error(f"the span groups {quoted(whole)} could each be the chains. Keep one.")
+    chains = families[whole[0]] if whole else attributes.get("coref_clusters") or []
+    return chains if isinstance(chains, list) else [chains]
+
+
+def _edges(record: Record, spans: Any) -> list[Span]:
+    if is_table([spans], dict):
+        spans = [[span.get("start"), span.get("end")] for span in spans]
+    if not is_table(spans, int) or any(len(span) != 2 for span in spans):
+        raise record.error(f'{quoted(spans)} is not a list of spans, with "start" and "end".')
+    return [(start, end) for start, end in spans]
 
 
 def from_wl_coref(record: Record) -> Record:
@@ -60,13 +226,13 @@ def from_wl_coref(record: Record) -> Record:
     chains = [[[*span[:-1], span[-1] - 1] if span else [] for span in c] for c in clusters]
     name = record.name()
     name = with_part(name, str(fields["part_id"])) if "part_id" in fields else name
-    taken = ["span_clusters", "word_clusters", "head2span", "document_id", "part_id"]
+    taken = ["span_clusters", "word_clusters", "document_id", "part_id"]
     restated = _restated(record, taken, doc_key=name, clusters=chains)
     return _in_sentences(restated, "cased_words")
 
 
-def wl_coref_heads(record: Record) -> dict[Span, int] | None:
-    """`head2span` lists [head, start, end]."""
+def heads_in(record: Record) -> dict[Span, int] | None:
+    """wl-coref's `head2span` lists [head, start, end]."""
     rows: Any = record.fields.get("head2span")
     rows = [row for row in rows if len(row) == 3] if is_table(rows, int) else []
     return {(start, end): head for head, start, end in rows if start <= head < end} or None

@@ -17,27 +17,38 @@ from corefkit.formats.text import MAX_DOCUMENT_LINES, Line
 
 _OWN_KEYS = {"doc_key", "sentences", "speakers", "clusters", "genre", "sentence_breaks"}
 _PREDICTED_KEYS = ("predicted_clusters", "pred_clusters", "predicted_char_clusters")
-_DERIVED_KEYS = {"char_clusters", *_PREDICTED_KEYS}
+_DERIVED_KEYS = {"char_clusters", "head2span", "word_offsets", *_PREDICTED_KEYS}
 _LOOKS_LIKE_CHAINS = re.compile(r"cluster|chain|coref")
 _SEGMENT_MARKS = {"[CLS]", "[SEP]", "<s>", "</s>"}
+_CHAINS = r"(?:(?:char|span|mention|coref)[-_ ]?)?(?:clusters?|chains?|corefs?)"
+_PREDICTED = re.compile(
+    rf"(?:{_CHAINS}[-_ ]?)?pred(?:s|ict|icted|ictions?)?(?:[-_ ]?{_CHAINS})?", re.IGNORECASE
+)
+_GOLD_KEYS = ("clusters", "char_clusters", "span_clusters", "mention_clusters")
+# The layouts' readers take these, or they restate the chains in another unit.
+_KNOWN_KEYS = {*_GOLD_KEYS, "clusters_token_offsets", "clusters_char_offsets", "word_clusters"}
 
 
 def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
-    found = records(lines, reading)
+    found = _in_words(records(lines, reading))
     for record in without_gold(list(found)) if reading.response else found:
         with reading.findings.carrying_on():
-            yield _document(record)
+            yield document_of(record)
 
 
-def _document(record: Record) -> Document:
+def _in_words(found: Iterable[Record]) -> Iterator[Record]:
+    for record in found:
+        with record.reading.findings.carrying_on():
+            yield from layouts.in_words(record)
+
+
+def document_of(record: Record) -> Document:
     """Tell the layout by its fields."""
     fields = record.fields
     if isinstance(fields.get("data"), dict) and record.first(*layouts.TASK_KEYS):
         return layouts.read_label_studio(record)
     if "cased_words" in fields:
-        document = _Tokenised(layouts.from_wl_coref(record)).document()
-        document.heads = layouts.wl_coref_heads(record)
-        return document
+        return _Tokenised(layouts.from_wl_coref(record)).document()
     if "mention_clusters" in fields and "clusters" not in fields:
         return _Tokenised(layouts.from_preco(record)).document()
     key, has_text = _chains_key(record), isinstance(fields.get("text"), str)
@@ -83,6 +94,8 @@ def lines_of(document: Document, findings: Findings) -> Iterator[str]:
         record["sentence_breaks"] = False
     if document.text is not None and (offsets := document.offsets) is not None:
         record["text"] = document.text
+        if _found_in(document.text, document.words) != offsets:
+            record["word_offsets"] = offsets
         record["char_clusters"] = [
             [[offsets[start][0], offsets[end - 1][1]] for start, end in chain]
             for chain in document.chains
@@ -103,7 +116,8 @@ class _Tokenised:
         segments: Any = self._fields.get("sentences")
         if not is_table(segments, str):
             raise self._error(
-                '"sentences" must be a list of sentences, each a list of words, as in '
+                f'"sentences" holds {quoted(segments)}, but must be a list of sentences, each'
+                " a list of words, as in "
                 '{"doc_key": "a", "sentences": [["Ada", "left"]], "clusters": []}.'
             )
         tokens = [token for segment in segments for token in segment]
@@ -127,6 +141,7 @@ class _Tokenised:
             if self._fields.get("sentence_breaks") is not False:
                 document.sentence_starts = list(ends)[:-1]
             document.speakers = known_speakers(speakers)
+            document.heads = layouts.heads_in(self._record)
             self._align(document)
             taken = _OWN_KEYS | _DERIVED_KEYS
             original = self._record.original
@@ -185,15 +200,16 @@ class _Tokenised:
     def _align(self, document: Document) -> None:
         """Words that stand in the line's own text are kept as they are. Others may be escaped."""
         text: Any = self._fields.get("text")
-        offsets: list[Span] = []
-        end = 0
-        for word in document.words if isinstance(text, str) else []:
-            start = text.find(word, end)
-            if start < 0:
-                break
-            end = start + len(word)
-            offsets.append((start, end))
-        if isinstance(text, str) and len(offsets) == len(document.words):
+        offsets: Any = self._fields.get("word_offsets")
+        if isinstance(text, str) and offsets is not None:
+            are_pairs = is_table(offsets, int) and [*map(len, offsets)] == [2] * len(document.words)
+            if not are_pairs or not all(0 <= start <= end <= len(text) for start, end in offsets):
+                raise self._error(
+                    '"word_offsets" must give each word its [start, end] in the text. '
+                    "Mend or remove it."
+                )
+            document.text, document.offsets = text, [(start, end) for start, end in offsets]
+        elif isinstance(text, str) and (offsets := _found_in(text, document.words)) is not None:
             document.text, document.offsets = text, offsets
         else:
             document.words = [unescape(word) for word in document.words]
@@ -235,23 +251,28 @@ class _Tokenised:
         return list(numbers)
 
 
+def _found_in(text: str, words: list[str]) -> list[Span] | None:
+    """Where each word next stands in the text, or None if one does not."""
+    offsets, end = [], 0
+    for word in words:
+        if (start := text.find(word, end)) < 0:
+            return None
+        offsets.append((start, end := start + len(word)))
+    return offsets
+
+
 def _word(pieces: list[str]) -> str:
     """WordPiece marks where a word goes on, and other tokenisers where one starts."""
     rest = "".join(piece.removeprefix("##") for piece in pieces[1:])
     return (pieces[0].lstrip("Ġ▁") + rest) or pieces[0]
 
 
-_CHAINS = r"(?:(?:char|span|mention|coref)[-_ ]?)?(?:clusters?|chains?|corefs?)"
-_PREDICTED = re.compile(
-    rf"(?:{_CHAINS}[-_ ]?)?pred(?:s|ict|icted|ictions?)?(?:[-_ ]?{_CHAINS})?", re.IGNORECASE
-)
-_GOLD_KEYS = ("clusters", "char_clusters", "span_clusters", "mention_clusters")
-# The layouts' readers take these, or they restate the chains in another unit.
-_KNOWN_KEYS = {*_GOLD_KEYS, "clusters_token_offsets", "clusters_char_offsets", "word_clusters"}
-
-
 def without_gold(records: list[Record]) -> Iterator[Record]:
-    """The records with only the system's output. One that lacks it is left out, with a note."""
+    """The records with only the system's output. One that lacks it is left out, with a note.
+
+    The field is chosen once for the whole file. Were it chosen record by record, a document that
+    the system failed on would be scored by its gold chains.
+    """
     field = _output_field(records)
     for record in records:
         value = record.fields.get(field or "")

@@ -14,10 +14,9 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
 from corefkit.files import atomic_file, atomic_folder, contents
 from corefkit.formats import brat
-from corefkit.formats.conllu import ConlluRows
-from corefkit.formats.names import file_stem, without_gz
+from corefkit.formats.names import file_stem
 from corefkit.formats.reading import Findings, documents_of, quoted
-from corefkit.formats.table import FORMATS, WRITTEN
+from corefkit.formats.table import FORMATS, WRITTEN, format_named
 from corefkit.formats.text import MAX_WORD_CHARACTERS
 
 
@@ -40,7 +39,7 @@ def write(
     gathered, findings = findings is not None, findings or Findings()
     if isinstance(stream, str | PathLike):
         path = Path(os.path.expanduser(stream))  # noqa: PTH111 (Path raises for a file named ~x)
-        format = _known(format or _format_named(path))
+        format = _known(format or format_named(path))
         _to_path(_checked(documents, format, findings), path, format, findings)
     elif isinstance(stream, io.RawIOBase | io.BufferedIOBase) or not hasattr(stream, "write"):
         raise CorefkitError(
@@ -60,18 +59,11 @@ def _known(format: str | None) -> str:
     return format
 
 
-def _format_named(path: Path) -> str | None:
-    suffix = without_gz(path).suffix.lower()[1:] or "."
-    named = (name for name in WRITTEN if re.fullmatch(FORMATS[name].suffixes, suffix))
-    return next(named, {"jsonl": "jsonl", "tsv": "webanno"}.get(suffix))
-
-
 def _checked(documents: object, format: str, findings: Findings) -> Iterator[Document]:
     for document in documents_of(documents, "write"):
-        rows = document.source.rows if document.source else None
-        if isinstance(rows, ConlluRows) and format != "conllu":
+        if format != "conllu":
             message = f"{format} cannot hold an empty node, so it is left out"
-            findings.note(document.name, message, rows.empty_nodes)
+            findings.note(document.name, message, len(document.empty_nodes))
         if too_long := sum(len(word) > MAX_WORD_CHARACTERS for word in document.words):
             message = f"a word is cut to {MAX_WORD_CHARACTERS:,} characters, to be read back"
             findings.note(document.name, message, too_long)

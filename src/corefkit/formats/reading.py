@@ -1,4 +1,4 @@
-"""The state of reading one file, and the checks that documents of every format pass."""
+"""The state of reading one file, the checks that every document passes, and what was found."""
 
 import re
 from collections import Counter
@@ -19,6 +19,12 @@ from corefkit.formats.text import (
     MAX_WORD_CHARACTERS,
     Line,
 )
+
+DISCONTINUOUS = "a discontinuous mention is read as one span, from its first word to its last"
+NOT_READ = "looks like coreference but was not understood, so its document is read with no links"
+LOOKS_LIKE_CHAINS = re.compile(r"co.?ref|cluster|chain|anteced|anaph|markable|entity.?id", re.I)
+_ZERO = "a mention of zero width covers no word, and is left out"
+_REPEATED = "a span is listed more than once, and counts only in the first chain that lists it"
 
 
 @dataclass
@@ -68,23 +74,6 @@ class Findings:
     def warn(self) -> None:
         for note in self.notes:
             warn(note)
-
-
-DISCONTINUOUS = "a discontinuous mention is read as one span, from its first word to its last"
-NOT_READ = "looks like coreference but was not understood, so its document is read with no links"
-LOOKS_LIKE_CHAINS = re.compile(r"co.?ref|cluster|chain|anteced|anaph|markable|entity.?id", re.I)
-_ZERO = "a mention on an empty node or of zero width covers no word, and is left out"
-_REPEATED = "a span is listed more than once, and counts only in the first chain that lists it"
-
-
-@dataclass
-class FileRows:
-    """A document's lines as the file has them, so that a writer can change only the chains."""
-
-    name: str
-    lines: list[str]
-    word_rows: list[int]
-    """Which of the lines holds each word."""
 
 
 @dataclass

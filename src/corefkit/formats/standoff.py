@@ -1,4 +1,4 @@
-"""Mentions as character offsets into a text, as brat, Label Studio and many tools give them."""
+"""Annotation tools' work: mentions as character offsets into a text, and links between them."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -22,6 +22,10 @@ _IDENTITY = re.compile(
     r"co.?ref|anaph|cataph|anteced|ident|equiv|same|alias|appos|refer|^(ana|cata|pred|disc)$",
     re.IGNORECASE,
 )
+# spaCy's tokeniser takes quadratic time over a run with no space in it.
+_LONGEST_RUN_TO_SPLIT = 200
+_NUMBERED_LABEL = re.compile(r".*-[0-9]+")
+_CHAIN_LABEL = re.compile(r"(co.?ref\w*|chain|cluster|entity|referent)[-_ ]?[0-9]+", re.IGNORECASE)
 
 
 def is_identity(label: str) -> bool | None:
@@ -33,26 +37,15 @@ def is_identity(label: str) -> bool | None:
 
 def linked_chains(spans: Mapping[Key, Span], links: Iterable[tuple[Key, Key]]) -> Chains:
     """Mentions that links connect, then singletons: a span marked twice stays with its links."""
-    parent = {key: key for key in spans}
+    from scipy.cluster.hierarchy import DisjointSet
 
-    def root(key: Key) -> Key:
-        while parent[key] != key:
-            parent[key] = parent[parent[key]]
-            key = parent[key]
-        return key
-
+    linked = DisjointSet(spans)
     for first, second in links:
-        parent[root(first)] = root(second)
+        linked.merge(first, second)
     chains = defaultdict(list)
     for key, span in spans.items():
-        chains[root(key)].append(span)
+        chains[linked[key]].append(span)
     return sorted(chains.values(), key=lambda chain: len(chain) == 1)
-
-
-# spaCy's tokeniser takes quadratic time over a run with no space in it.
-_LONGEST_RUN_TO_SPLIT = 200
-_NUMBERED_LABEL = re.compile(r".*-[0-9]+")
-_CHAIN_LABEL = re.compile(r"(co.?ref\w*|chain|cluster|entity|referent)[-_ ]?[0-9]+", re.IGNORECASE)
 
 
 class Marked(NamedTuple):

@@ -1,6 +1,5 @@
-"""The table of formats. A new format is a module and a row here."""
+"""The table of formats, and how a file's is told. A new format is a module and a row here."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corefkit.document import Document
-from corefkit.formats import bracketed, brat, conll, conllu, conllua, jsonl, raw, webanno
+from corefkit.formats import bracketed, brat, conll, conllu, conllua, corenlp, jsonl, raw, webanno
 from corefkit.formats.names import UNKNOWN, is_number, without_gz
 from corefkit.formats.reading import Findings, Reading
 from corefkit.formats.text import Line
@@ -20,7 +19,7 @@ class Format(NamedTuple):
     read: Callable[[Iterable[Line], Reading], Iterator[Document]]
     write: Writer | None = None
     suffixes: str = ""
-    """A pattern for the suffixes that mean this format when the content does not tell."""
+    """A pattern for its files' suffixes."""
     annotated: bool = True
     """False for raw text, which only `predict` reads."""
     files: Callable[[Document, Findings], dict[str, str]] | None = None
@@ -34,10 +33,11 @@ def _one_by_one(lines_of: Callable[[Document, Findings], Iterator[str]]) -> Writ
 FORMATS = {
     "conll": Format(conll.read, _one_by_one(conll.lines_of), r"\w*conll|\w+_skel"),
     "conllu": Format(conllu.read, conllu.lines_of, "conllu"),
-    "jsonl": Format(jsonl.read, _one_by_one(jsonl.lines_of), "jsonlines"),
+    "jsonl": Format(jsonl.read, _one_by_one(jsonl.lines_of), "jsonl(ines)?|ndjson"),
     "conllua": Format(conllua.read, None, "conllua"),
+    "corenlp": Format(corenlp.read),
     "brat": Format(brat.read, None, "ann", files=brat.files_of),
-    "webanno": Format(webanno.read, _one_by_one(webanno.lines_of), files=webanno.files_of),
+    "webanno": Format(webanno.read, _one_by_one(webanno.lines_of), "tsv", files=webanno.files_of),
     "brackets": Format(bracketed.read, _one_by_one(bracketed.lines_of), files=bracketed.files_of),
     "text": Format(raw.read_prose, annotated=False),
     "csv": Format(partial(raw.read_table, delimiter=","), annotated=False),
@@ -50,11 +50,24 @@ WRITTEN = [name for name, format in FORMATS.items() if format.write or format.fi
 
 HEAD_LINES, _HEAD_CHARACTERS, _ROWS, _ROW_CHARACTERS = 5_000, 500_000, 100, 5_000
 _GAP_HEADER = re.compile(r"\W*ID\W+Text\W+Pronoun\W+Pronoun-offset", re.IGNORECASE)
-_JSON_KEY = re.compile(
-    r'"(sentences|\w*clusters\w*|subtoken_map|cased_words|from_name)"\s*:', re.IGNORECASE
+_ANNOTATION_KEY = re.compile(
+    r"sentences|sents|ents|coref_chains|\w*clusters\w*|subtoken_map|cased_words"
 )
+_JSON_MARK = re.compile(r'"((?:[^"\\]++|\\.)*+)"?(\s*:)?|[{}]')
+_NESTED_LIST = re.compile(r'"\s*:\s*\[\s*[\[{]')
+_ALSO_RAW_TEXT = (".jsonl", ".ndjson", ".tsv")
 _JSON_START = re.compile(r'[\[\s]*\{\s*"')
 _CONLLU_COMMENT = re.compile(r"#\s*(sent_id\s*=|newdoc\b|global\.(entity|columns)\s*=)", re.I)
+
+
+def suffix_of(path: Path) -> str:
+    return without_gz(path).suffix.lower()
+
+
+def format_named(path: Path) -> str | None:
+    """The annotated format that a file's suffix stands for."""
+    suffix = suffix_of(path)[1:] or "."
+    return next((name for name in ANNOTATED if re.fullmatch(FORMATS[name].suffixes, suffix)), None)
 
 
 def take_head(lines: Iterator[Line]) -> list[Line]:
@@ -72,31 +85,39 @@ def format_of(head: list[Line], path: Path) -> str | None:
     """Go by what most lines look like, so that a damaged file is refused and not taken as prose."""
     texts = [text for line in head if (text := line.text.strip())]
     if texts and _JSON_START.match("".join(text[:100] for text in texts[:3])):
-        return "jsonl" if _is_annotated_json(texts) else None
+        keys = _first_keys("\n".join(texts))
+        return "jsonl" if "text" not in keys or any(map(_ANNOTATION_KEY.fullmatch, keys)) else None
+    if corenlp.SIGN.match("".join(text[:_ROW_CHARACTERS] for text in texts[:_ROWS])):
+        return "corenlp"
     if texts and _GAP_HEADER.match(texts[0][:100]):
         return "gap"
     # The name counts only where the content does not tell, as in an empty or damaged file.
-    suffix = without_gz(path).suffix.lower()[1:] or "."
-    by_name = (name for name, format in FORMATS.items() if re.fullmatch(format.suffixes, suffix))
-    return _by_content([text[:_ROW_CHARACTERS] for text in texts]) or next(by_name, None)
+    by_name = None if suffix_of(path) in _ALSO_RAW_TEXT else format_named(path)
+    return _by_content([text[:_ROW_CHARACTERS] for text in texts]) or by_name
 
 
 def last_resort(head: list[Line], path: Path, response: bool) -> str | None:
     """Bracketed text is prose to `predict`, and a format only where chains are asked for."""
     text = "".join(line.text for line in head)
     if _JSON_START.match(text):
-        return "jsonl" if bracketed.CLOSING.search(text) or "\\u208" in text else None
+        # Lists of objects beside a text may be annotation. The reader knows them or names them.
+        is_marked = bracketed.CLOSING.search(text) or "\\u208" in text or _NESTED_LIST.search(text)
+        return "jsonl" if is_marked else None
     closing = bracketed.CLOSING if response else bracketed.OWN_CLOSING
-    is_answer = response and without_gz(path).suffix.lower() == ".txt"  # It may mark nothing.
+    is_answer = response and suffix_of(path) == ".txt"  # It may mark nothing.
     return "brackets" if is_answer or closing.search(text) else None
 
 
-def _is_annotated_json(texts: list[str]) -> bool:
-    try:
-        keys = {key.lower() for key in json.loads(texts[0])}
-    except (ValueError, RecursionError, AttributeError):
-        return any(map(_JSON_KEY.search, texts)) or not any('"text"' in text for text in texts)
-    return "text" not in keys or any(_JSON_KEY.match(f'"{key}":') for key in keys)
+def _first_keys(text: str) -> set[str]:
+    """The keys of the first JSON object, as far as this text holds it."""
+    keys, depth = set(), 0
+    for mark in _JSON_MARK.finditer(text):
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if depth == 0:
+            break
+        if depth == 1 and mark[2]:
+            keys.add(mark[1].strip().lower())
+    return keys
 
 
 def _by_content(texts: list[str]) -> str | None:

@@ -1,4 +1,7 @@
-"""Reading WebAnno TSV 3, as WebAnno, INCEpTION and GUM write it: a chain layer, or linked spans."""
+"""WebAnno TSV 3, as WebAnno, INCEpTION and GUM write it: a chain layer, or linked spans.
+
+It is written as version 3.3, with the chain layer that WebAnno and INCEpTION have built in.
+"""
 
 import re
 from collections import defaultdict
@@ -25,6 +28,13 @@ _ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnr])")
 _ABOUT_COREFERENCE = re.compile(r"coref|anaph|referent|mention|markable", re.IGNORECASE)
 _BUILT_IN = re.compile(r"dkpro\.core\.api\.(?!coref)", re.IGNORECASE)
 _FIRST_LAYER_COLUMN = 3
+_HEADER = (
+    "#FORMAT=WebAnno TSV 3.3\n#T_CH=de.tudarmstadt.ukp.dkpro.core.api.coref.type.CoreferenceLink"
+    "|referenceRelation|referenceType\n\n"
+)
+# The importer undoes only these in a #Text line, and then cuts the words from it by their offsets.
+_TEXT_ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\r": r"\r", "\f": r"\f", "\b": r"\b"})
+_RESERVED = re.compile(r"->|[\\\[\]|_;*]")
 
 
 class _Layer(NamedTuple):
@@ -237,13 +247,6 @@ def _link_ends(source: str, row: _Row) -> tuple[str, str] | None:
     return there, row.cells[0] if found[3] in (None, "0") else found[3]
 
 
-_HEADER = (
-    "#FORMAT=WebAnno TSV 3.3\n#T_CH=de.tudarmstadt.ukp.dkpro.core.api.coref.type.CoreferenceLink"
-    "|referenceRelation|referenceType\n\n"
-)
-_RESERVED = re.compile(r"->|[\\\[\]|_;*]")
-
-
 def lines_of(document: Document, findings: Findings) -> Iterator[str]:
     links = defaultdict(list)
     for chain, spans in enumerate(document.chains, 1):
@@ -257,21 +260,16 @@ def lines_of(document: Document, findings: Findings) -> Iterator[str]:
     for number, (start, end) in enumerate(sentences_to_write(document, findings), 1):
         yield f"\n#Sentence.id={' '.join(document.name.split())}#{number}\n"
         for line in text[offsets[start][0] : offsets[end - 1][1]].split("\n"):
-            escaped = _escaped(line).replace("\t", "\\t").replace("\r", "\\r")
-            yield f"#Text={escaped}\n"
+            yield f"#Text={line.translate(_TEXT_ESCAPES)}\n"
         for word in range(start, end):
             cells = [
                 f"{number}-{word - start + 1}",
                 "-".join(str(units[edge]) for edge in offsets[word]),
-                _escaped(as_cell(document.words[word], document, findings)),
+                _RESERVED.sub(r"\\\g<0>", as_cell(document.words[word], document, findings)),
                 "|".join(f"*->{chain}-{place}" for chain, place in links[word]) or "_",
                 "|".join(f"*[{chain}]" for chain, _ in links[word]) or "_",
             ]
             yield "\t".join(cells) + "\t\n"
-
-
-def _escaped(text: str) -> str:
-    return _RESERVED.sub(r"\\\g<0>", text)
 
 
 def files_of(document: Document, findings: Findings) -> dict[str, str]:

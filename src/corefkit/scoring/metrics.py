@@ -4,18 +4,25 @@ Every metric depends only on the sizes of the chains and of their intersections.
 non-empty intersections than mentions, so no metric lists pairs of mentions or of chains.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from corefkit.document import Chains, Span
+from corefkit.document import Span
 
+AnyChains = Sequence[Sequence[Any]]
+"""Chains of spans, or of any other tuples that stand for mentions."""
 Counts = tuple[float, float, float, float]
 """The numerator and denominator of recall, then those of precision."""
+CONLL_METRICS = ("muc", "bcub", "ceafe")
+_LARGEST_DENSE_TABLE = 250_000
+# Similarities become large whole numbers, so that sums are exact and adding 1 only breaks ties.
+_SCALE = 2.0**44
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,9 @@ class Overlap:
     shared: np.ndarray
 
     @classmethod
-    def of(cls, documents: Iterable[tuple[Chains, Chains]], smallest_chain: int = 1) -> "Overlap":
+    def of(
+        cls, documents: Iterable[tuple[AnyChains, AnyChains]], smallest_chain: int = 1
+    ) -> "Overlap":
         """Intersect each key with its response. Chains are numbered across the documents."""
         key_sizes: list[int] = []
         response_sizes: list[int] = []
@@ -56,17 +65,17 @@ class Overlap:
         return Overlap(self.response_sizes, self.key_sizes, self.response, self.key, self.shared)
 
 
-def distinct_chains(chains: Chains, smallest_chain: int) -> Iterator[set[Span]]:
+def distinct_chains(chains: AnyChains, smallest_chain: int) -> Iterator[set[Any]]:
     """The chains that are scored. A repeated span counts once, in the first chain that lists it."""
     seen: set[Span] = set()
     for chain in chains:
-        spans = {(start, end) for start, end in chain} - seen
+        spans = {one if isinstance(one, tuple) else tuple(one) for one in chain} - seen
         seen |= spans
         if len(spans) >= smallest_chain:
             yield spans
 
 
-def _number_chains(chains: Chains, sizes: list[int], smallest_chain: int) -> dict[Span, int]:
+def _number_chains(chains: AnyChains, sizes: list[int], smallest_chain: int) -> dict[Span, int]:
     """Give each span its chain's number, and add the chains' sizes to `sizes`."""
     numbers: dict[Span, int] = {}
     for spans in distinct_chains(chains, smallest_chain):
@@ -151,16 +160,10 @@ METRICS: dict[str, Callable[[Overlap], Counts]] = {
     "blanc_coref": blanc_coref,
     "blanc_noncoref": blanc_noncoref,
 }
-CONLL_METRICS = ("muc", "bcub", "ceafe")
 
 
 def _links(size: np.ndarray) -> np.ndarray:
     return size * (size - 1) // 2
-
-
-_LARGEST_DENSE_TABLE = 250_000
-# Similarities become large whole numbers, so that sums are exact and adding 1 only breaks ties.
-_SCALE = 2.0**44
 
 
 def best_alignment(rows: np.ndarray, columns: np.ndarray, similarity: np.ndarray) -> float:
@@ -172,7 +175,12 @@ def best_alignment(rows: np.ndarray, columns: np.ndarray, similarity: np.ndarray
 def aligned_cells(
     rows: np.ndarray, columns: np.ndarray, similarity: np.ndarray, shape: tuple[int, int]
 ) -> np.ndarray:
-    """Whether each cell is in the best alignment."""
+    """Whether each cell is in the best one-to-one alignment.
+
+    SciPy's solver is the fastest on a small table, but is quadratic on a large one, even on one
+    connected component at a time: a book's chains can form a single component. Large tables go to
+    a sparse form of the Hungarian method. `benchmarks/scoring.py` compares the two.
+    """
     if shape[0] * shape[1] <= _LARGEST_DENSE_TABLE:
         table, column_of = np.zeros(shape), np.full(shape[0], -1)
         table[rows, columns] = similarity

@@ -14,6 +14,11 @@ from corefkit.errors import CorefkitError, InputError, warn
 from corefkit.formats.names import UNKNOWN, split_part, unescape, without_gz
 from corefkit.formats.reading import documents_of
 
+_QUOTE = re.compile("``|''|[\"'`´‘’‚‛“”„‟«»‹›ʼ]")
+_DASH = re.compile("[-‐‑‒–—―−]")
+_INVISIBLE = re.compile(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]")
+_WORDS_SHOWN = 4
+
 
 @dataclass
 class Pair:
@@ -136,6 +141,7 @@ def _same_tokens(key: list[str], response: list[str]) -> bool:
     """Files for the reference scorer may leave the words out, and then only their number counts."""
     return len(key) == len(response) and (
         key == response
+        or ["_".join(word.split()) for word in key] == response  # As CoNLL-2012 writes a space.
         or any(UNKNOWN.issuperset(side) for side in (key, response))
         or list(map(plain, key)) == list(map(plain, response))
     )
@@ -155,6 +161,8 @@ def _align_characters(pair: Pair) -> bool:
             return False
         warn(f"The answer for {pair.key.name!r} has words around the key's text. They are ignored.")
     heads = [(head, head + 1) for head in (pair.response.heads or {}).values()]
+    if pair.response.node_chains:  # Zero and discontinuous mentions move a word at a time.
+        heads = [(word, word + 1) for word in range(len(pair.response.words))]
     for span in (*spans, *heads):
         pair.moved[span], is_cut = key.locate(span, response, skipped)
         if is_cut:
@@ -207,12 +215,6 @@ def _refusal(document: Document, problem: str) -> CorefkitError:
     if document.source is None:
         return CorefkitError(problem[0].upper() + problem[1:])
     return InputError(document.source.path, document.source.line, problem)
-
-
-_QUOTE = re.compile("``|''|[\"'`´‘’‚‛“”„‟«»‹›ʼ]")
-_DASH = re.compile("[-‐‑‒–—―−]")
-_INVISIBLE = re.compile(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]")
-_WORDS_SHOWN = 4
 
 
 def plain(word: str) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from corefkit.document import Chains, sorted_chains
+from corefkit.document import NodeMention, sorted_chains
 from corefkit.errors import CorefkitError, warn
-from corefkit.scoring.matching import Parser, match_mentions, matched_chains
-from corefkit.scoring.metrics import CONLL_METRICS, METRICS, Overlap
+from corefkit.scoring.matching import Parser, matched_chains
+from corefkit.scoring.metrics import CONLL_METRICS, METRICS, AnyChains, Overlap, distinct_chains
 from corefkit.scoring.pairing import Pair
 from corefkit.version import __version__
 
@@ -40,8 +40,6 @@ class Scores:
     singletons: str = "keep"
     settings: Mapping[str, str] = field(default_factory=dict)
     match: str = "exact"
-    zero_mentions: tuple[tuple[int, int], ...] = ()
-    """For each document, how many mentions without words the key and the response left out."""
 
     @property
     def conll(self) -> float:
@@ -90,7 +88,6 @@ class Scores:
             names=tuple(self.names[index] for index in chosen),
             genres=tuple(self.genres[index] for index in chosen),
             key_digests=tuple(self.key_digests[index] for index in chosen),
-            zero_mentions=self.zero_mentions and tuple(self.zero_mentions[at] for at in chosen),
         )
 
     def by_document(self) -> dict[str, "Scores"]:
@@ -108,21 +105,10 @@ class Scores:
 
     def to_json(self) -> dict[str, Any]:
         metrics = {metric: self[metric] for metric in TITLES}
-        answer = {**metrics, "conll": self.conll, "signature": self.signature}
-        return answer | ({"zero_mentions": zeros} if (zeros := self._zeros()) else {})
+        return {**metrics, "conll": self.conll, "signature": self.signature}
 
     def __str__(self) -> str:
-        lines = [metric_table(self)]
-        if zeros := self._zeros():
-            in_key, in_response = zeros.values()
-            lines.append(
-                f"Zero mentions left out: {in_key} in the key, {in_response} in the response"
-            )
-        return "\n\n".join([*lines, self.signature])
-
-    def _zeros(self) -> dict[str, int]:
-        totals = [sum(side) for side in zip(*self.zero_mentions, strict=True)]
-        return dict(zip(("key", "response"), totals, strict=True)) if any(totals) else {}
+        return f"{metric_table(self)}\n\n{self.signature}"
 
     def __repr__(self) -> str:
         return f"<Scores conll={self.conll:.2f} {self.signature}>"
@@ -144,26 +130,23 @@ def score_pairs(
     keys, smallest_chain = [pair.key for pair in pairs], _smallest_chain(singletons)
     if not keys:
         raise CorefkitError("The key has no documents. Give a key with annotated documents.")
-    if not any(key.chains for key in keys):
+    if not any(key.whole_chains for key in keys):
         warn("The key has no chains, so every score is 0. Check that it is the annotated file.")
-    found = [
-        matched_chains(one, match_mentions(one, match, parser, smallest_chain)) for one in pairs
-    ]
+    found = [matched_chains(one, match, parser, smallest_chain) for one in pairs]
     if match != "exact":
         in_file = all(key.heads or key.governors or not key.chains for key in keys)
         settings = {"heads": "file" if in_file else "parse", **settings}
     return replace(
-        score_chains([key.chains for key in keys], found, singletons),
+        score_chains([key.whole_chains for key in keys], found, singletons),
         names=tuple(key.name for key in keys),
         genres=tuple(key.genre for key in keys),
         settings=dict(settings),
         match=match,
-        zero_mentions=tuple((one.key.zero_mentions, one.response.zero_mentions) for one in pairs),
     )
 
 
 def score_chains(
-    keys: Sequence[Chains], responses: Sequence[Chains], singletons: str = "keep"
+    keys: Sequence[AnyChains], responses: Sequence[AnyChains], singletons: str = "keep"
 ) -> Scores:
     """Score one list of chains for each document, paired by position."""
     smallest_chain = _smallest_chain(singletons)
@@ -175,13 +158,13 @@ def score_chains(
         counts,
         names=tuple(str(index) for index in range(len(keys))),
         genres=(None,) * len(keys),
-        key_digests=tuple(_digest(sorted_chains(chains)) for chains in keys),
+        key_digests=tuple(map(_chains_digest, keys)),
         singletons=singletons,
     )
 
 
 def conll_f1(
-    keys: Sequence[Chains], responses: Sequence[Chains], singletons: str = "keep"
+    keys: Sequence[AnyChains], responses: Sequence[AnyChains], singletons: str = "keep"
 ) -> float:
     """`score_chains(...).conll` and nothing else, for searches that score many times."""
     overlap = Overlap.of(_paired(keys, responses), _smallest_chain(singletons))
@@ -209,6 +192,14 @@ def _named(values: np.ndarray) -> dict[str, float]:
     return dict(zip(("recall", "precision", "f1"), values.tolist(), strict=True))
 
 
+def _chains_digest(chains: AnyChains) -> str:
+    """The same in any order. A repeated mention and a mention's head make no difference."""
+    kept = list(distinct_chains(chains, 1))
+    if any(isinstance(one, NodeMention) for chain in kept for one in chain):
+        return _digest(sorted(sorted(repr(getattr(one, "nodes", one)) for one in c) for c in kept))
+    return _digest(sorted_chains(kept))
+
+
 def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
 
@@ -219,7 +210,9 @@ def _smallest_chain(singletons: str) -> int:
     return _SMALLEST_CHAIN[singletons]
 
 
-def _paired(keys: Sequence[Chains], responses: Sequence[Chains]) -> list[tuple[Chains, Chains]]:
+def _paired(
+    keys: Sequence[AnyChains], responses: Sequence[AnyChains]
+) -> list[tuple[AnyChains, AnyChains]]:
     if len(keys) != len(responses):
         raise CorefkitError(
             f"There are {len(keys)} keys and {len(responses)} responses. Give one list of chains "

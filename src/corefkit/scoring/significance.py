@@ -1,4 +1,7 @@
-"""The bootstrap over documents. It resamples stored counts, and never scores a document again."""
+"""Significance: the bootstrap over documents, and t-tests over folds and seeds.
+
+Both resample stored counts, and never score a document again.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -185,7 +188,7 @@ class Runs:
         for folds in zip(*self.by_fold.values(), strict=True):
             lists: dict[str, Any] = {
                 name: tuple(item for scores in folds for item in getattr(scores, name))
-                for name in ("names", "genres", "key_digests", "zero_mentions")
+                for name in ("names", "genres", "key_digests")
             }
             counts = np.concatenate([scores.counts for scores in folds])
             settings = {name: value for name, value in folds[0].settings.items() if name != "seed"}

@@ -14,7 +14,7 @@ def with_heads(document: Document) -> Document:
     """The document with a head for each mention: the file's own, or else the parse's."""
     [tokens] = analyse([document])
     parsed = universal_heads(tokens, document.mention_spans)
-    headed = copy(document)  # `replace` would make new chains, which count as replaced.
+    headed = copy(document)
     headed.heads = parsed | (document.heads or {})
     return headed
 
