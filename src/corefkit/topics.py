@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
+from textwrap import shorten
 
 import numpy as np
 import snowballstemmer
@@ -156,6 +157,19 @@ class Segmentation:
     def segments(self) -> list[str]:
         """The pieces of the text. Joined, they give it back unchanged."""
         return [self.text[start:end] for start, end in self.spans]
+
+    def to_json(self) -> dict[str, object]:
+        segments = [{"start": a, "end": b, "text": self.text[a:b]} for a, b in self.spans]
+        return {"boundaries": self.boundaries, "segments": segments}
+
+    def outline(self) -> str:
+        """A line a segment: its edges and first words, with nothing that a terminal would obey."""
+        lines = []
+        for start, end in self.spans:
+            opening = self.text[start:end].lstrip()[:200]
+            opening = "".join(char if char.isprintable() else " " for char in opening)
+            lines.append(f"{start}\t{end}\t{shorten(opening, 70, placeholder=' ...')}\n")
+        return "".join(lines)
 
 
 def segment(

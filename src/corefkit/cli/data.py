@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from textwrap import shorten
 from typing import Annotated
 
 import typer
@@ -87,28 +86,9 @@ def check(
     recall = mention_recall if detector else None
     report = look_over(data, split=split, format=format, ontonotes=ontonotes, detector=recall)
     with open_output(None, []) as stream:
-        if as_json:
-            print(json.dumps(asdict(report), indent=2), file=stream)
-        else:
-            findings = [*report.problems, *(f"warning: {note}" for note in report.warnings)]
-            count = len(report.problems)
-            verdict = f"{count:,} problem{'s' * (count > 1)}." if count else "No problems."
-            sections = ["\n".join(findings), _table(report.statistics), verdict]
-            print("\n\n".join(filter(None, sections)), file=stream)
+        print(json.dumps(asdict(report), indent=2) if as_json else report, file=stream)
     if report.problems:
         raise typer.Exit(2)
-
-
-def _table(statistics: dict[str, dict[str, int]]) -> str:
-    from pandas import DataFrame
-
-    columns = {}
-    for split, counts in statistics.items():
-        cells = {name.replace("_", " "): f"{count:,}" for name, count in counts.items()}
-        if "mentions_found" in counts:
-            cells["mention recall"] = f"{counts['mentions_found'] / counts['mentions']:.1%}"
-        columns[split] = cells
-    return DataFrame.from_dict(columns, orient="index").T.to_string(na_rep="-") if columns else ""
 
 
 def download(
@@ -163,19 +143,5 @@ def segment(
         refuse_to_overwrite(plot, [file])
         plot_cohesion(result, plot)
     with open_output(None, []) as out:
-        if as_json:
-            segments = [
-                {"start": start, "end": end, "text": result.text[start:end]}
-                for start, end in result.spans
-            ]
-            answer = {"boundaries": result.boundaries, "segments": segments}
-            print(json.dumps(answer, indent=2, ensure_ascii=False), file=out)
-            return
-        for start, end in result.spans:
-            print(start, end, _opening(result.text[start:end]), sep="\t", file=out)
-
-
-def _opening(text: str) -> str:
-    """The first words, on one line and with nothing that a terminal would obey."""
-    printable = "".join(char if char.isprintable() else " " for char in text.lstrip()[:200])
-    return shorten(printable, 70, placeholder=" ...")
+        answer = json.dumps(result.to_json(), indent=2, ensure_ascii=False) + "\n"
+        out.write(answer if as_json else result.outline())

@@ -25,6 +25,20 @@ class Report:
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    def __str__(self) -> str:
+        from pandas import DataFrame
+
+        columns = {}
+        for split, counts in self.statistics.items():
+            columns[split] = {name.replace("_", " "): f"{n:,}" for name, n in counts.items()}
+            if (found := counts.get("mentions_found")) is not None:
+                columns[split]["mention recall"] = f"{found / counts['mentions']:.1%}"
+        table = DataFrame.from_dict(columns, orient="index").T.to_string(na_rep="-")
+        findings = "\n".join([*self.problems, *(f"warning: {note}" for note in self.warnings)])
+        count = len(self.problems)
+        verdict = f"{count:,} problem{'s' * (count > 1)}." if count else "No problems."
+        return "\n\n".join(filter(None, [findings, table if columns else "", verdict]))
+
 
 def check(
     data: str | PathLike[str],

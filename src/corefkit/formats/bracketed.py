@@ -23,12 +23,12 @@ _MARK = re.compile(
 )
 _BOLD = re.compile(rf"\*\*(?=\[) | (?<=\[)\*\* | (\]{_LABEL})\*\* | \*\*(?=\]{_LABEL})", re.VERBOSE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_FENCED = re.compile(r"^ *(```+|~~~+)\w* *\r?\n(.*?)(?:\1 *\r?$|\Z)", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^ *(```++|~~~++)\w*+ *+\r?\n(.*?)(?:\1 *\r?$|\Z)", re.MULTILINE | re.DOTALL)
 _PREAMBLE = re.compile(
-    r"\A\s*(?=[^\n]*(?:annotat|coref|bracket|here is|here's))[^\[\n]*:\**[ \r]*\n", re.IGNORECASE
+    r"\A\s*+(?=[^\n]*(?:annotat|coref|bracket|here is|here's))[^\[\n]*:\**+[ \r]*+\n", re.IGNORECASE
 )
 # `predict` puts the text right under a document's name. Markdown leaves a line under a title.
-_HEADING = re.compile(r"(?:\A\s*|\n[ \t\r]*\n)# +([^\[\r\n]+)\r?\n(?![ \t\r]*\n)")
+_HEADING = re.compile(r"(?:\A\s*+|\n[ \t\r]*\n)# ++([^\[\r\n]++)\r?\n(?![ \t\r]*\n)")
 
 
 def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:

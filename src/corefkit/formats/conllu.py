@@ -430,9 +430,6 @@ class _Writer:
     def fresh(self, document: Document) -> list[str]:
         self.declaration = self.declaration or _DECLARATION
         stem = "_".join(document.name.replace("/", " ").split())
-        # A table's rows often share a name, and different processes may write them.
-        if document.source and document.source.line and not document.source.format:
-            stem += f"-line{document.source.line}"
         self.names[stem] += 1
         stem += f"~{self.names[stem]}" * (self.names[stem] > 1)
         head = [f"# newdoc id = {_one_line(document.name)}\n"]
@@ -452,8 +449,7 @@ class _Writer:
 
     def _prefix(self, document: Document) -> str:
         """A checksum of the document, so that what different processes write can be joined."""
-        line = document.source.line if document.source else None
-        content = " ".join([document.name, str(line), *document.words]).encode(errors="replace")
+        content = " ".join([document.name, *document.words]).encode(errors="replace")
         number = zlib.crc32(content)
         while number in self.prefixes:
             number += 1

@@ -63,7 +63,7 @@ def _document(
 
 
 def _cells(line: Line, columns: list[str], reading: Reading) -> dict[str, str]:
-    cells = re.split(r" *\t[ \t]*", line.text.strip(PADDING))
+    cells = re.split(r"(?<! ) *+\t[ \t]*", line.text.strip(PADDING))
     if len(cells) < len(columns):
         cells = re.split(r"[ \t]+", line.text.strip(PADDING))
     row = dict(zip(columns, cells, strict=False))

@@ -14,7 +14,9 @@ from corefkit.formats.text import read_lines
 _COLUMNS = "ID Text Pronoun Pronoun-offset A A-offset A-coref B B-offset B-coref".split()  # noqa: SIM905
 _PRONOUNS = {"feminine": ("she", "her", "hers"), "masculine": ("he", "him", "his")}
 _GENDERS = {pronoun: gender for gender, pronouns in _PRONOUNS.items() for pronoun in pronouns}
-_ROW = re.compile(r'"?(.+?)"?[\s,;]+"?(true|false)"?[\s,;]+"?(true|false)"?', re.IGNORECASE)
+_ROW = re.compile(
+    r'"?(.*?[^\s,;])"?[\s,;]++"?(true|false)"?[\s,;]++"?(true|false)"?', re.IGNORECASE
+)
 _HEADER = re.compile(r"\W*id\W+a.coref\W+b.coref\W*", re.IGNORECASE)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError, InputError, warn
-from corefkit.formats.names import genre_of, without_gz
+from corefkit.formats.names import genre_of, numbered, without_gz
 from corefkit.formats.text import (
     MAX_DOCUMENT_LINES,
     MAX_NESTING,
@@ -114,7 +114,7 @@ class Reading:
         stem = self.name or without_gz(self.path).stem.strip("<>").replace("^", "/")
         stem = stem.encode(errors="replace").decode()
         self._unnamed += 1
-        return stem if self._unnamed == 1 else f"{stem}_{self._unnamed - 1}"
+        return numbered(stem, self._unnamed - 1)
 
     def keep(self, block: list[Line], line: Line) -> None:
         """Add a line to those of one document, within the limits."""
