@@ -29,7 +29,7 @@ PIECES = [
     *("*a ", "_a", "`a ``", ">", ">>> a\nb\n", "> a\nb\n\n", "- a\n", "|a", "a-\n", "$a ", "{{"),
     *("a/", "Ada: I\n", "From: A\n", "Ada wrote:\n> a\n", "<v a", "0:01 --> 0:02\n", "=\n"),
 ]
-LENGTH = 5_000
+LENGTH = 2_000
 
 
 def seconds(text):

@@ -69,3 +69,15 @@ def test_a_forwarded_mail_has_its_own_sender():
     message.add_attachment(inner)
     document = make_request(mail_text(message.as_bytes())).document
     assert document.speakers[document.words.index("lost")] == "Oskar Lindt"
+
+
+def test_a_mail_with_a_lost_boundary_and_an_old_style_sender_is_read():
+    data = b"From: a@x.org (Ada Pell)\nContent-Type: multipart/mixed; boundary=b\n\nI left."
+    assert make_request(mail_text(data)).document.words == ["Ada", "Pell", "I", "left", "."]
+
+
+def test_a_quotation_never_goes_to_the_writer_of_the_last_one():
+    text = "Eve wrote:\n> One.\n\nOn Monday, ada99 wrote:\n> Two.\n\nThen the cook wrote:\n> Three."
+    document = make_request(text).document
+    speakers = dict(zip(document.words, document.speakers, strict=True))
+    assert [speakers[word] for word in ("One", "Two", "Three")] == ["Eve", "ada99", None]

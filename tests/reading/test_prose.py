@@ -184,6 +184,8 @@ def test_the_markup_can_be_named():
     "text",
     [
         "Report\n\n# of boats: 3\n\n# of oars: 6\n\n\tOskar sold his boat.",
+        "# of boats: 3\n\n\tOskar left",
+        "22:00 --> 06:00\n\nNOTE that Oskar left.",
         "Shift 22:00 --> 06:00\n\nOskar left.",
         "The <style> block broke. Ada tried <b>bold</b>. Oskar left.",
         "<script> is the tag that Oskar likes best.",
@@ -230,6 +232,9 @@ TOLD = [
     ("rst", ".. note:: A\n\n   B\n\n.. code:: py\n\n   it\n\n.. it\n\nC", ["A", "B", "C"]),
     ("subtitles", "0:0:1.5 -->\t0:0:4.20\n \nA\n2\n0:5,0 --> 0:6,0\n{\\an8}b", ["A b"]),
     ("auto", '1\n00:00:01,000 --> 00:00:02,000\n<font color="#ff0">A</font>\n', ["A"]),
+    ("auto", "WEBVTT\n\n0:01 --> 0:02\nA\n>> NOTE b", ["A", "NOTE b"]),
+    ("auto", "\n---\ntitle: it\n---\nA ![it][1]", ["A"]),
+    ("auto", "Ada left.\n\n– I won, said Eve.", ["Ada left.", "– I won, said Eve."]),
     ("auto", "\x1b[1;32mAda left.\x1b[0m", ["Ada left."]),
     ("plain", "Dear Ada,\n- it[1]\n\n> `a`", ["Dear Ada,", "- it[1]", "> `a`"]),
 ]
@@ -240,7 +245,7 @@ def test_markup_hides_no_prose_and_gives_no_words(markup, text, expected):
     assert blocks_of(text, markup=markup) == expected
 
 
-@pytest.mark.parametrize("time", ["", "[10:02] ", "1/2/24, 9:15 PM - "])
+@pytest.mark.parametrize("time", ["", "\u200e[10:02] ", "1/2/24, 9:15 PM - "])
 @pytest.mark.parametrize(
     ("label", "speaker"),
     [

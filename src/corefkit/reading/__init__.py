@@ -32,8 +32,11 @@ MARKUP_BY_SUFFIX = {
     ".eml": "mail",
 }
 
-# A byte order mark, and a terminal's codes for colours and links.
-_CONTROLS = re.compile(r"\ufeff|\x1b(?:\[[0-?]*+[@-~]|\(B|\]8;[^\x07\x1b]*+(?:\x07|\x1b\\))")
+# Byte order marks, marks of writing direction, and a terminal's codes for colours and links.
+_CONTROLS = re.compile(
+    r"[\ufeff\u200e\u200f\u202a-\u202e]"
+    r"|\x1b(?:\[[0-?]*+[@-~]|\(B|\]8;[^\x07\x1b]*+(?:\x07|\x1b\\))"
+)
 _SIGNATURES = {
     "html": re.compile(r"\s*+<(?:!doctype|html|\?xml|head|body)[\s>]", re.IGNORECASE),
     "subtitles": re.compile(rf"\s*+(?:WEBVTT\b|(?:\d++\s++)?{CUE_TIMES.pattern}[ \t]*+[\r\n])"),
@@ -41,7 +44,7 @@ _SIGNATURES = {
 _MARKDOWN_SIGN = re.compile(
     r"^[ >]*+(?:```[^`\n]*+$|#{1,6} ++\S|\[[^\[\]\n]++\]: ++\S*[/.]\w|\[\^\w++\]: )"
     r"|^\|? ?:?-++:? ?\| ?:?(?:--|\r?$)|\n\r?\n~~~ ?\w*+\r?$|\]\([^\s()\]]*+[\s)]"
-    r"|\A(?:---|\+\+\+)\r?\n[\w-]++ ?[:=]",
+    r"|\A\s*+(?:---|\+\+\+)\r?\n[\w-]++ ?[:=]",
     re.MULTILINE,
 )
 _RST_SIGN = re.compile(r"^ *+\.\. (?:[\w-]++::|_)|\w::\r?\n\r?\n |:[a-z]++:`|>`_", re.MULTILINE)
@@ -111,7 +114,7 @@ def _by_signature(text: str) -> str:
 def _by_evidence(text: str) -> str:
     """The markup that a text seems to have, or "text" for one that is laid out by eye."""
     outside = _CODE_ELEMENT.sub("", text)
-    if len(_RST_SIGN.findall(outside)) > 1 and "```" not in outside:
+    if len(_RST_SIGN.findall(outside)) > 1 and not re.search("(?m)^ *+```(?!`)", outside):
         return "rst"
     if _MARKDOWN_SIGN.search(outside):
         return "markdown"

@@ -222,7 +222,7 @@ def _without_ending(word: str) -> str:
 def join_words(draft: Draft, is_known: Callable[[str], bool]) -> Iterator[Change]:
     """Undo a typesetter's work. At a line's end "well-known" keeps its hyphen, "com-pany" not."""
     text = draft.text
-    for found in re.finditer("[ﬀ-ﬆ]|[\xad\u200b\u200e\u200f\u2060]", text):
+    for found in re.finditer("[ﬀ-ﬆ]|[\xad\u200b\u2060]", text):
         yield Change(*found.span(), unicodedata.normalize("NFKC", found[0]) * found[0].isalpha())
     cuts = list(_WRAPPED_HYPHEN.finditer(text))
     compounds = set(re.findall(r"\b[^\W\d_]++-[^\W\d_]+", text.lower())) if cuts else set()

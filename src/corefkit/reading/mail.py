@@ -5,6 +5,7 @@ import quopri
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from email.headerregistry import HeaderRegistry
 from email.message import Message
 from typing import Any
 
@@ -12,12 +13,17 @@ from corefkit.errors import CorefkitError
 from corefkit.reading.prose import Change, Draft, Line, blocks
 from corefkit.reading.speakers import PARTICLE, spoken_name, start_turn
 
+# Headers are decoded as plain text. Parsing the address would drop the name in "a@x.org (Ada)".
+_POLICY = email.policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))
 _FIELD = re.compile(
     r"(From|To|B?cc|Subject|Date|Sent|Sender|Received|References|Importance|Attachments|Lines"
     r"|Newsgroups|Organization|Precedence|Status|[A-Z]\w*+(?:-\w++)++):\s*",
     re.IGNORECASE,
 )
-_SENDER = re.compile(r"[\"']?([^<>\[(\"\ufffc]*[^<>\[(\"'\s\ufffc])|<?([^\s<>]+)")
+_SENDER = re.compile(
+    r"\s*+(?:[^\s@]++(?:@| at )\S++ \((\w[^()]*+)\)"
+    r"|[\"']?([^<>\[(\"\ufffc]*[^<>\[(\"'\s\ufffc])|<?([^\s<>]+))"
+)
 _DIVIDER = re.compile(r"-++ ?(?:Original|Forwarded) message ?-+|Begin forwarded message:", re.I)
 _WROTE = re.compile(r"(?:\s*+(?:<[^<>]*+>|\([^()]*+\)|\ufffc))?,?\s++(?:wrote|writes):$")
 _WRITER = re.compile(
@@ -30,9 +36,7 @@ _QUOTED = re.compile(r"=\r?\n|=[C-F][\dA-F](?:(?:=\r?\n)?=[89AB][\dA-F]){0,3}|=[
 
 def mail_text(data: bytes) -> str:
     """A mail file as a person reads it: the main headers, and one version of the body, decoded."""
-    message = email.message_from_bytes(
-        data.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default
-    )
+    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=_POLICY)
     parts, pieces = _parts(message), []
     for part in parts:
         shown = [name for name in ("From", "To", "Cc", "Date", "Subject") if name in part]
@@ -53,8 +57,9 @@ def _parts(part: Any) -> list[Message]:
 
 
 def _body(part: Any) -> str:
-    is_text = part.get_content_type() in ("text/plain", "text/html")
-    if not is_text or part.get_content_disposition() == "attachment":
+    # A multipart whose boundaries are missing is read as it stands.
+    is_text = part.get_content_type().startswith(("text/plain", "text/html", "multipart/"))
+    if not is_text or part.is_multipart() or part.get_content_disposition() == "attachment":
         return ""
     charset = part.get_content_charset("utf-8")
     try:
@@ -91,7 +96,7 @@ def decode_mail(draft: Draft) -> bool:
                     decoded = quopri.decodestring(found[0].encode()).decode(charset, "replace")
                     changes.append(Change(*found.span(), decoded))
         if sender := re.search(r"(?mi)^From: *+(=\?.*\?=)", header[0]):
-            name = str(email.policy.default.header_factory("Comments", sender[1]))
+            name = str(_POLICY.header_factory("From", sender[1]))
             changes += _in_place(draft, *sender.span(1), name)
         draft.apply([*changes, Change(position, len(text))] if position > header.end() else [])
         return _is_html(parts)
@@ -117,7 +122,7 @@ def mail_turns(draft: Draft, hides_fields: bool) -> Iterator[Change]:
             draft.turns[int(draft.starts[block[0].start])] = writers.get(depth)
         fields = _fields(block)
         for line, field in fields:
-            sender = field == "from" and _SENDER.match(line.body[:200], _value_start(line))
+            sender = field == "from" and _SENDER.match(line.body[:200], line.body.index(":") + 1)
             if sender and (len(fields) > 1 or re.search("[@\ufffc]", line.body)):
                 first, last = sender.span(sender.lastindex or 0)
                 name = line.body[first:last].partition(" via ")[0].partition(" on behalf ")[0]
@@ -133,10 +138,8 @@ def mail_turns(draft: Draft, hides_fields: bool) -> Iterator[Change]:
             start, first, last = name_span
             writer = writers[following[0].depth] = spoken_name(draft.text[first:last])
             yield from start_turn(draft, (start, block[-1].end), (first, last), writer)
-
-
-def _value_start(line: Line) -> int:
-    return len(line.body) - len(line.body.partition(":")[2].lstrip())
+        elif following and following[0].depth > depth and block[-1].body.endswith("wrote:"):
+            writers.pop(following[0].depth, None)  # Somebody whom we cannot name is quoted.
 
 
 def _fields(block: list[Line]) -> list[tuple[Line, str]]:
@@ -161,9 +164,10 @@ def _attribution(text: str, block: list[Line], following: Line) -> tuple[int, in
         return None
     wrote = _WROTE.search(text, start, end)
     name = wrote and _WRITER.search(text, start, wrote.start())
-    if not name or name[0] in ("He", "She", "I"):
+    if not name or name[0].lower() in ("he", "she", "i", "we", "they"):
         return None
     has_details = re.search(r"[@\ufffc]|\d:\d\d", text[start:end])
     is_dated = opening.body.startswith("On ") and (has_details or name.start() - start < 30)
-    is_reply = has_details or (following.depth > opening.depth and not name[0].islower())
+    is_name = not name[0].islower() or text.endswith(", ", 0, name.start())
+    is_reply = has_details or (is_name and following.depth > opening.depth)
     return (start, *name.span()) if is_reply and (is_dated or name.start() - start <= 1) else None

@@ -41,7 +41,7 @@ _DEEPEST = 60
 _HAS_MARKS = re.compile(r"[\\`*_~\[<]")
 _LINE_PREFIX = re.compile(r"(?:^|(?<=[\r\n]))[ \t>]+|\r")
 _ROLE = re.compile(r"(?::[\w.+-]+)+:$")
-_REFERENCE_LINK = re.compile(r"(?<![\w\]\\])\[(?!\d+\])([^\[\]]++)\]\[([^\[\]]*+)\]")
+_REFERENCE_LINK = re.compile(r"(?<![\w\]\\])!?\[(?!\d+\])([^\[\]]++)\]\[([^\[\]]*+)\]")
 _RST_LINK = re.compile(r"`([^`<]*[^`<\s])(\s*+<[^`>]*+>)?`__?(?!\w)")
 _DIRECTIVE = re.compile(r"\.\. (?:(?:\|[^|]+\| )?([\w:-]+)::|\[[^\]]+\])?")
 _CODE_DIRECTIVE = re.compile(r"code|literal|include|doctest|test|math|raw|image|toctree|highlight")
@@ -178,6 +178,8 @@ class _Events(HTMLParser):
 
 def read_markdown(draft: Draft, is_told: bool) -> list[Change]:
     """Whatever lies between the contents of blocks is markup or code. Tags are left for later."""
+    if blank := re.match(r"\s++(?=---|\+\+\+)", draft.text):  # Front matter must come first.
+        draft.apply([Change(*blank.span())])
     text = draft.text.replace("\0", " ")
     if text.startswith("+++"):  # The plugin knows YAML's fences, but not TOML's.
         text = re.sub(r"(?m)^\+\+\+", "---", text, count=2)
@@ -218,7 +220,8 @@ def _is_prose(token: Any, is_told: bool) -> bool:
         is_closed = token.map[1] - token.map[0] > token.content.count("\n") + 1
         is_closed &= token.content.endswith("\n")
         is_marked = is_closed and (token.info or "`" in token.markup)
-        return not is_marked and bool(WORDED.search(token.content))
+        starts_sentence = re.match(r"\W*+[^\W\da-z_]\w*+,? \w", token.content)
+        return not is_marked and bool(starts_sentence or WORDED.search(token.content))
     return token.type in ("inline", "html_block")
 
 
@@ -238,7 +241,8 @@ def _inline(draft: Draft, start: int, end: int, environment: dict[str, Any]) -> 
     notes.changes += [Change(at, at + 1) for at, token in notes.delimiters if not token.content]
     # In a passage that was cut from a page, a link may have lost its definition.
     for link in _REFERENCE_LINK.finditer(source):
-        notes.changes += [Change(link.start(), link.start(1)), Change(link.end(1), link.end())]
+        label_start = link.end(1) if link[0][0] == "!" else link.start(1)  # An image has none.
+        notes.changes += [Change(link.start(), label_start), Change(link.end(1), link.end())]
         notes.locked += [] if link[2] else [link.span()]
     draft.locked += [draft.in_source(start + first, start + last) for first, last in notes.locked]
     return [Change(start + first, start + last, text) for first, last, text in notes.changes]

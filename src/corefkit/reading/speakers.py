@@ -22,11 +22,11 @@ _LEAD = rf"(?P<bullet>[-*•] )?+(?P<time>{_TIME}\s*+(?:[-–|]\s*+)?)?+"
 _LABELS = {
     "colon": re.compile(
         rf"{_LEAD}(?P<name>[^:<\[][^:]{{0,59}}?){_ASIDE}(?:,?\s++{_TIME})? ?:"
-        rf"(?:\s+|$)(?:{_TIME}\s+)?"
+        rf"(?:\s+|$|(?=[A-Z]))(?:{_TIME}\s+)?"
     ),
     "chat": re.compile(rf"{_LEAD}[<\[](?P<name>[^<>\[\]]{{1,60}})[>\]]:?\s+"),
     "timed": re.compile(rf"(?P<name>[^:]{{1,60}}?)(?:\s*+[-–—,])?\s++(?P<time>{_TIME})$"),
-    "cue": re.compile(rf"(?P<name>[^\Wa-z\d][^a-z(:,!?]{{1,40}}?){_ASIDE}$"),
+    "cue": re.compile(rf"(?P<name>(?:Ma?c)?[^\Wa-z\d][^a-z(:,!?]{{1,40}}?){_ASIDE}$"),
     "play": re.compile(r"(?P<name>(?:(?:MRS?|DR)\. )?[A-Z]{3,}(?: [A-Z]{2,}){0,2})\.\s+(?=[A-Z])"),
     "hearing": re.compile(r"(?P<name>[QA])\.\s+"),
 }
@@ -191,6 +191,7 @@ def _is_name(label: _Label) -> bool:
         digits = sum(map(str.isdigit, written))
         return digits >= 7 or not (digits or written.isascii() or "\ufffc" in written)
     is_worded = any(word.islower() and not re.fullmatch(PARTICLE, word) for word in words[1:])
+    is_worded |= len(words) > 1 and words[0].islower()
     is_item = written[0].isdigit() or written[0] in "\"“'‘(#"
     return len(words) <= 6 and not (is_worded or is_item or _is_remark(label.name))
 
@@ -250,9 +251,11 @@ def _one_name_each(names: list[str]) -> dict[str, str]:
 def read_subtitles(draft: Draft) -> Iterator[Change]:
     """Hide the times, numbers, notes and tags of WebVTT or SubRip. Sentences run across cues."""
     cues: list[list[Line]] = []
+    has_notes = draft.text.lstrip().startswith("WEBVTT")
     for block in blocks(draft.lines()):
         is_time = [bool(CUE_TIMES.fullmatch(line.body)) for line in block] + [False]
-        if not any(is_time) and re.match(r"(?:WEBVTT|NOTE|STYLE|REGION)\b", block[0].body):
+        is_note = has_notes and re.match(r"(?:WEBVTT|NOTE|STYLE|REGION)\b", block[0].body)
+        if is_note and not (any(is_time) or block[0].depth):
             continue
         cues.append([])
         for at, line in enumerate(block):
