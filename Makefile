@@ -1,14 +1,13 @@
 # Any target works first: each builds .venv if need be. `make help` lists the settings.
 
 PYTHON ?= python3
-SYSTEM ?= soon
 JOBS ?= 1
 
 BIN := .venv/bin
 COREFKIT := $(BIN)/corefkit
 option = $(if $(2),--$(1) "$(2)")
 COMMON = --plugin ./features --jobs $(JOBS)
-SETTINGS = --system $(SYSTEM) $(call option,classifier,$(CLASSIFIER)) \
+SETTINGS = $(call option,system,$(SYSTEM)) $(call option,classifier,$(CLASSIFIER)) \
 	$(call option,features,$(FEATURES)) $(call option,without,$(WITHOUT))
 SCORING = $(call option,split,$(SPLIT)) $(call option,singletons,$(SINGLETONS)) \
 	$(call option,match,$(MATCH)) $(REPEATS)
@@ -16,13 +15,7 @@ REPEATS = $(strip $(call option,folds,$(FOLDS)) $(call option,seeds,$(SEEDS)))
 
 # Looked for once, and only by a recipe that needs it, since that may start a download.
 CORPUS = $(eval CORPUS := $(or $(DATA),$(shell $(BIN)/python tools/default_data.py)))$(CORPUS)
-OUT = $(or $(MODEL),models/$(SYSTEM)$(if $(CLASSIFIER),-$(CLASSIFIER)))
-
-# `make eval MODEL=...` scores that model as it is, unless the folder is yet to be made or a
-# training setting is given too.
-UNTRAINED := hobbs sieve centering cogniac clustering
-RETRAIN := $(CLASSIFIER)$(FEATURES)$(WITHOUT)$(filter command,$(origin SYSTEM))
-READY := $(filter $(MODEL),default $(UNTRAINED))$(if $(RETRAIN),,$(wildcard $(MODEL)/manifest.json))
+OUT = $(or $(MODEL),models/$(or $(SYSTEM),soon)$(if $(CLASSIFIER),-$(CLASSIFIER)))
 
 .PHONY: help setup setup-neural train eval ablate test test-versions test-lowest \
 	test-newest lint bench default-model accurate-model
@@ -49,12 +42,26 @@ setup-neural: setup
 	then $(PIP) $(CPU_TORCH) || $(PIP) $(CPU_TORCH) --extra-index-url https://download.pytorch.org/whl/cpu; fi
 	$(PIP) --editable '.[neural]'
 
-train: setup
-	$(COREFKIT) train "$(CORPUS)" --out "$(OUT)" --if-changed $(SETTINGS) $(COMMON) $(if $(filter eval,$(MAKECMDGOALS)),,$(ARGS))
+TRAIN = $(COREFKIT) train "$(CORPUS)" --out "$(OUT)" $(SETTINGS) $(COMMON)
+EVAL = $(COREFKIT) eval "$(CORPUS)" $(SCORING) $(COMMON)
 
+train: setup
+	$(TRAIN) --if-changed $(if $(filter eval,$(MAKECMDGOALS)),,$(ARGS))
+
+ifneq ($(MODEL),)
+# A model that the user names is trained only if there is none of that name. It is never replaced,
+# and `corefkit eval` refuses settings that contradict it.
+eval: setup
+	$(if $(REPEATS),,$(TRAIN) --if-missing)
+	$(EVAL) --model "$(MODEL)" $(SETTINGS) $(ARGS)
+else ifneq ($(REPEATS),)
 # With FOLDS or SEEDS, every run trains a model of its own, and none is stored.
-eval: $(if $(READY)$(REPEATS),setup,train)
-	$(COREFKIT) eval "$(CORPUS)" $(if $(if $(READY),,$(REPEATS)),$(SETTINGS),--model "$(OUT)") $(SCORING) $(COMMON) $(ARGS)
+eval: setup
+	$(EVAL) $(if $(SYSTEM),,--system soon) $(SETTINGS) $(ARGS)
+else
+eval: train
+	$(EVAL) --model "$(OUT)" $(ARGS)
+endif
 
 ablate: setup
 	$(COREFKIT) ablate "$(CORPUS)" $(SETTINGS) $(SCORING) $(COMMON) $(ARGS)
@@ -69,6 +76,8 @@ accurate-model: setup-neural
 default-model: setup-neural
 	$(BIN)/python tools/build_default_model.py --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)
 
+# One thread a process keeps the workers out of each other's way. A test of forking under OpenMP
+# must therefore start a Python of its own without this variable.
 test: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 

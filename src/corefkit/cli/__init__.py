@@ -1,4 +1,4 @@
-"""The `corefkit` command. Each module is one command: arguments in, a library call, output out.
+"""The `corefkit` command. Each of its commands is arguments in, a library call, and output out.
 
 Commands import the library inside their functions, so that `--help` starts at once.
 """
@@ -13,8 +13,8 @@ from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from corefkit.cli.help import Command, Group
 from corefkit.errors import CorefkitError, CorefkitWarning
 from corefkit.progress import log, printable
 from corefkit.version import __version__
@@ -23,22 +23,59 @@ __all__ = ["main"]
 
 # In the order of `--help`. A command is the function `run` of a module, or MODULE:FUNCTION.
 _COMMANDS: dict[str, str] = {
-    "train": "train",
+    "train": "train:train",
     "predict": "predict",
-    "eval": "evaluate",
+    "eval": "evaluate:evaluate",
     "score": "score",
-    "compare": "compare",
-    "ablate": "ablate",
-    "errors": "errors",
-    "describe": "describe",
-    "features": "features",
-    "extract": "extract",
+    "compare": "comparison:compare",
+    "ablate": "comparison:ablate",
+    "errors": "evaluate:errors",
+    "describe": "inspection:describe",
+    "features": "inspection:features",
+    "extract": "train:extract",
     "convert": "data:convert",
     "check": "data:check",
     "download": "data:download",
     "segment": "data:segment",
-    "hobbs": "hobbs",
+    "hobbs": "inspection:hobbs",
 }
+
+# An option that is not listed here, and names no `rich_help_panel`, stands under "Options".
+_GROUPS = {
+    "Input": "format ontonotes split response text-field markup entities dev corpus-names",
+    "Output": "to out details json plot table errors-only sort columns",
+    "Rewriting": "edit-threshold replace names quotations span",
+    "Model": "system model from features without classifier sampling linking threshold scheme set "
+    "seed epochs gold-mentions syntax",
+    "Scoring": "singletons match by folds seeds all-pairs",
+    "Running": "jobs scheduler device skip-bad if-changed if-missing plugin trust-pickle",
+}
+_GROUP_OF = {f"--{flag}": group for group, flags in _GROUPS.items() for flag in flags.split()}
+_FEW_OPTIONS = 7
+
+
+class _PlainHelp:
+    """`--help`, with every command's options in the same few groups."""
+
+    def format_help(self: Any, ctx: Any, formatter: Any) -> None:
+        options = [one for one in self.get_params(ctx) if one.param_type_name == "option"]
+        for option in options:
+            if len(options) > _FEW_OPTIONS and not getattr(option, "rich_help_panel", None):
+                option.rich_help_panel = _GROUP_OF.get(option.opts[0])
+            if option.is_flag:
+                option.metavar = " "  # Typer would show <bool>, as if the flag took a value.
+            elif option.metavar is None and getattr(option, "min", None) is not None:
+                option.metavar = "N"
+        super().format_help(ctx, formatter)  # type: ignore[misc]
+
+
+class Command(_PlainHelp, TyperCommand):
+    pass
+
+
+class Group(_PlainHelp, TyperGroup):
+    pass
+
 
 app = typer.Typer(
     cls=Group,

@@ -1,33 +1,39 @@
-"""`corefkit eval`."""
+"""`corefkit eval` and `errors`."""
 
+import sys
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from corefkit.cli import score as scoring
 from corefkit.cli import system_options as options
-from corefkit.cli import workbench_options as workbench
-from corefkit.cli.data_options import FormatOption, OntonotesOption, SplitOption
+from corefkit.cli.data_options import (
+    FormatOption,
+    OntonotesOption,
+    SplitOption,
+    open_output,
+    refuse_to_overwrite,
+)
 from corefkit.errors import CorefkitError
 from corefkit.progress import log
 
 
-def run(
-    data: workbench.DataArgument,
-    model: options.ModelOption = "default",
+def evaluate(
+    context: typer.Context,
+    data: options.DataArgument,
+    model: options.ModelOption = None,
     split: SplitOption = None,
     singletons: scoring.SingletonsOption = scoring.Singletons.keep,
     match: scoring.MatchOption = "exact",
     as_json: scoring.JsonOption = False,
     by: scoring.ByOption = None,
     columns: scoring.ColumnsOption = None,
-    response: workbench.ResponseOption = None,
-    system: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Train this system, instead of a model.")
-    ] = None,
-    folds: workbench.FoldsOption = None,
-    seeds: workbench.SeedsOption = None,
+    response: options.ResponseOption = None,
+    system: options.SystemOption = None,
+    folds: options.FoldsOption = None,
+    seeds: options.SeedsOption = None,
     classifier: options.ClassifierOption = None,
     features: options.FeaturesOption = None,
     without: options.WithoutOption = None,
@@ -37,8 +43,8 @@ def run(
     threshold: options.ThresholdOption = None,
     scheme: options.SchemeOption = None,
     settings: options.SetOption = None,
-    gold_mentions: options.GoldMentionsOption = False,
-    syntax: options.SyntaxOption = "spacy",
+    gold_mentions: options.GoldMentionsOption = None,
+    syntax: options.SyntaxOption = None,
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
     device: options.DeviceOption = None,
@@ -48,55 +54,113 @@ def run(
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:
     """Score a model on annotated documents or GAP. Of a corpus it takes test, or else dev."""
-    from corefkit.evaluation import cross_validate, evaluate
-    from corefkit.evaluation.gap import score_gap, system_answers
-    from corefkit.formats.gap import read_gap
-    from corefkit.systems.base import TrainedSystem
+    from corefkit import evaluation
+    from corefkit.corpora.selection import Corpus
+    from corefkit.evaluation import gap
+    from corefkit.evaluation.entrants import system_to_score
+    from corefkit.systems import TrainedSystem
 
-    repeats = bool(folds or seeds)
+    repeats, given = bool(folds or seeds), options.given_settings(context)
     shown = scoring.breakdown_columns(columns, bool(by) or repeats)
-    chosen: dict[str, Any] = {"classifier": classifier, "features": features, "seed": seed}
-    chosen |= {"sampling": sampling, "linking": linking, "threshold": threshold, "device": device}
-    chosen |= {"scheme": scheme, "gold_mentions": gold_mentions, "syntax": syntax}
-    how: dict[str, Any] = {"singletons": singletons, "match": match}
-    table = workbench.gap_table(data, split, format)
-    if table and (system or repeats):
-        raise CorefkitError("GAP has no chains to train on. Score a --model or a --response on it.")
-    if response:
-        workbench.check_no_model(model, system, folds, seeds, without, settings, *chosen.values())
-    elif system and model != "default":
-        raise CorefkitError("Give --system or --model, not both.")
-    elif (repeats or without) and not system and model == "default":
-        raise CorefkitError("These options train new models. Name a system, as in --system soon.")
-
-    if response and table:
-        return scoring.print_gap(workbench.score_gap_response(table, response), as_json, by, match)
     report = partial(scoring.print_scores, as_json=as_json, by=by or [], columns=shown)
-    source = data, split, format, ontonotes
+    how: dict[str, Any] = {"singletons": singletons, "match": match}
+    corpus = Corpus(data, format, ontonotes)
+    table = corpus.gap_table(split)
     if response:
-        answers = workbench.read_response(response, split, format, ontonotes)
-        return report(*evaluate(answers, workbench.key_for(answers, *source), **how))
-    with options.running(jobs, scheduler, plugin):
-        if system:
-            resolver = options.new_system(system, None, settings, **chosen)
-        else:
-            resolver = options.stored_system(model, trust_pickle, settings, repeats, **chosen)
-        is_trained_here = isinstance(resolver, TrainedSystem) and bool(system or repeats)
-        if without and isinstance(resolver, TrainedSystem) and not is_trained_here:
-            raise CorefkitError("--without needs a new training. Add --seeds 1, or give --system.")
-        resolver = workbench.without_parts(resolver, without) if without else resolver
+        _check_no_model(model, system, folds, seeds, without, given)
         if table:
-            log.info("Reading %s", table)
-            rows = read_gap(table)
-            scores = score_gap(system_answers(resolver, rows), rows)
-            return scoring.print_gap(scores, as_json, by, match)
+            return scoring.print_gap(gap.score_response(table, response), as_json, by, match)
+        answers = corpus.at(response).read(split, response=True)
+        return report(*evaluation.evaluate(answers, corpus.key_for(answers, split), **how))
+    if table and (repeats or (system and not model)):
+        raise CorefkitError("GAP has no chains to train on. Score a --model or a --response on it.")
+    if (repeats or without) and not (system or model):
+        raise CorefkitError("These options train new models. Name a system, as in --system soon.")
+    with options.running(jobs, scheduler, plugin):
+        model = model or (None if system else "default")
+        scored = system_to_score(system, model, without, given, repeats, trust_pickle)
+        if table:
+            return scoring.print_gap(gap.score_model(table, scored), as_json, by, match)
         if folds:
-            pooled, division = workbench.read_folds(folds, *source)
-            return report(cross_validate(resolver, pooled, folds=division, seeds=seeds or 1, **how))
-        train, dev = workbench.read_training(*source) if is_trained_here else ([], [])
-        key = workbench.key_for([], *source)
+            pooled, how["folds"] = corpus.folds(folds, split)
+            return report(evaluation.cross_validate(scored, pooled, seeds=seeds or 1, **how))
+        needs_training = isinstance(scored, TrainedSystem) and (repeats or not model)
+        train, dev = corpus.training_apart_from(split) if needs_training else ([], [])
+        key = corpus.key(split)
         if seeds:
-            return report(cross_validate(resolver, train, dev, test=key, seeds=seeds, **how))
-        if is_trained_here:
-            resolver.fit(train, dev=dev or None)
-        return report(*evaluate(resolver, key, **how))
+            return report(
+                evaluation.cross_validate(scored, train, dev, test=key, seeds=seeds, **how)
+            )
+        if needs_training:
+            scored.fit(train, dev=dev or None)
+        return report(*evaluation.evaluate(scored, key, **how), scored.prediction_settings())
+
+
+def errors(
+    context: typer.Context,
+    data: options.DataArgument,
+    model: options.ModelOption = None,
+    response: options.ResponseOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="The HTML file, instead of standard output.")
+    ] = None,
+    table: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Also write the errors as .csv, .json or .parquet."),
+    ] = None,
+    errors_only: Annotated[
+        bool, typer.Option("--errors-only", help="Leave the right links off the page.")
+    ] = False,
+    split: SplitOption = None,
+    singletons: scoring.SingletonsOption = scoring.Singletons.keep,
+    match: scoring.MatchOption = "exact",
+    threshold: options.ThresholdOption = None,
+    scheme: options.SchemeOption = None,
+    settings: options.SetOption = None,
+    gold_mentions: options.GoldMentionsOption = None,
+    syntax: options.SyntaxOption = None,
+    format: FormatOption = None,
+    ontonotes: OntonotesOption = "gold",
+    jobs: options.JobsOption = 1,
+    scheduler: options.SchedulerOption = None,
+    plugin: options.PluginOption = None,
+    trust_pickle: options.TrustPickleOption = False,
+) -> None:
+    """Write a page that shows and explains the errors of a model, on dev, or of a response."""
+    from corefkit.corpora.selection import Corpus
+    from corefkit.evaluation.error_analysis import error_table, outcomes, review
+    from corefkit.report.errors import error_page
+    from corefkit.report.tables import DATA_SUFFIXES, write_table
+
+    if out is None and sys.stdout.isatty():
+        raise CorefkitError("The page is for a browser. Name a file: --out errors.html")
+    inputs = [data, str(response)] if response else [data]
+    if out:
+        refuse_to_overwrite(out, inputs)
+    options.check_outputs([table], DATA_SUFFIXES, inputs)
+    corpus, given = Corpus(data, format, ontonotes), options.given_settings(context)
+    with options.running(jobs, scheduler, plugin):
+        entrant: Any
+        if response:
+            _check_no_model(model, given)
+            entrant = corpus.at(response).read(split, response=True)
+            key = corpus.key_for(entrant, split)
+        else:
+            entrant = options.stored_system(model, trust_pickle, None, **given)
+            key = corpus.key(split or "dev")
+        scores, reviews = review(entrant, key, outcomes(not errors_only), singletons, match)
+        page = error_page(response.name if response else entrant, key, scores, reviews)
+    with open_output(out, inputs) as stream:
+        stream.write(page)
+    found = error_table(key, reviews).query("outcome != 'right'")
+    if table:
+        write_table(found, table)
+    missed = int((found["outcome"] == "missed").sum())
+    log.info(
+        "%d missed and %d wrong links%s", missed, len(found) - missed, f": {out}" if out else ""
+    )
+
+
+def _check_no_model(*given: object) -> None:
+    if any(given):
+        raise CorefkitError("A response is scored as it is. Leave out the model and its settings.")

@@ -1,31 +1,46 @@
 """The options of the commands that train or run a system."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from corefkit.errors import CorefkitError
+from corefkit.cli.data_options import refuse_to_overwrite
+from corefkit.errors import CorefkitError, InputError
 
 if TYPE_CHECKING:
     from corefkit.systems import System
+
+_SETTINGS = (
+    *("classifier", "features", "sampling", "linking", "threshold", "scheme", "seed", "epochs"),
+    *("gold_mentions", "syntax", "device"),
+)
+"""The options that set a system's setting of the same name."""
 
 
 def _option(flag: str, text: str, metavar: str | None = None, **more: Any) -> Any:
     return typer.Option(flag, help=text, metavar=metavar, **more)
 
 
+DataArgument = Annotated[str, typer.Argument(metavar="DATA", help="A corpus, a folder or a file.")]
 ModelOption = Annotated[
-    str,
-    _option("--model", "A model folder, a bundled model or an untrained system.", "M"),
+    str | None, _option("--model", "A model folder, a bundled model or an untrained system.", "M")
 ]
+ResponseOption = Annotated[
+    Path | None, _option("--response", "Take another tool's output, not a model.", "PATH")
+]
+FoldsOption = Annotated[
+    str | None, _option("--folds", "Train and score on K folds, or by genre.", "K|genre")
+]
+SeedsOption = Annotated[int | None, _option("--seeds", "Train with each of N seeds.", "N", min=1)]
 TrustPickleOption = Annotated[
     bool, _option("--trust-pickle", "Load a model that holds its author's own estimator.")
 ]
 SystemOption = Annotated[
-    str, _option("--system", "Which system, such as soon, entity or hybrid.", "NAME")
+    str | None, _option("--system", "Which system to train, such as soon or entity.", "NAME")
 ]
 ClassifierOption = Annotated[
     str | None, _option("--classifier", "A pair system's learner.", "logistic|tree|boosted")
@@ -63,10 +78,12 @@ SetOption = Annotated[
 ]
 SeedOption = Annotated[int | None, _option("--seed", "The same seed gives the same model.", min=0)]
 GoldMentionsOption = Annotated[
-    bool, _option("--gold-mentions", "Take the mentions from the file's annotation.")
+    bool | None,
+    _option("--gold-mentions/--predicted-mentions", "Take the file's mentions, or find them."),
 ]
 SyntaxOption = Annotated[
-    str, _option("--syntax", "Take trees, tags and entities from spaCy or the file.", "spacy|file")
+    str | None,
+    _option("--syntax", "Take trees, tags and entities from spaCy or the file.", "spacy|file"),
 ]
 DeviceOption = Annotated[
     str | None, _option("--device", "Where a neural system runs.", "auto|cpu|cuda")
@@ -92,37 +109,35 @@ def running(jobs: int, scheduler: str | None, plugins: list[str] | None) -> Iter
         yield
 
 
-def new_system(
-    name: str, without: str | None, assignments: list[str] | None, **settings: Any
-) -> "System":
-    """An untrained system from the command line's options."""
-    from corefkit.features.registry import choose
-    from corefkit.systems.catalogue import configure, make_system
-
-    system = make_system(name, **settings | parse_settings(assignments))
-    if without:
-        features = getattr(system, "features", "soon")
-        configure(system, features=[found.function for found in choose(features, without)])
-    return system
+def given_settings(context: typer.Context) -> dict[str, Any]:
+    """The settings that a command's options give, those of `--set` included."""
+    given = {name: context.params.get(name) for name in _SETTINGS}
+    given |= parse_settings(context.params.get("settings"))
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def stored_system(
-    model: str,
-    trust_pickle: bool,
-    assignments: list[str] | None,
-    unfitted: bool = False,
-    **settings: Any,
+    model: str | None, trust_pickle: bool, assignments: list[str] | None, **settings: Any
 ) -> "System":
     """The system that `--model` names, with the command line's options."""
-    from sklearn.base import clone
-
     from corefkit.systems import open_model
     from corefkit.systems.catalogue import configure
 
-    system = open_model(model, trust_pickle=trust_pickle)
-    return configure(
-        clone(system) if unfitted else system, **settings | parse_settings(assignments)
-    )
+    system = open_model(model or "default", trust_pickle=trust_pickle)
+    return configure(system, **settings | parse_settings(assignments))
+
+
+def check_outputs(
+    outputs: Iterable[Path | None], suffixes: tuple[str, ...], inputs: Sequence[str]
+) -> None:
+    """Refuse before the long work what would be refused after it."""
+    from corefkit.report.tables import check_suffix
+
+    for out in filter(None, outputs):
+        check_suffix(out, suffixes)
+        refuse_to_overwrite(out, inputs)
+        if out.is_dir():
+            raise InputError(out, None, "this is a folder. Name a file to write.")
 
 
 def parse_settings(assignments: list[str] | None) -> dict[str, Any]:

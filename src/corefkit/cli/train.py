@@ -1,18 +1,22 @@
-"""`corefkit train`."""
+"""`corefkit train` and `extract`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from corefkit.cli import system_options as options
-from corefkit.cli.data_options import FormatOption, OntonotesOption
-from corefkit.cli.training_data import several_corpora
+from corefkit.cli.data_options import (
+    FormatOption,
+    OntonotesOption,
+    SplitOption,
+)
 from corefkit.errors import CorefkitError
 from corefkit.progress import log
 
 
-def run(
+def train(
+    context: typer.Context,
     data: Annotated[
         list[str],
         typer.Argument(
@@ -31,12 +35,7 @@ def run(
         str | None,
         typer.Option("--from", metavar="MODEL", help="A ranking model to adapt, such as default."),
     ] = None,
-    system: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="Which system, such as soon-plus or entity.", show_default="soon"
-        ),
-    ] = None,
+    system: options.SystemOption = None,
     classifier: options.ClassifierOption = None,
     features: options.FeaturesOption = None,
     without: options.WithoutOption = None,
@@ -52,8 +51,11 @@ def run(
     if_changed: Annotated[
         bool, typer.Option("--if-changed", help="Keep a model made from this data and settings.")
     ] = False,
-    gold_mentions: options.GoldMentionsOption = False,
-    syntax: options.SyntaxOption = "spacy",
+    if_missing: Annotated[
+        bool, typer.Option("--if-missing", help="Do nothing if --out names a model already.")
+    ] = False,
+    gold_mentions: options.GoldMentionsOption = None,
+    syntax: options.SyntaxOption = None,
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
     device: options.DeviceOption = None,
@@ -61,32 +63,71 @@ def run(
     scheduler: options.SchedulerOption = None,
     plugin: options.PluginOption = None,
 ) -> None:
-    """Train a system on annotated documents and store the model."""
-    from corefkit.systems import adapt
-    from corefkit.systems.store import check_destination, is_current
+    """Train a system on annotated documents and store the model. The default is soon."""
+    from corefkit.corpora.selection import Corpus, training_data
+    from corefkit.features.registry import choose
+    from corefkit.systems import adapt, make_system, store
+    from corefkit.systems.catalogue import configure
 
-    chosen: dict[str, Any] = {"classifier": classifier, "features": features, "sampling": sampling}
-    chosen |= {"linking": linking, "threshold": threshold, "scheme": scheme, "seed": seed}
-    chosen |= {"epochs": epochs, "gold_mentions": gold_mentions, "syntax": syntax, "device": device}
+    if if_missing and (store.is_model(out) or store.is_built_in_name(out)):
+        return
     if base and (system or features or without):
         raise CorefkitError(
             "--from keeps its model's system and features. Drop --system, --features and --without."
         )
+    given = options.given_settings(context)
+    corpora = [Corpus(path, format, ontonotes) for path in data]
+    names = None if corpus_names is None else [name.strip() for name in corpus_names.split(",")]
     with options.running(jobs, scheduler, plugin):
         if base:
-            del chosen["seed"]
-            learner = options.stored_system(base, False, settings, **chosen)
+            learner = options.stored_system(base, False, None, **given | {"seed": None})
         else:
-            learner = options.new_system(system or "soon", without, settings, **chosen)
+            learner = make_system(system or "soon", **given)
+        if without:
+            kept = choose(getattr(learner, "features", "soon"), without)
+            learner = configure(learner, features=[one.function for one in kept])
         learner.parts()  # Refuse an unknown feature before reading the corpus.
-        check_destination(out)
-        train, dev_documents = several_corpora(data, corpus_names, dev, format, ontonotes)
+        store.check_destination(out)
+        documents, tuning = training_data(corpora, names, dev)
         if base:
-            learner = adapt(learner, train, dev_documents, seed=seed or 0)
-        elif if_changed and is_current(out, learner, train, dev_documents):
+            learner = adapt(learner, documents, tuning, seed=given.get("seed", 0))
+        elif if_changed and store.is_current(out, learner, documents, tuning):
             log.info("%s is up to date", out)
             return
         else:
-            learner.fit(train, dev=dev_documents or None)
+            learner.fit(documents, dev=tuning or None)
         learner.save(out)
     log.info("Stored the model in %s", out)
+
+
+def extract(
+    context: typer.Context,
+    data: options.DataArgument,
+    out: Annotated[Path, typer.Option(metavar="PATH", help="A .csv, .parquet or .json file.")],
+    features: options.FeaturesOption = "soon",
+    without: options.WithoutOption = None,
+    sampling: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="All candidates, or pairs to train on, such as soon."),
+    ] = "all",
+    split: SplitOption = "train",
+    scheme: options.SchemeOption = None,
+    format: FormatOption = None,
+    ontonotes: OntonotesOption = "gold",
+    gold_mentions: options.GoldMentionsOption = None,
+    syntax: options.SyntaxOption = None,
+    plugin: options.PluginOption = None,
+    jobs: options.JobsOption = 1,
+    scheduler: options.SchedulerOption = None,
+) -> None:
+    """Write the pair table: one row a pair of mentions, one column a feature, and the label."""
+    from corefkit.corpora import read
+    from corefkit.features import extract as extract_pairs
+    from corefkit.report.tables import DATA_SUFFIXES, write_table
+
+    options.check_outputs([out], DATA_SUFFIXES, [data])
+    with options.running(jobs, scheduler, plugin):
+        documents = read(data, split=split, format=format, ontonotes=ontonotes)
+        table = extract_pairs(documents, without=without or (), **options.given_settings(context))
+    write_table(table, out)
+    log.info("Wrote %d pairs, of which %d corefer, to %s", len(table), table["label"].sum(), out)

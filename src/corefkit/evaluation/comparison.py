@@ -4,7 +4,6 @@ import random
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -14,9 +13,9 @@ from sklearn.base import clone
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
+from corefkit.evaluation.entrants import named_parts
 from corefkit.evaluation.folds import Experiment, Fold, Folds, quietly, reseeded
 from corefkit.evaluation.responses import Entrant, check_key, score, score_system
-from corefkit.features.registry import SETS
 from corefkit.formats.reading import documents_of
 from corefkit.parallel import parallel_map
 from corefkit.progress import log, track
@@ -199,24 +198,6 @@ def ablate(
         row.name: experiment.collect(scores.get(row.name, scores["full"]), trained) for row in rows
     }
     return rows_against_full(runs, samples)
-
-
-def named_parts(system: System, names: str | Iterable[str]) -> list[str]:
-    """The system's parts that these names of parts, sets or groups stand for, in its own order."""
-    parts = system.parts()
-    wanted: set[str] = set()
-    for name in (names if isinstance(names, str) else " ".join(names)).replace(",", " ").split():
-        grouped = [part for part, group in parts.items() if group == name]
-        found = {name} if name in parts else parts.keys() & SETS.get(name.lower(), grouped)
-        if not found:
-            close = get_close_matches(name, parts, n=1)
-            raise CorefkitError(
-                f"This {system.name} system has no part or group named {name}. "
-                + (f"Did you mean {close[0]}? " if close else "")
-                + f"It has {', '.join(parts) or 'none'}."
-            )
-        wanted |= found
-    return [part for part in parts if part in wanted]
 
 
 def _part_rows(

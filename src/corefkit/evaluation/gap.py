@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from corefkit.corpora.selection import Corpus
 from corefkit.document import Document, Span
 from corefkit.errors import CorefkitError, warn
 from corefkit.evaluation.responses import check_key, parse_heads
-from corefkit.formats.gap import Snippet
+from corefkit.formats.gap import Snippet, read_gap, read_gap_answers
 from corefkit.parallel import map_documents
+from corefkit.progress import log
 from corefkit.scoring.matching import Heads
 from corefkit.scoring.pairing import Pair, pair_documents, some
 from corefkit.syntax.pipeline import load_pipeline
@@ -30,6 +33,25 @@ def gap_document(snippet: Snippet) -> Document:
     chains = [[pronoun, *(name for name, label in labelled if label)]]
     chains += [[name] for name, label in labelled if not label]
     return replace(document, chains=chains, source=snippet.source, partial=True)
+
+
+def score_model(table: Path, system: System) -> dict[str, Any]:
+    log.info("Reading %s", table)
+    snippets = read_gap(table)
+    return score_gap(system_answers(system, snippets), snippets)
+
+
+def score_response(table: Path, response: Path) -> dict[str, Any]:
+    """The response has GAP's own TRUE and FALSE, or documents with chains."""
+    snippets, file = read_gap(table), Corpus(response)
+    answers: Answers | None = None
+    if response.is_file() and file.gap_table():
+        answers = {row.name: row.corefer for row in read_gap(response)}
+    elif response.is_file():
+        answers = read_gap_answers(response)
+    if answers is None:
+        answers = response_answers(file.read(None, response=True), snippets)
+    return score_gap(answers, snippets)
 
 
 def system_answers(system: System, snippets: Sequence[Snippet]) -> Answers:

@@ -15,6 +15,7 @@ from corefkit.features.soon import SOON
 from corefkit.learners.columns import Columns, concatenate
 from corefkit.mentions import Mentions, find_mentions
 from corefkit.mentions.gold import chain_numbers, fitting_scheme
+from corefkit.mentions.language import language_for
 from corefkit.parallel import map_documents
 from corefkit.reading.language import other_language
 from corefkit.scoring.pairing import some
@@ -58,24 +59,25 @@ def extract(
     features: FeatureChoice = SOON,
     *,
     without: FeatureChoice = (),
-    sampling: str | None = None,
+    sampling: str = "all",
     gold_mentions: bool = False,
     syntax: str = "spacy",
     scheme: str | None = None,
 ) -> pd.DataFrame:
     """A table of mention pairs: which pair it is, one column a feature, and `label`.
 
-    `sampling` is `soon`, `ng-cardie`, or `all` for every candidate pair. By default the pairs are
-    those that Soon et al. train on, or all of them where no document has chains. `scheme` sets the
+    It has every candidate pair, as prediction sees them. Any other `sampling`, such as `soon`,
+    picks pairs by the gold chains, so its table is for training only. `scheme` sets the
     mentions' boundaries, and by default is the one that fits the documents.
     """
     documents = [documents] if isinstance(documents, Document) else list(documents)
     if not documents:
         raise CorefkitError("There are no documents to extract pairs from.")
+    check_language(documents, language_for().code)
     extract_batch = partial(
         _extract_batch,
         choose(features, without),
-        sampling or ("soon" if any(document.chains for document in documents) else "all"),
+        sampling,
         scheme or fitting_scheme(documents),
         gold_mentions,
         syntax,

@@ -6,13 +6,15 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
 
 from corefkit.errors import CorefkitError, InputError
 from corefkit.files import atomic_file
-from corefkit.scoring.scores import TITLES
+from corefkit.scoring.scores import TITLES, Scores
+from corefkit.scoring.significance import Runs
 
 _PARTS = {"recall": "R", "precision": "P", "f1": "F1"}
 METRIC_COLUMNS = {
@@ -157,6 +159,72 @@ def select_columns(table: pd.DataFrame, columns: str | Iterable[str]) -> pd.Data
 
 def _available(table: pd.DataFrame) -> list[str]:
     return [name for name in COLUMNS if all(column in table for column in data_columns(name))]
+
+
+def scores_as_text(
+    scores: Scores | Runs,
+    accuracy: pd.DataFrame | None,
+    model: dict[str, Any] | None,
+    by: Iterable[str],
+    columns: list[str],
+) -> str:
+    """One system's metrics, its breakdowns, what shaped its predictions, and the signature."""
+
+    def cells(part: Scores | Runs) -> dict[str, float]:
+        def value(metric: str, figure: str = "f1") -> float:
+            return part.conll if metric == "conll" else part[metric][figure]
+
+        return {COLUMNS[name]: value(*name.split("_")) for name in columns}
+
+    tables: list[Any] = []
+    if accuracy is not None:
+        tables.append(accuracy.query("anaphors > 0").reset_index().rename(columns=str.capitalize))
+    if isinstance(scores, Runs):
+        tables.append(
+            {"Fold": fold, "Seed": run.settings.get("seed", ""), "Documents": len(run.names)}
+            | cells(run)
+            for fold, runs in scores.by_fold.items()
+            for run in runs
+        )
+    for unit in by:
+        tables.append(
+            [
+                {unit.capitalize(): name}
+                | ({"Documents": len(part.names)} if unit == "genre" else {})
+                | cells(part)
+                for name, part in getattr(scores, f"by_{unit}")().items()
+            ]
+        )
+    metrics, _, signature = str(scores).rpartition("\n\n")
+    parts = [metrics, *(as_text(pd.DataFrame(table)) for table in tables)]
+    if model:
+        settings = (f"{name}={value}" for name, value in model.items() if value is not None)
+        parts.append(fill(", ".join(settings), 100, break_on_hyphens=False))
+    return "\n\n".join([*parts, signature])
+
+
+def scores_as_json(
+    scores: Scores | Runs,
+    accuracy: pd.DataFrame | None,
+    model: dict[str, Any] | None,
+    by: Iterable[str],
+) -> str:
+    answer = scores.to_json() | ({"model": model} if model else {})
+    if accuracy is not None:
+        answer["resolution"] = accuracy.to_dict("index")
+    for unit in by:
+        parts = getattr(scores, f"by_{unit}")()
+        answer[f"by_{unit}"] = {name: part.to_json() for name, part in parts.items()}
+    return json.dumps(answer, indent=2, default=str)
+
+
+def gap_as_text(scores: dict[str, Any]) -> str:
+    table = pd.DataFrame(
+        {"GAP": group.capitalize()} | {part.capitalize(): scores[group][part] for part in _PARTS}
+        for group in ("overall", "feminine", "masculine")
+    )
+    bias = f"\nFeminine over masculine F1: {scores['bias']:.2f}" if scores["bias"] else ""
+    return f"{as_text(table)}{bias}\n\n{scores['signature']}"
 
 
 def as_json(table: pd.DataFrame) -> str:
