@@ -1,6 +1,7 @@
 """`corefkit train` and `eval`, as a user runs them."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 import corefkit
 from corefkit.corpora import SAMPLE
 from corefkit.formats import write
-from corefkit.systems import make_system
+from corefkit.systems import make_system, open_model
 
 ROOT = Path(__file__).parents[2]
 
@@ -98,3 +99,82 @@ def test_the_train_script_works_from_any_folder(tmp_path):
     command = [sys.executable, ROOT / "train.py", SAMPLE / "dev", "--out", "model"]
     subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert corefkit.load(tmp_path / "model").predict("Ada said that she knew.").clusters
+
+
+def test_a_model_is_scored_as_it_was_trained_and_says_so(cli, tmp_path):
+    cli("train", SAMPLE / "dev", "--gold-mentions", "--threshold", "0.3", "--out", tmp_path)
+    scores = json.loads(cli("eval", "sample", "--model", tmp_path, "--json").out)
+    assert scores["mentions"]["precision"] == 100
+    assert scores["signature"].endswith("mentions:gold|syntax:spacy")
+    assert (scores["model"]["threshold"], scores["model"]["language"]) == (0.3, "en")
+    other = cli("eval", "sample", "--model", tmp_path, "--predicted-mentions", "--threshold", "0.6")
+    assert "trained with gold_mentions=True" in other.err
+    assert "threshold=0.6" in other.out
+    assert other.out.endswith("mentions:predicted|syntax:spacy|trained:gold-mentions\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--classifier tree", "classifier=logistic, not classifier=tree"),
+        ("--without alias", "they differ in alias"),
+        ("--features soon,lemma_match", "they differ in lemma_match"),
+        ("--system entity", "system soon, not entity"),
+        ("--system soon --classifier logistic --features soon --scheme ontonotes", None),
+    ],
+)
+def test_eval_refuses_only_the_settings_that_contradict_a_model(cli, soon_model, options, cause):
+    outcome = cli("eval", "sample", "--model", soon_model, *options.split())
+    assert outcome.status == (2 if cause else 0)
+    assert cause in outcome.err if cause else "warning" not in outcome.err
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+@pytest.mark.parametrize(
+    ("settings", "status", "folders"),
+    [
+        ("MODEL=m CLASSIFIER=tree", 2, ["m"]),
+        ("MODEL=sieve", 0, ["m"]),
+        ("MODEL=accurate SYSTEM=soon", 2, ["m"]),
+        ("MODEL=new WITHOUT=alias", 0, ["m", "new"]),
+    ],
+)
+def test_make_eval_replaces_no_model(
+    cli, soon_model, tmp_path, monkeypatch, settings, status, folders
+):
+    monkeypatch.chdir(tmp_path)
+    before = (shutil.copytree(soon_model, Path("m")) / "manifest.json").read_bytes()
+    command = ["make", "-snf", ROOT / "Makefile", "-o", "setup", "eval", "DATA=sample", "COMMON="]
+    lines = subprocess.check_output([*command, *settings.split()], text=True).splitlines()
+    assert [cli(*shlex.split(line)[1:]).status for line in lines] == [0, status]
+    assert Path("m/manifest.json").read_bytes() == before
+    assert sorted(path.name for path in tmp_path.iterdir()) == folders
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "eval --model sieve",
+        "eval --system soon --folds 2",
+        "errors --model sieve --out page.html",
+        "ablate --system sieve",
+        "train --out model",
+        "extract --out pairs.csv",
+    ],
+)
+def test_a_corpus_in_another_language_is_refused(cli, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    words = "Greta verkaufte ihr altes Boot , weil sie es nicht mehr bezahlen konnte ."
+    record = {"sentences": [words.split()] * 3, "clusters": [[[0, 0], [2, 2], [7, 7]]]}
+    Path("de.jsonl").write_text("\n".join(json.dumps(record | {"doc_key": one}) for one in "abcd"))
+    outcome = cli(*command.split(), "de.jsonl")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "de.jsonl: the documents are in another language, probably 'de'" in outcome.err
+
+
+def test_fit_calibrates_as_the_command_does(cli, tmp_path):
+    train, dev = (SAMPLE / split for split in ("dev", "train"))
+    cli("train", train, "--dev", dev, "--system", "ranker", "--set", "rounds=10", "--out", tmp_path)
+    system = make_system("ranker", rounds=10).fit(corefkit.read(train), dev=corefkit.read(dev))
+    assert system.calibration_
+    assert system.calibration_ == open_model(tmp_path).calibration_

@@ -80,7 +80,9 @@ def test_cluster_features_pool_what_the_mentions_know(table_of):
 
 def test_the_table_has_the_pair_its_features_and_its_label():
     documents = corefkit.read("sample", split="dev")
-    table = extract(documents)
+    table, candidates = extract(documents, sampling="soon"), extract(documents)
+    blind = extract([one.without_chains() for one in documents])
+    assert candidates.drop(columns="label").equals(blind.drop(columns="label"))
     assert list(table.columns[7:]) == [*SOON, "label"]
     assert len(SOON_2001) == 12 and set(SOON_2001) < set(SOON)
     # Soon's pairs: one antecedent for each anaphor, and only nearer mentions beside it.

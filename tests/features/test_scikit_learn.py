@@ -11,9 +11,9 @@ from sklearn.svm import LinearSVC
 import corefkit
 from corefkit import CorefkitError, Document
 from corefkit.evaluation import grid_search
-from corefkit.features import extract
+from corefkit.features import extract, link
 from corefkit.features.transformer import FeatureExtractor, mention_pairs
-from corefkit.systems import Soon, make_system
+from corefkit.systems import Soon, make_system, open_model
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def samples(documents):
 def test_the_transformer_gives_the_pair_table_in_the_order_of_its_input(samples, documents):
     pairs, labels, groups = samples
     names = ["string_match", "word_distance", "gender_agreement"]
-    table = extract(documents, names)
+    table = extract(documents, names, sampling="soon")
     order = np.random.default_rng(0).permutation(len(pairs))
     extractor = FeatureExtractor(names).set_output(transform="pandas").fit(pairs[:50])
     found = extractor.transform([pairs[at] for at in order])
@@ -77,3 +77,29 @@ def test_scikit_learns_own_search_takes_a_system_of_rules(documents):
 def test_a_classifier_without_probabilities_is_refused(documents):
     with pytest.raises(CorefkitError, match="needs fit and predict_proba"):
         Soon(classifier=LinearSVC()).fit(documents)
+
+
+@pytest.mark.parametrize("linking", ["closest-first", "best-first", "merge-all"])
+def test_link_gives_the_systems_own_chains_from_rows_in_any_order(linking, soon_model, documents):
+    system = open_model(soon_model).set_params(linking=linking)
+    pairs = extract(documents).sample(frac=1, random_state=0)
+    linked = link(documents, pairs, system.learner_.probability(pairs), system.threshold_, linking)
+    assert linked == system.predict(documents)
+    assert all(one.chains for one in linked)
+    assert [one.chains for one in link(documents, pairs[:0], [])] == [[]] * len(documents)
+
+
+def test_link_refuses_what_does_not_fit_and_warns_of_pairs_picked_by_the_key(documents):
+    pairs = extract(documents, "alias", sampling="soon")
+    with pytest.warns(corefkit.CorefkitWarning, match="picked these pairs by the gold chains"):
+        link(documents, pairs, pairs.label)
+    for arguments, cause in [
+        ((documents, pairs, np.ones((len(pairs), 2))), "predict_proba"),
+        ((documents, pairs, np.full(len(pairs), np.nan)), "none missing"),
+        ((documents[1:], pairs, pairs.label), "not exactly one document"),
+        ((documents * 2, pairs, pairs.label), "not exactly one document"),
+        ((documents, pairs[["alias"]], pairs.label), "lacks the column document"),
+        ((documents, pairs, pairs.label, 0.5, "closest"), "Unknown linking"),
+    ]:
+        with pytest.raises(corefkit.CorefkitError, match=cause):
+            link(*arguments)

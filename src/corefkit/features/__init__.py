@@ -4,7 +4,7 @@ Every built-in feature can be imported from here by its name.
 """
 
 from corefkit.features import classical  # noqa: F401 - it registers features
-from corefkit.features.extraction import extract
+from corefkit.features.extraction import extract, link
 from corefkit.features.ng_cardie import NG_CARDIE
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import FEATURES, FeatureFunction, feature
@@ -22,6 +22,7 @@ __all__ = [
     "Pairs",
     "extract",
     "feature",
+    "link",
 ]
 
 

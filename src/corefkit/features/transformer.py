@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
-from corefkit.features.extraction import tabulate
+from corefkit.features.extraction import labelled_pairs
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import FeatureChoice, choose, compute
 from corefkit.features.soon import SOON
@@ -60,7 +60,7 @@ def mention_pairs(
     groups: list[int] = []
     for number, (document, tokens) in enumerate(zip(documents, analysed, strict=True)):
         mentions = find_mentions(tokens, scheme)
-        table = tabulate(mentions, document.chains, [], sampling)
+        table = labelled_pairs(mentions, document.chains, [], sampling)
         rows = zip(table.antecedents.tolist(), table.anaphors.tolist(), strict=True)
         samples += [MentionPair(mentions, i, j) for i, j in rows]
         labels += table.labels.tolist()

@@ -5,7 +5,8 @@ from typing import Any
 from corefkit.errors import CorefkitError
 from corefkit.learners.base import Learner
 from corefkit.learners.boosted import Boosted
-from corefkit.learners.classifiers import Estimator, Logistic, Tree
+from corefkit.learners.classifiers import Estimator, Logistic
+from corefkit.learners.tree import Tree
 
 CLASSIFIERS: dict[str, type[Learner]] = {"logistic": Logistic, "tree": Tree, "boosted": Boosted}
 

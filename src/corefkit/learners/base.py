@@ -1,13 +1,17 @@
 """What a system asks of a learner, and two ways to fit any: by group, and on a sample."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from corefkit.learners.columns import Columns, Encoding, take
+
+if TYPE_CHECKING:
+    from corefkit.learners.tree import Branch
 
 
 @dataclass
@@ -21,7 +25,7 @@ class Attributions:
     """One a pair, in place of `baseline`, where several models scored the pairs."""
 
 
-class Learner:
+class Learner(ABC):
     """A classifier of feature tables. What a subclass keeps in `learned` is stored."""
 
     takes_weights = False
@@ -37,14 +41,19 @@ class Learner:
         self.learned = self._learn(table, labels, *(() if weights is None else (weights,)))
         return self
 
+    @abstractmethod
     def probability(self, table: Columns) -> np.ndarray:
-        raise TypeError(f"{type(self).__name__} must define probability")
+        """For each row of a table or a DataFrame, the probability that its label is true."""
 
     def attributions(self, table: Columns) -> Attributions:
         return Attributions()
 
     def describe(self) -> str:
         return type(self).__name__
+
+    def folded(self, threshold: float) -> "Branch | None":
+        """The learner as a decision tree to read, if it is one."""
+        return None
 
     @staticmethod
     def describe_several(models: dict[str, "Learner"]) -> str:
@@ -57,8 +66,9 @@ class Learner:
         self.encoding, self.learned = Encoding(dict(state["encoding"])), state["learned"]
         return self
 
+    @abstractmethod
     def _learn(self, table: Columns, labels: np.ndarray) -> dict[str, Any]:
-        raise TypeError(f"{type(self).__name__} must define _learn")
+        """What `learned` is to hold."""
 
 
 _FEWEST = 10
@@ -67,24 +77,22 @@ _FEWEST = 10
 Fit = Callable[[Learner, Columns, np.ndarray], Learner]
 
 
-class Grouped(Learner):
+class Grouped:
     """Sends each row to the model for its category in the column `by`, which is no feature."""
 
     def __init__(self, make: Callable[[], Learner], by: str) -> None:
-        super().__init__()
         self.make, self.by = make, by
         self.learners: dict[str, Learner] = {}
 
     def fit_each(
         self, table: Columns, labels: np.ndarray, fit: Fit, uses: dict[str, list[str]]
-    ) -> Self:
+    ) -> None:
         """Fit each group's model by calling `fit`, on the columns that `uses` lists for it."""
         for group, rows in self._rows(table):
             enough = np.bincount(labels[rows], minlength=2).min() >= _FEWEST
             chosen = rows if enough else slice(None)
             features = take({name: table[name] for name in uses[group]}, chosen)
             self.learners[group] = fit(self.make(), features, labels[chosen])
-        return self
 
     def probability(self, table: Columns) -> np.ndarray:
         scores = np.zeros(len(table[self.by]), dtype=np.float32)
@@ -134,7 +142,11 @@ _ROWS_AT_ONCE = 20_000
 
 
 def fit_on_sample(learner: Learner, table: Columns, labels: np.ndarray) -> Learner:
-    """Fit a pilot model on a uniform sample, and then the model on the rows that it finds hard."""
+    """Fit a pilot model on a uniform sample, and then the model on the rows that it finds hard.
+
+    This follows local case-control sampling (Fithian and Hastie 2014), but keeps every positive,
+    and weights each row by the inverse of its chance of being kept.
+    """
     rate = _EASY_NEGATIVES / np.count_nonzero(~labels)
     if rate >= 1 or not learner.takes_weights:
         return learner.fit(table, labels)

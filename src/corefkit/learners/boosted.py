@@ -161,7 +161,12 @@ class LeafCredits(NamedTuple):
 
 
 def leaf_credits(model_text: str, features: int) -> "LeafCredits":
-    """Read the trees of a model in LightGBM's text format."""
+    """What each feature adds on the way to each leaf, from a model in LightGBM's text format.
+
+    Each split moves the expected score, and that move is credited to the split's feature (Saabas's
+    method). The credits add up to the score as SHAP values do, but each leaf's are worked out once,
+    so a row costs no more than predicting it.
+    """
     blocks = model_text.partition("\nend of trees")[0].split("\nTree=")[1:]
     trees = [_tree_credits(block, features) for block in blocks]
     sizes = [credits.shape[0] for credits, _ in trees]

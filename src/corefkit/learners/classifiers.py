@@ -1,6 +1,5 @@
-"""Logistic regression, a decision tree, and a user's own scikit-learn classifier."""
+"""Logistic regression, and a user's own scikit-learn classifier."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from corefkit.errors import CorefkitError
 from corefkit.learners.base import Attributions, Learner
 from corefkit.learners.columns import Columns
+from corefkit.learners.tree import Branch, Tree, tree_arrays
 
 _HEADING = "Logistic regression. A number x enters as log2(1 + x)."
 
@@ -73,102 +73,6 @@ class Logistic(Learner):
         return matrix
 
 
-_LEAF = -1
-_MOST_LEAVES = 100
-
-
-class Tree(Learner):
-    takes_weights = True
-
-    def probability(self, table: Columns) -> np.ndarray:
-        matrix = self.encoding.one_hot(table)
-        scores = np.empty(len(matrix), dtype=np.float32)
-        for node, rows in self._visits(matrix):
-            if self.learned["left"][node] == _LEAF:
-                scores[rows] = self.learned["probability"][node]
-        return scores
-
-    def attributions(self, table: Columns) -> Attributions:
-        """A feature's contribution is how far its tests moved the probability along the path."""
-        tree, matrix = self.learned, self.encoding.one_hot(table)
-        contributions = np.zeros((len(matrix), len(self.encoding.categories)))
-        paths: list[list[str]] = [[] for _ in matrix]
-        parents, features = self._parents(), self.encoding.one_hot_features
-        for node, rows in self._visits(matrix):
-            if node:
-                parent, test = parents[node], self._test(parents[node], node)
-                change = tree["probability"][node] - tree["probability"][parent]
-                contributions[rows, features[tree["column"][parent]]] += change
-                for row in rows.tolist():
-                    paths[row].append(test)
-        return Attributions(contributions, float(tree["probability"][0]), paths)
-
-    def describe(self) -> str:
-        tree, parents = self.learned, self._parents()
-        lines, pending = (
-            ["Decision tree. Each leaf gives the share of coreferent pairs."],
-            [(0, -1)],
-        )
-        while pending:
-            node, depth = pending.pop()
-            line = "|  " * depth + self._test(parents[node], node) if node else "any pair"
-            if tree["left"][node] == _LEAF:
-                lines.append(f"{line}: {tree['probability'][node]:.2f}")
-            else:
-                lines += [line] if node else []
-                pending += [(tree["left"][node], depth + 1), (tree["right"][node], depth + 1)]
-        return "\n".join(lines)
-
-    def _learn(
-        self, table: Columns, labels: np.ndarray, weights: np.ndarray | None = None
-    ) -> dict[str, Any]:
-        from sklearn.tree import DecisionTreeClassifier
-
-        model = DecisionTreeClassifier(
-            criterion="entropy",  # As in C5, which Soon et al. used.
-            max_leaf_nodes=_MOST_LEAVES,
-            min_samples_leaf=int(np.clip(len(labels) // 500, 2, 50)),
-            random_state=self.seed,
-        )
-        tree = model.fit(self.encoding.one_hot(table), labels, weights).tree_
-        return {
-            "left": tree.children_left.copy(),
-            "right": tree.children_right.copy(),
-            "column": tree.feature.copy(),
-            "threshold": tree.threshold.copy(),
-            "probability": tree.value[:, 0, 1].astype(np.float32),
-            "is_flag": [
-                category is not None or bool(table[name].dtype == bool)
-                for name, category in self.encoding.one_hot_columns
-            ],
-        }
-
-    def _visits(self, matrix: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """Each node that rows reach, with those rows, parents first."""
-        tree, pending = self.learned, [(0, np.arange(len(matrix)))]
-        while pending:
-            node, rows = pending.pop()
-            yield node, rows
-            if tree["left"][node] != _LEAF and len(rows):
-                goes_left = matrix[:, tree["column"][node]][rows] <= tree["threshold"][node]
-                pending.append((tree["left"][node], rows[goes_left]))
-                pending.append((tree["right"][node], rows[~goes_left]))
-
-    def _parents(self) -> dict[int, int]:
-        sides = (self.learned["left"].tolist(), self.learned["right"].tolist())
-        return {child: node for side in sides for node, child in enumerate(side)}
-
-    def _test(self, parent: int, child: int) -> str:
-        tree = self.learned
-        column, went_left = tree["column"][parent], tree["left"][parent] == child
-        name, category = self.encoding.one_hot_columns[column]
-        if category is not None:
-            return f"{name} {'is not' if went_left else 'is'} {category}"
-        if tree["is_flag"][column]:
-            return f"not {name}" if went_left else name
-        return f"{name} {'<=' if went_left else '>'} {tree['threshold'][parent]:g}"
-
-
 class Estimator(Learner):
     """Any classifier with `predict_proba`. It gets numbers as they are and categories one-hot."""
 
@@ -197,14 +101,16 @@ class Estimator(Learner):
         if _is_linear(fitted):
             lines.append(f"{np.ravel(fitted.intercept_)[0]:+8.3f}  intercept")
             lines += self.encoding.list_weights(np.ravel(fitted.coef_))
-        elif hasattr(fitted, "tree_"):
-            from sklearn.tree import export_text
-
-            names = self.encoding.one_hot_names
-            lines.append(export_text(fitted, feature_names=names, max_depth=fitted.get_depth()))
         elif hasattr(fitted, "feature_importances_"):
             lines += ["Importances:", *self.encoding.list_weights(fitted.feature_importances_)]
         return "\n".join(lines)
+
+    def folded(self, threshold: float) -> Branch | None:
+        if not hasattr(fitted := self.learned["estimator"], "tree_"):
+            return None
+        tree = Tree()
+        tree.encoding, tree.learned = self.encoding, self.learned | tree_arrays(fitted)
+        return tree.folded(threshold)
 
     def _learn(self, table: Columns, labels: np.ndarray) -> dict[str, Any]:
         estimator = clone(self.estimator, safe=False)
@@ -215,7 +121,7 @@ class Estimator(Learner):
         if unseeded:
             estimator.set_params(**dict.fromkeys(unseeded, self.seed))
         estimator.fit(self.encoding.one_hot(table), labels.astype(int))
-        return {"estimator": estimator}
+        return {"estimator": estimator} | self.encoding.one_hot_types(table)
 
 
 def _is_linear(estimator: Any) -> bool:

@@ -21,12 +21,19 @@ def concatenate(parts: Sequence[Columns]) -> Columns:
 
 
 def take(table: Columns, rows: np.ndarray | slice) -> Columns:
-    return {name: values[rows] for name, values in table.items()}
+    return {name: values[rows] for name, values in _arrays(table).items()}
 
 
 def is_missing(values: Values) -> bool:
     """Values that are all missing come as floats, whichever type the feature has otherwise."""
     return values.dtype.kind == "f" and bool(np.isnan(values).all())
+
+
+def _arrays(table: Mapping[str, Values]) -> Mapping[str, Values]:
+    """A DataFrame serves as a table too."""
+    if isinstance(table, pd.DataFrame):
+        return {name: series.values for name, series in table.items()}
+    return table
 
 
 def _join(name: str, parts: list[Any]) -> Values:
@@ -58,7 +65,7 @@ class Encoding:
         return cls(
             {
                 name: _labels(values) if isinstance(values, pd.Categorical) else None
-                for name, values in columns.items()
+                for name, values in _arrays(columns).items()
             }
         )
 
@@ -85,7 +92,7 @@ class Encoding:
 
     def one_hot(self, columns: Mapping[str, Values]) -> np.ndarray:
         """One column a number or a category. Missing numbers are 0."""
-        rows = []
+        columns, rows = _arrays(columns), []
         for name, categories in self.categories.items():
             values = self._numbers(name, columns[name])
             if categories is not None:
@@ -95,6 +102,14 @@ class Encoding:
             else:
                 rows.append(values)
         return np.array(rows, dtype=np.float32).T
+
+    def one_hot_types(self, columns: Mapping[str, Values]) -> dict[str, list[int]]:
+        """Which columns of `one_hot` hold booleans, and which whole numbers."""
+        kinds = [columns[name].dtype.kind for name, _ in self.one_hot_columns]
+        return {
+            "flags": [at for at, kind in enumerate(kinds) if kind == "b"],
+            "whole": [at for at, kind in enumerate(kinds) if kind in "iu"],
+        }
 
     def by_feature(self, terms: np.ndarray) -> np.ndarray:
         """Add up the columns of a matrix like `one_hot`'s that belong to one feature."""
@@ -107,6 +122,7 @@ class Encoding:
 
     def coded(self, columns: Mapping[str, Values]) -> np.ndarray:
         """One column a feature, with categories as codes and unseen ones as -1."""
+        columns = _arrays(columns)
         rows = [self._numbers(name, columns[name]) for name in self.categories]
         return np.array(rows, dtype=np.float32).T
 

@@ -9,6 +9,7 @@ import numpy as np
 from corefkit.keys import pair_keys
 from corefkit.learners.boosted import Boosted
 from corefkit.learners.columns import Columns, Encoding
+from corefkit.learners.folds import splits
 
 _LARGEST_SCORE = 30.0
 _FEWEST_TREES_TO_SKIP = 100
@@ -157,9 +158,9 @@ def continued(
     if len(documents) < 2:
         return model
     losses, known = np.zeros(len(_ROUNDS)), model.booster.num_trees()
-    for fold in range(min(_FOLDS, len(documents))):
-        train = rows([one for at, one in enumerate(documents) if at % _FOLDS != fold])
-        test, trial = rows(documents[fold::_FOLDS]), grown(train, _ROUNDS[-1])
+    for split in splits(len(documents), _FOLDS):
+        train, test = (rows([documents[at] for at in part]) for part in split)
+        trial = grown(train, _ROUNDS[-1])
         losses += [_loss(test, trial.raw(test.matrix, trees=known + more)) for more in _ROUNDS]
     result = copy(model)
     if rounds := _ROUNDS[losses.argmin()]:

@@ -38,7 +38,7 @@ def plot_ablation(table: pd.DataFrame, out: str | PathLike[str] | None = None) -
     axes.tick_params(axis="y", length=0)
     axes.spines[["left", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
-    return _saved(figure, out)
+    return saved(figure, out)
 
 
 def plot_learning_curve(table: pd.DataFrame, out: str | PathLike[str] | None = None) -> Figure:
@@ -62,10 +62,10 @@ def plot_learning_curve(table: pd.DataFrame, out: str | PathLike[str] | None = N
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
-    return _saved(figure, out)
+    return saved(figure, out)
 
 
-def _saved(figure: Figure, out: str | PathLike[str] | None) -> Figure:
+def saved(figure: Figure, out: str | PathLike[str] | None) -> Figure:
     if out is not None:
         suffix = check_suffix(out, PLOT_SUFFIXES)
         with atomic_file(Path(out)) as draft:

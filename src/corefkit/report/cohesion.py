@@ -1,24 +1,19 @@
 """The plot of TextTiling's cohesion and depth."""
 
 from os import PathLike
-from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from corefkit.errors import InputError
-from corefkit.files import atomic_file
+from corefkit.report.ablation import saved
 from corefkit.topics import Segmentation
 
 __all__ = ["plot_cohesion"]
 
-_SUFFIXES = (".png", ".svg", ".pdf")
 _CURVE, _BOUNDARY, _THRESHOLD = "#0072b2", "#d55e00", "#555555"
 
 
 def plot_cohesion(result: Segmentation, out: str | PathLike[str] | None = None) -> Figure:
     """Draw cohesion above and valley depth below. `out` is a PNG, SVG or PDF file to save it in."""
-    if out is not None and Path(out).suffix.lower() not in _SUFFIXES:
-        raise InputError(out, None, f"a plot's name must end in one of {', '.join(_SUFFIXES)}.")
     figure = Figure(figsize=(9, 4.5), layout="constrained")
     cohesion, depth = figure.subplots(2, sharex=True, height_ratios=[3, 2])
     cohesion.plot(result.gaps, result.cohesion, color=_CURVE)
@@ -42,7 +37,4 @@ def plot_cohesion(result: Segmentation, out: str | PathLike[str] | None = None) 
         axes.set_ylim(bottom=0)
         axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    if out is not None:
-        with atomic_file(Path(out)) as draft:
-            figure.savefig(draft, format=Path(out).suffix[1:].lower(), dpi=120)
-    return figure
+    return saved(figure, out)

@@ -78,6 +78,12 @@ def _from_version_2(stored: Stored) -> None:
     stored["provenance"]["syntax"] = settings["syntax"]
     if settings.get("encoder") and "network" in stored["state"]:
         stored["state"]["network"] = {"ensemble": stored["state"]["network"]["committee"]}
+    if stored["system"] in ("soon", "soon-plus", "ng-cardie"):
+        stored["state"].setdefault("shifts", [0.0] * 5)
+        learner = stored["state"]["learner"]
+        for _, one in learner.get("groups", [(None, learner)]):
+            if is_flag := one["learned"].pop("is_flag", None):
+                one["learned"]["flags"] = [column for column, flag in enumerate(is_flag) if flag]
     if probe := stored["probe"]:
         # The built-in features have changed a little since, and such a model is tested with them.
         probe["values"] = {name: probe["values"][name] for name in probe["own"]}
