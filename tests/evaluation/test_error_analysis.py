@@ -183,7 +183,7 @@ def test_the_page_shows_a_trees_path_and_the_tree(dev, open_page, tmp_path):
     page = open_page(tmp_path / "tree.html")
     page.locator(".why summary").first.click()
     step = page.locator(".path li").first.inner_text()
-    assert step in page.text_content("#model pre").splitlines()
+    assert f"{step}:" in page.text_content("#model pre").splitlines()
     assert page.locator("#outcome option").all_inner_texts()[-1] == "wrong"
 
 

@@ -91,7 +91,8 @@ class Grouped:
         for group, rows in self._rows(table):
             enough = np.bincount(labels[rows], minlength=2).min() >= _FEWEST
             chosen = rows if enough else slice(None)
-            features = take({name: table[name] for name in uses[group]}, chosen)
+            own = take(table, chosen)
+            features = {name: own[name] for name in uses[group]}
             self.learners[group] = fit(self.make(), features, labels[chosen])
 
     def probability(self, table: Columns) -> np.ndarray:
