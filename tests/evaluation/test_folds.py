@@ -49,6 +49,9 @@ def spy():
         def __init__(self, seed=0, gold_mentions=False, syntax="spacy"):
             self.seed, self.gold_mentions, self.syntax = seed, gold_mentions, syntax
 
+        # `fit` and `predict` are replaced, so nothing calls these.
+        fit_split = resolve = None
+
         def fit(self, documents, y=None, dev=None):
             self.seen = {one.name for one in [*documents, *(dev or [])]}
             return self

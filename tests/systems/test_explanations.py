@@ -39,7 +39,9 @@ def test_any_classifier_gives_values_and_a_scikit_learn_tree_prints(dev):
     why = explain_links(fitted(dev, GaussianNB()), dev[0])[0]
     assert {item.contribution for item in why.evidence} == {None}
     assert "string_match" in str(why)
-    assert "string_match = yes: link (" in fitted(dev, DecisionTreeClassifier(max_depth=3)).describe()
+    assert (
+        "string_match = yes: link (" in fitted(dev, DecisionTreeClassifier(max_depth=3)).describe()
+    )
 
 
 def test_a_rejected_candidate_gets_the_true_reason(dev):
