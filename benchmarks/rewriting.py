@@ -1,8 +1,8 @@
 """How often the resolved text puts the right name in a pronoun's place, and how sure it is.
 
-An edit is right if its name's head word heads a mention of the pronoun's gold chain, or is a proper
-word of one. Recall is over the forms of he, she, it and they whose gold chain has a name or a
-description. The model gets the corpus's words and sentences, but no speakers and no genre.
+An edit is right if the phrase that gave the name has the head of a mention of the pronoun's gold
+chain, or the same words. Recall is over the forms of he, she, it and they whose gold chain has a
+name or a description. The model gets the corpus's words and sentences, but no genre.
 """
 
 import argparse
@@ -16,14 +16,17 @@ from matplotlib.figure import Figure
 import corefkit
 from corefkit.english.lexicon import words
 from corefkit.report import viewer
-from corefkit.rewriting.calibration import Example, examples, fit, resolve_as_text
-from corefkit.rewriting.confidence import probability
-from corefkit.rewriting.edits import THRESHOLD
+from corefkit.rewriting import calibration
+from corefkit.rewriting.calibration import Example
+from corefkit.rewriting.probabilities import in_force
 from corefkit.syntax.text import with_text
 
 PRONOUNS = words("he him his she her hers it its they them their theirs")
 NAMELESS = PRONOUNS | words("this that i you we")
 EDGES = np.array([0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1])
+
+Outcomes = tuple[np.ndarray, np.ndarray]
+"""Each edit's probability, and whether it is right."""
 
 
 def wanted(key: corefkit.Document) -> int:
@@ -31,14 +34,14 @@ def wanted(key: corefkit.Document) -> int:
     return sum(one in PRONOUNS for chain in chains if set(chain) - NAMELESS for one in chain)
 
 
-def left_out(by_genre: dict[str, list[Example]]) -> dict[str, list[Example]]:
+def left_out(by_genre: dict[str, list[Example]]) -> list[Outcomes]:
     """Each genre's edits, with probabilities from a calibration on the other genres."""
-    refitted = {}
+    refitted = []
     for genre, own in by_genre.items():
         others = [one for other in by_genre.keys() - {genre} for one in by_genre[other]]
-        if not (weights := fit(others)):
-            return {}
-        refitted[genre] = [x._replace(probability=probability(x.inputs, weights)) for x in own]
+        if not (weights := calibration.fit(others)):
+            return []
+        refitted.append(calibration.outcomes(own, weights))
     return refitted
 
 
@@ -49,13 +52,15 @@ def reliability(chances: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.array([(chances[at].mean(), right[at].mean(), at.sum()) for at in chosen])
 
 
-def report(title: str, judged: list[Example], total: int, usual: float) -> np.ndarray:
-    chances, right = np.array([(one.probability, one.correct) for one in judged]).T
+def report(title: str, parts: list[Outcomes], total: int, usual: float, aim: float) -> np.ndarray:
+    chances, right = (np.concatenate(column) for column in zip(*parts, strict=True))
+    chosen = calibration.threshold_for(aim, chances, right)
     curve = reliability(chances, right)
     error = np.average(abs(curve[:, 0] - curve[:, 1]), weights=curve[:, 2])
     print(f"\n{title}: expected calibration error {error:.3f}\n")
+    print(f"The model's threshold is {usual:g}. A precision of {aim:g} needs {chosen:g}.\n")
     print("| Threshold | Edits | Precision | Recall |\n| ---: | ---: | ---: | ---: |")
-    for least in sorted({0, usual, 0.5, 0.6, 0.7, 0.8, 0.9}):
+    for least in sorted({0, usual, chosen, 0.5, 0.6, 0.7, 0.8, 0.9}):
         made = right[chances >= least]
         precision, recall = 100 * made.sum() / max(len(made), 1), 100 * made.sum() / total
         print(f"| {least:g} | {len(made)} | {precision:.1f} | {recall:.1f} |")
@@ -98,23 +103,25 @@ def main() -> None:
     parser.add_argument("corpus")
     parser.add_argument("--split", action="append", help="dev unless given; may be repeated")
     parser.add_argument("--model", default="default")
+    parser.add_argument("--precision", type=float, default=0.9, help="to find a threshold for")
     parser.add_argument("--plot", type=Path, help="where to draw the reliability curves")
     parser.add_argument("--pages", action="store_true", help="also time the viewer's pages")
     options = parser.parse_args()
     resolver, curves = corefkit.load(options.model), {}
-    usual = (resolver.system.calibration_ or {}).get("threshold", THRESHOLD)
     for split in options.split or ["dev"]:
-        keys = [key for key in corefkit.read(options.corpus, split=split) if not key.partial]
+        keys = list(corefkit.read(options.corpus, split=split))
         by_genre = defaultdict(list)
-        for key, resolved in zip(keys, resolve_as_text(resolver.system, keys), strict=True):
-            by_genre[key.genre or key.name] += examples(*resolved, resolver.system.calibration_)
-        total = sum(map(wanted, keys))
-        variants = {split: by_genre}
-        if split == "dev":
-            variants["dev, each genre left out"] = left_out(by_genre)
-        for title, genres in variants.items():
-            if judged := [x for own in genres.values() for x in own if x.head in PRONOUNS]:
-                curves[title] = report(f"{title}, {total} pronouns", judged, total, usual)
+        resolved = calibration.resolve_as_text(resolver.system, keys)
+        for key, (plain, resolution) in zip(keys, resolved, strict=True):
+            by_genre[key.genre or key.name] += calibration.examples(plain, resolution)
+            weights = in_force(resolver.system.calibration_, resolution)
+        total, usual = sum(map(wanted, keys)), weights["threshold"]
+        variants = {split: [calibration.outcomes(own, weights) for own in by_genre.values()]}
+        if split == "dev" and (refitted := left_out(by_genre)):
+            variants["dev, each genre left out"] = refitted
+        for title, parts in variants.items():
+            heading = f"{title}, {total} pronouns"
+            curves[title] = report(heading, parts, total, usual, options.precision)
         if options.pages:
             print(f"\nA page takes {page_cost(resolver, keys):.2f} times a prediction.")
     if options.plot:

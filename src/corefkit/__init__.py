@@ -12,8 +12,7 @@ if TYPE_CHECKING:
     from corefkit.resolver.resolver import Resolver, load
     from corefkit.resolver.result import Link, Result
     from corefkit.resolver.streaming.run import predict_files
-    from corefkit.rewriting.edits import Edit
-    from corefkit.rewriting.entities import Entity
+    from corefkit.rewriting.edits import Edit, Entity
 
 __all__ = [
     "CorefkitError",
@@ -34,7 +33,7 @@ __all__ = [
 # Imported on first use, so that `corefkit --help` does not wait for spaCy or pandas.
 _LAZY = {
     "Edit": "corefkit.rewriting.edits",
-    "Entity": "corefkit.rewriting.entities",
+    "Entity": "corefkit.rewriting.edits",
     "Link": "corefkit.resolver.result",
     "Resolver": "corefkit.resolver.resolver",
     "Result": "corefkit.resolver.result",

@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 from scripted import Scripted, scripted
 
 import corefkit
-from corefkit import CorefkitError
+from corefkit import CorefkitError, Document
 from corefkit.linking.candidates import Candidates
 from corefkit.mentions.arcs import Arc, Source
-from corefkit.rewriting.calibration import calibrate, examples, resolve_as_text
+from corefkit.rewriting.calibration import calibrate, examples, outcomes, resolve_as_text
 
 STORY = (
     "[Marie Curie]1 joined [Varnel Pumps Ltd.]2 in May. [She]1 liked [the company]2. "
     '"[I]1 have [my]1 doubts about [it]2," said [Curie]1. [Her]1 lab grew, and [she]1 stayed.'
 )
-EVERYTHING = ("pronouns", "descriptions", "speakers")
+EVERYTHING = ("pronouns", "demonstratives", "descriptions", "speakers")
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +50,41 @@ def test_descriptions_and_speakers_are_replaced_on_request(story):
         "the company>Varnel Pumps Ltd"
     ]  # Before a stop.
     assert changes(story, replace="speakers") == ["I>Marie Curie", "have>has", "my>Marie Curie's"]
+
+
+def test_this_and_that_are_replaced_only_on_request():
+    result = scripted("Bo drew [a map]1. [That]1 is lost, and Ada wants [it]1.")
+    assert changes(result) == ["it>the map"]
+    assert changes(result, replace="demonstratives") == ["That>The map"]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[USER]1: [I]1 need a table.\nSYSTEM: Done.\n[USER]1: Do [they]1 serve fish?",
+        "Customer: I lost a parcel.\n[Agent]1: [I]1 see [it]1 now.\nCustomer: Thank you.",
+        "User: My boss shouts.\n[Assistant]1: [I]1 am sorry.\nUser: [He]1 is mean.",
+        "[Ines]1: [I]1 lost a parcel.\nPavel: I have [it]1.\nInes: Thank you.",
+    ],
+)
+def test_a_speakers_label_is_not_written_for_what_is_talked_about(marked):
+    assert scripted(marked).edits(0) == []
+
+
+def test_a_speakers_own_name_is_written_for_she():
+    result = scripted("[Ines]1: [I]1 am late.\nPavel: I know.\nOtto: [She]1 always is.")
+    assert changes(result) == ["She>Ines"]
+
+
+def test_a_phone_number_is_not_written_for_i():
+    result = scripted("Ada: I am late.\n[+44 7700 900123]1: [I]1 know.\nEve: I left.")
+    assert result.edits(0, replace="speakers") == []
+
+
+@pytest.mark.parametrize("speech", ["«Ada saw [him]1,» said Eve.", "— Ada saw [him]1, said Eve."])
+def test_speech_is_a_quotation_whatever_its_marks(speech):
+    result = scripted(f"[Bob]1 left.\n\n{speech}")
+    assert (changes(result), changes(result, quotations=False)) == (["him>Bob"], [])
 
 
 def test_a_defined_term_keeps_its_capital_and_yields_to_the_name(resolver):
@@ -121,7 +156,7 @@ def test_a_passage_names_each_entity_once(story):
     ("options", "message"),
     [
         ({"threshold": 80}, "probability from 0 to 1"),
-        ({"replace": ["names"]}, "Choose from pronouns, descriptions, speakers"),
+        ({"replace": ["names"]}, "Choose from pronouns, demonstratives, descriptions, speakers"),
         ({"names": "long"}, '"full", "short" or a function'),
         ({"names": lambda entity: entity}, "must give a string"),
         ({"span": (9, 2)}, "start_char, end_char"),
@@ -194,11 +229,13 @@ def test_an_uncalibrated_classifier_makes_every_edit_unless_told():
 def test_calibration_learns_how_often_a_system_is_right(tmp_path):
     sieve, keys = corefkit.load("sieve").system, corefkit.read("sample", split="train")
     assert calibrate(sieve, keys[:1]) is None
-    weights = calibrate(sieve, keys * 2)
-    judged = [one for pair in resolve_as_text(sieve, keys) for one in examples(*pair, weights)]
-    share = np.mean([one.correct for one in judged])
-    assert share < 0.9
-    assert np.mean([one.probability for one in judged]) == pytest.approx(share, abs=0.05)
+    weights = calibrate(sieve, keys * 2, precision=0.95)
+    judged = [one for pair in resolve_as_text(sieve, keys) for one in examples(*pair)]
+    chances, right = outcomes(judged, weights)
+    assert np.mean([one.correct[0] for one in judged]) < 0.95
+    assert chances.mean() == pytest.approx(right.mean(), abs=0.05)
+    assert right[chances >= weights["threshold"]].mean() >= 0.95
+    assert right[chances >= weights["threshold"] - 0.01].mean() < 0.95
     calibrated = copy(sieve)
     calibrated.calibration_ = weights
     calibrated.save(tmp_path / "model")
@@ -207,6 +244,22 @@ def test_calibration_learns_how_often_a_system_is_right(tmp_path):
         for model in ("sieve", tmp_path / "model")
     )
     assert after.probability < 0.95 < before.probability
+
+
+def test_a_partly_annotated_document_judges_only_its_labelled_pronouns():
+    words = "Old Ada and Bo sat . She ate . She slept . She left . They ran .".split()  # noqa: SIM905
+    spans = [(0, 4), (0, 2), (6, 7), (9, 10), (12, 13), (15, 16)]
+    # The first "She" is Ada, by the head word. The second has no antecedent, the third no label.
+    chains = [[(1, 2), (6, 7)], [(9, 10)], [(0, 4), (15, 16)]]
+    system = Scripted("baaaaa", gold_mentions=True)
+    resolution = next(system.resolutions([Document("d", words, chains=[spans])]))
+
+    def verdicts(partial):
+        key = Document("d", words, chains=chains, partial=partial)
+        return [one.correct for one in examples(key, resolution)]
+
+    assert verdicts(partial=True) == [[True], [False], [False]]
+    assert verdicts(partial=False) == [[True], [False], [False], [False]]
 
 
 @pytest.mark.parametrize(

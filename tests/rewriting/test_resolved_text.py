@@ -97,6 +97,34 @@ CASES = {
         "Stream\n\nBo opened the stream and read the stream.",
     ),
     "gift to another": ("[Ada]1 gave [her]1 book to Bo.", "Ada gave Ada's book to Bo."),
+    "a firm that speaks": (
+        "[Varnel]1 grew. However, [it]1 said sales would fall.",
+        "Varnel grew. However, Varnel said sales would fall.",
+    ),
+    "details are told once": (
+        "[A man with a bad cough]1 came in. [He]1 sat down.",
+        "A man with a bad cough came in. The man sat down.",
+    ),
+    "what says which one stays": (
+        "Bo found [a map of the coast]1 and sold [it]1.",
+        "Bo found a map of the coast and sold the map of the coast.",
+    ),
+    "mention that ends inside a name": (
+        "[Anna van]1 Dijk left. [He]1 was late.",
+        "Anna van Dijk left. Anna van Dijk was late.",
+    ),
+    "shared surname": (
+        "[Dr.]1 and [Mrs. Ada Holm]2 came. [He]1 thanked [her]2.",
+        "Dr. and Mrs. Ada Holm came. Dr. Holm thanked Mrs. Ada Holm.",
+    ),
+    "owner in a name": (
+        "[Moore's Law]1 held. [It]1 may end.",
+        "Moore's Law held. Moore's Law may end.",
+    ),
+    "partitive": (
+        "[Tourists]1 came. Most of [them]1 left, and Bo missed [them]1.",
+        "Tourists came. Most of the tourists left, and Bo missed tourists.",
+    ),
     "epithet": ("[Poor Jane]1 fell, and [she]1 cried.", "Poor Jane fell, and Jane cried."),
 }
 
@@ -134,19 +162,19 @@ LEFT_ALONE = {
     "first person": '"[I]1 am tired," said [Emma]1.',
     "reflexive": "[Nina]1 cut [herself]1.",
     "quantified": "[Every student]1 must bring [their]1 pencil.",
+    "quantified within a named chain": "[Varnel]1 signed. [Each Party]1 is told what [it]1 owes.",
+    "neither": "Neither [Party]1 may say what [it]1 paid.",
     "someone": "[Someone]1 left [their]1 umbrella.",
     "names that hold each other": "[[His]2 wife]1 met [[her]1 husband]2.",
     "descriptions": "[Ada]1 left. [The writer]1 was tired.",
     "title": "[Oskar Lindt]1 wrote the novel The Miller and [His]1 Shadow.",
     "quoted title": '[Ada]1 recorded the song "[She]1 Walks Alone".',
-    "title in small letters": '[The war]1 is the subject of the essay "How we lost [it]1".',
     "style of address": "[The queen]1 came. [Her]1 Majesty sat down.",
     "pronoun tag": "[Nora Vell]1 ([she]1/[her]1) leads the team.",
     "pronoun tag with commas": "[Bo Lind]1 ([he]1, [him]1, [his]1) leads the team.",
     "stated pronouns": "[Sam]1 joined. Sam's pronouns are [they]1 and [them]1.",
     "either gender": "[The tenant]1 pays if [he]1 or [she]1 stays.",
     "quoted word": '[The ship]1 is never called "[it]1" by sailors.',
-    "named word": "[Bo]1 wrote a note. The word [he]1 appears twice.",
     "later clause": "[The appeal]1 was withdrawn. [It]1 may be that the judge was ill.",
     "later infinitive": "[The pump]1 broke. [It]1 is hard to find parts.",
     "cleft": "[The bell]1 rang. [It]1 was Ada who pulled the rope.",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from corefkit.document import Document
 from corefkit.progress import printable
 from corefkit.report.pages import in_text_order, pieces
-from corefkit.rewriting.entities import Entity
+from corefkit.rewriting.edits import Entity
 
 # The terminal's own colours, which its theme keeps readable: plain ones, then bold ones.
 _STYLES = [f"{weight};{colour}" for weight in (0, 1) for colour in (36, 33, 35, 32, 34, 31)]

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from corefkit.document import Document, Span
 from corefkit.report import reasons
 from corefkit.report.pages import Edge, Marked, in_text_order, pieces, render
-from corefkit.rewriting.entities import Entity
+from corefkit.rewriting.edits import Entity
 from corefkit.syntax.text import paragraph_starts
 from corefkit.systems.explanation import Explanation
 

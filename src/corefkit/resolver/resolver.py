@@ -28,8 +28,6 @@ from corefkit.resolver.request import (
     make_request,
 )
 from corefkit.resolver.result import LazyResult, Link, Result, explain
-from corefkit.rewriting.confidence import default_calibration
-from corefkit.rewriting.edits import Sites
 from corefkit.rewriting.rewriter import Rewriter
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import check_components, load_pipeline, take_pipeline
@@ -273,16 +271,13 @@ class Resolved:
         """`mentions` has one for each row of the table, if the caller has them already."""
         prose = self.request.prose.with_text()
         resolution = self.final if isinstance(self.final, Resolution) else self.parsed
-        calibration = self.system.calibration_ or default_calibration(resolution)
-        rewriter = Rewriter(prose, resolution, calibration, mentions)
+        rewriter = Rewriter(prose, resolution, self.system.calibration_, mentions)
         mention, entities = rewriter.mention, rewriter.entities()
         links = sorted(
             Link(mention(one.anaphor), mention(one.antecedent), float(one.score), one.reason)
             for one in resolution.links
         )
-        sites = Sites(
-            rewriter.sites(), rewriter.speller.apostrophe, prose.markup, rewriter.threshold
-        )
+        sites = rewriter.sites()
         if self.request.other_language:  # Spanish "he" is a verb, and must not become a name.
             sites = sites._replace(sites=[])
         clusters, names = [one.mentions for one in entities], [one.name for one in entities]

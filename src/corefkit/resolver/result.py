@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from corefkit.document import Document, Mention, Span
 from corefkit.linking.resolution import Resolution, Unparsed
-from corefkit.rewriting.edits import Edit, Names, Options, Sites, apply
-from corefkit.rewriting.entities import Entity
+from corefkit.rewriting.edits import Edit, Entity, Names, Options, Sites, apply
 from corefkit.systems import Explanation, System
 
 _NEED_A_PARSE = ("names", "entities", "_edits")
@@ -62,7 +61,8 @@ class Result:
 
         Args:
             threshold: The least probability of an edit. 0 gives every candidate.
-            replace: Any of "pronouns", "descriptions" (the company) and "speakers" (I, you).
+            replace: Any of "pronouns", "demonstratives" (this, that), "descriptions" (the company)
+                and "speakers" (I, you).
             names: "full", "short", or a function from an `Entity` to its name, or to None.
             quotations: False leaves quoted speech as it is.
             span: Only this passage, as `(start_char, end_char)`, and only the mentions whose

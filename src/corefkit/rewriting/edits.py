@@ -1,21 +1,46 @@
-"""The edits that a result offers, and the caller's choice among them. Plain data, no parse."""
+"""A result's entities and edits, and the caller's choice among the edits. Plain data, no parse."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corefkit.document import Mention, Span
 from corefkit.errors import CorefkitError
 from corefkit.reading.prose import escape
-from corefkit.rewriting.entities import Entity
 
-THRESHOLD = 0.55
-"""The least probability of an edit by default. Above a half, as a wrong name costs more."""
+KINDS = ("pronouns", "demonstratives", "descriptions", "speakers")
 
-KINDS = ("pronouns", "descriptions", "speakers")
+
+@dataclass
+class Entity:
+    """One chain of a result."""
+
+    name: str | None
+    """What a reader would call it. None if the chain holds only pronouns."""
+    aliases: list[str]
+    """Its other proper names and then its descriptions, the commonest of each first."""
+    mentions: list[Mention]
+    pronouns: list[str]
+    """Its personal pronouns in lower case, the commonest first."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Lists, strings and numbers only. A mention is `[start_char, end_char]`."""
+        return {
+            "name": self.name,
+            "aliases": self.aliases,
+            "count": len(self.mentions),
+            "pronouns": self.pronouns,
+            "mentions": [[one.start_char, one.end_char] for one in self.mentions],
+        }
+
+    def __repr__(self) -> str:
+        facts = f"aliases={self.aliases}, pronouns={self.pronouns}, {len(self.mentions)} mentions"
+        return f"Entity({self.name!r}, {facts})"
+
+
 Names = str | Callable[[Entity], str | None]
 
 

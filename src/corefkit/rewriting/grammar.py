@@ -1,19 +1,149 @@
-"""Keeping a clause good English when a name takes a pronoun's place."""
+"""Keeping the English good when a name takes a pronoun's place: its spelling, and the verbs."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from corefkit.english.lexicon import PRONOUNS, words
-from corefkit.mentions import Form
+from corefkit.document import Mention
+from corefkit.english.lexicon import DETERMINERS, OPENING_MARKS, PRONOUNS, words
+from corefkit.mentions import Form, Mentions
 from corefkit.reading.prose import Prose
+from corefkit.rewriting.edits import Wording, possessive
+from corefkit.rewriting.naming import Naming, Phrase, Rank, short_phrase
 from corefkit.syntax.tokens import Tokens
 
-_SUBJECTS = ("nsubj", "nsubjpass")
+SUBJECTS = ("nsubj", "nsubjpass")
 _NOMINATIVES = words("i they")
 _CLITICS = {"re": "are", "m": "am", "ve": "have", "ll": "will", "s": "is", "d": "would"}
 _SINGULAR = {"are": "is", "am": "is", "were": "was", "have": "has", "do": "does"}
 _PLURAL = {"am": "are", "was": "were"}
 _INVARIABLE = words("ai ca wo sha can will shall may might must could would should ought did had")
-_OPENS_SENTENCE = words("\" “ ‘ ' `` : ( [ . ! ? - — * •")
+_OPENS_SENTENCE = OPENING_MARKS | words("\" ' : ( [ . ! ? - — * •")
+# Said again, "many residents" and "a dog" would be other residents and another dog.
+_MADE_DEFINITE = {
+    **dict.fromkeys(words("a an some many several most such"), "the"),
+    "another": "the other",
+    "few": "the few",
+}
+_NUMERIC = ("CARDINAL", "DATE", "TIME", "ORDINAL")
+_DEEPEST_NESTING = 3
+
+
+class Speller:
+    """Writes a naming as it would stand in the middle of another sentence.
+
+    `resolved` has the naming of each pronoun that is sure enough to be spelled out in a name.
+    """
+
+    def __init__(self, prose: Prose, mentions: Mentions, resolved: dict[int, Naming]) -> None:
+        self._prose, self._mentions, self._resolved = prose, mentions, resolved
+        self._tokens, text = mentions.tokens, prose.parsed.text or ""
+        self.apostrophe = "’" if text.count("’") > text.count("'") else "'"
+
+    def name(
+        self, naming: Naming, with_markup: bool = False, within: tuple[Naming, ...] = ()
+    ) -> str | None:
+        """The naming with its own pronouns resolved: "Lena's son" for "her son"."""
+        if naming.given:
+            return self._prose.escape(naming.given) if with_markup else naming.given
+        if naming in within or len(within) > _DEEPEST_NESTING:
+            return None  # "His wife" and "her husband" explain each other in a circle.
+        return self._phrase(naming.phrases[0], with_markup, (*within, naming))
+
+    def aliases(self, namings: Sequence[Naming], name: str | None) -> list[str]:
+        """The other forms, without those like "her son" that need explaining themselves."""
+        counts = Counter(
+            (phrase.rank == Rank.DESCRIPTION, self._phrase(phrase, False, ()) or "")
+            for naming in namings
+            for phrase in naming.phrases
+            if not {"PRP", "PRP$"}.intersection(self._tokens.tags[phrase.start : phrase.end])
+        )
+        forms: dict[str, str] = {}
+        for _, form in sorted(counts, key=lambda alias: (alias[0], -counts[alias])):
+            forms.setdefault(form.lower(), form)
+        return [form for lower, form in forms.items() if lower not in ("", (name or "").lower())]
+
+    def wording(self, naming: Naming, source: Mention | None) -> Wording | None:
+        if not (full := self.name(naming, with_markup=True)):
+            return None
+        if naming.given:
+            return Wording(full, full, full, source, bool(naming.is_plural), False)
+        best = naming.phrases[0]
+        short = self._phrase(short_phrase(self._mentions, naming), True, (naming,)) or full
+        is_cut = best.rank == Rank.DESCRIPTION and short != full
+        return Wording(
+            full=full,
+            short=short,
+            owner=short if is_cut else full,
+            source=source,
+            is_plural=self._tokens.tags[best.head if is_cut else best.end - 1] in ("NNS", "NNPS"),
+            has_code=not self._prose.literals.isdisjoint(range(best.start, best.end)),
+        )
+
+    def _phrase(self, phrase: Phrase, with_markup: bool, within: tuple[Naming, ...]) -> str | None:
+        prose, tokens, pieces = self._prose, self._tokens, []
+        for word in (*range(phrase.start, phrase.end), *phrase.surname):
+            text = (prose.written if with_markup else prose.plain)(word, word + 1)
+            inner = self._resolved.get(word)
+            # "Brandt and his wife" explains its own pronoun.
+            if inner and not any(
+                phrase.start <= one.head < word and one.row != phrase.row for one in inner.phrases
+            ):
+                if not (name := self.name(inner, with_markup, within)):
+                    return None
+                owner = possessive(name, bool(inner.is_plural), self.apostrophe)
+                text = owner if is_possessive(tokens, word) else name
+            elif word == phrase.start and text == tokens.words[word] and word not in prose.literals:
+                text = self._first_word(phrase)
+            pieces += [prose.space_before(word), text]
+        return " ".join("".join(pieces).split())
+
+    def _first_word(self, phrase: Phrase) -> str:
+        """The first word, without a capital that it owes to its place, and made definite."""
+        tokens, word = self._tokens, phrase.start
+        written, lower = tokens.words[word], tokens.lower[word]
+        opens = written.istitle() and opens_sentence(tokens, word)
+        # The tagger takes many a first word for a name, but the rest of the text knows better.
+        is_mostly_lower = opens and self._uses[lower] > self._uses[written]
+        is_common = phrase.rank == Rank.DESCRIPTION and is_mostly_lower
+        is_name = phrase.rank > Rank.DESCRIPTION and word == phrase.head
+        if is_name or tokens.tags[word].startswith("NNP"):
+            return lower if is_common else written
+        if word < phrase.head and tokens.deps[word] != "poss" and lower in _MADE_DEFINITE:
+            is_title = phrase.rank == Rank.PROPER and written.istitle() and not opens
+            if not is_title and tokens.lower[word + 1] not in ("of", "a", "an"):
+                return _MADE_DEFINITE[lower]
+        entity = tokens.entity_at[word]
+        if opens and (is_common or lower in DETERMINERS or not entity or entity[2] in _NUMERIC):
+            written = written.lower()
+        is_counted = tokens.child(phrase.head, "nummod") is not None
+        return f"the {written}" if is_counted and is_bare_plural(tokens, phrase) else written
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        """How often each spelling stands inside a sentence."""
+        tokens = self._tokens
+        uses = Counter(tokens.words)
+        uses.subtract(tokens.words[start] for start in tokens.sentence_starts)
+        return uses
+
+
+def is_bare_plural(tokens: Tokens, phrase: Phrase) -> bool:
+    """As "anglers" and "two men" are, but not "the anglers" and "her two sons"."""
+    is_determined = any(
+        tokens.tags[word] in ("DT", "PRP$", "POS") or tokens.lower[word] in DETERMINERS
+        for word in range(phrase.start, phrase.head)
+    )
+    return tokens.tags[phrase.head] == "NNS" and not is_determined
+
+
+def is_partitive(tokens: Tokens, pronoun: int) -> bool:
+    """As in "few of them", where a name must be definite."""
+    if pronoun < 2 or tokens.lower[pronoun - 1] != "of":
+        return False
+    share = tokens.lower[pronoun - 2]
+    is_amount = tokens.tags[pronoun - 2] in ("CD", "JJR", "JJS")
+    return is_amount or share in DETERMINERS or share in ("none", "half", "rest", "which", "%")
 
 
 def opens_sentence(tokens: Tokens, word: int) -> bool:
@@ -91,7 +221,7 @@ def _finite_verbs(tokens: Tokens, subject: int) -> Iterator[int]:
     if tokens.deps[subject] == "conj" or tokens.child(subject, "conj") is not None:
         return  # "They and Bo are" stays plural.
     is_nominative = tokens.lower[subject] in _NOMINATIVES
-    if tokens.deps[subject] not in _SUBJECTS:
+    if tokens.deps[subject] not in SUBJECTS:
         if is_nominative and tokens.tags[subject + 1 : subject + 2] == ["VBP"]:
             yield subject + 1
         return
@@ -107,7 +237,7 @@ def _finite_verbs(tokens: Tokens, subject: int) -> Iterator[int]:
             (other, must_be_finite and (auxiliary is None or tokens.tags[verb] != "VB"))
             for other in tokens.children[verb]
             if tokens.deps[other] == "conj"
-            and tokens.child(other, *_SUBJECTS, "expl") is None
+            and tokens.child(other, *SUBJECTS, "expl") is None
             # In "they can come and go", the auxiliary serves both verbs.
             and (auxiliary is None or tokens.tags[other] != "VBP" or tokens.tags[verb] != "VB")
         ]
@@ -115,7 +245,7 @@ def _finite_verbs(tokens: Tokens, subject: int) -> Iterator[int]:
 
 def _binds_reflexive(tokens: Tokens, subject: int) -> bool:
     lemma, verb = PRONOUNS[tokens.lower[subject]].lemma, tokens.heads[subject]
-    return tokens.deps[subject] in _SUBJECTS and any(
+    return tokens.deps[subject] in SUBJECTS and any(
         (found := PRONOUNS.get(word)) and found.form == Form.REFLEXIVE and found.lemma == lemma
         for word in tokens.lower[subject : tokens.right[verb]]
     )

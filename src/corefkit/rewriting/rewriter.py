@@ -7,75 +7,73 @@ from functools import cached_property
 from typing import NamedTuple
 
 from corefkit.document import Mention, Span
-from corefkit.english.lexicon import PRONOUNS, words
+from corefkit.english.lexicon import PRONOUNS, QUOTATION_MARKS, words
+from corefkit.english.pleonastic import is_pleonastic
 from corefkit.linking.constraints import known_rows
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Form, Mentions, Role
 from corefkit.reading.prose import Prose
-from corefkit.rewriting.confidence import (
-    UNCALIBRATED,
-    Calibration,
-    Inputs,
-    Walk,
-    probability,
-    steps_of,
-)
-from corefkit.rewriting.edits import THRESHOLD, Site, Wording
-from corefkit.rewriting.entities import Entity
-from corefkit.rewriting.exemptions import is_exempt
-from corefkit.rewriting.grammar import is_possessive, opens_sentence, verb_changes
-from corefkit.rewriting.naming import Naming, given_speaker, namings_of, voice_of
-from corefkit.rewriting.phrases import Rank
-from corefkit.rewriting.spelling import Speller
+from corefkit.reading.speakers import is_role
+from corefkit.rewriting import grammar, probabilities
+from corefkit.rewriting.edits import Entity, Site, Sites, Wording
+from corefkit.rewriting.grammar import SUBJECTS
+from corefkit.rewriting.naming import Naming, Rank, is_quantified, namings_of, voice_of
+from corefkit.rewriting.probabilities import Calibration, Inputs, Walk
+from corefkit.syntax.tokens import Tokens
+from corefkit.wordlists import noun_supersenses
 
-_MUCH_SURER = 0.15
-"""By how much another phrase of the chain must be likelier to stand in for the entity's name."""
-_SURE_ENOUGH = 0.75
-"""From this probability up, the entity's name is kept whatever else is likelier."""
 _DEFINITE = words("the this that these those")
+_DISTRIBUTIVES = words("each every either neither everyone everybody anyone nobody whoever")
+_SEPARATORS = words("/ , and or")
+_GIVING = words("give gives gave given giving send sends sent offer offers offered lend lends lent")
+_IDIOMS = {("worth", ""), ("do", ""), ("doing", ""), ("done", ""), ("when", "comes")}
+"""The words before and after an "it" for which no name is good English. "" is any word."""
 
 
-class Choice(NamedTuple):
-    """The naming that is chosen for one mention."""
+class Target(NamedTuple):
+    """A mention that a name could replace, with the namings that suit it."""
 
+    row: int
     kind: str
+    """One of `KINDS`."""
     chain: int
-    naming: Naming
-    inputs: Inputs
-    probability: float
-    name_probability: float
+    namings: Sequence[Naming]
+    inputs: Sequence[Inputs]
+    """One for each naming. There are none for the "I" of a given speaker, which is certain."""
 
 
 class Rewriter:
+    """`made` has a mention for each row of the table, if the caller has been given them already."""
+
     def __init__(
         self,
         prose: Prose,
         resolution: Resolution,
-        calibration: Calibration,
+        calibration: Calibration | None = None,
         made: Sequence[Mention] = (),
     ) -> None:
-        self._prose, self._calibration = prose, calibration
-        usual = 0.0 if calibration is UNCALIBRATED else THRESHOLD
-        self.threshold = calibration.get("threshold", usual)
-        """Uncalibrated scores cannot say which edits to drop, so by default all are made."""
+        self._prose, self._made = prose, dict(enumerate(made))
+        self._calibration = calibration = probabilities.in_force(calibration, resolution)
         self._mentions = mentions = resolution.mentions
         self._tokens = mentions.tokens
         self._chains = [[mentions.row_of_span[span] for span in one] for one in resolution.chains]
         self._entity_count = len(self._chains)
         if self._tokens.speakers:  # A speaker's name explains even an "I" that is in no chain.
             alone = set(range(len(mentions))).difference(*self._chains)
-            self._chains += [[row] for row in sorted(alone) if given_speaker(mentions, row)]
+            self._chains += [[row] for row in sorted(alone) if mentions.own_speaker[row]]
         known = mentions.once(known_rows)
         self._namings = [namings_of(mentions, rows, known) for rows in self._chains]
-        self._made = dict(enumerate(made))
-        self.choices = dict(sorted(self._choices(resolution)))
-        """For each row that a name could replace."""
+        self.targets = sorted(self._targets(resolution))
+        self._choices = [
+            (one, *(probabilities.choose(one.inputs, calibration) if one.inputs else (0, [1])))
+            for one in self.targets
+        ]
         sure = {
-            mentions.heads[row]: choice.naming
-            for row, choice in self.choices.items()
-            if choice.kind == "pronouns" and choice.probability >= self.threshold
+            mentions.heads[target.row]: target.namings[best]
+            for target, best, chances in self._choices
+            if target.kind == "pronouns" and chances[best] >= calibration["threshold"]
         }
-        self.speller = Speller(prose, mentions, sure)
+        self._speller = grammar.Speller(prose, mentions, sure)
         self._wordings: dict[Naming, Wording | None] = {}
 
     def mention(self, row: int) -> Mention:
@@ -89,109 +87,122 @@ class Rewriter:
     def entities(self) -> list[Entity]:
         return [self._entity(chain) for chain in range(self._entity_count)]
 
-    def sites(self) -> list[Site]:
-        return [site for row, one in self.choices.items() if (site := self.site(row, one))]
+    def sites(self) -> Sites:
+        sites = [site for choice in self._choices if (site := self.site(*choice))]
+        apostrophe, threshold = self._speller.apostrophe, self._calibration["threshold"]
+        return Sites(sites, apostrophe, self._prose.markup, threshold)
 
-    def _choices(self, resolution: Resolution) -> Iterator[tuple[int, Choice]]:
-        steps = steps_of(resolution)
-        for chain, (rows, namings) in enumerate(zip(self._chains, self._namings, strict=True)):
-            kinds = {row: kind for row in rows if namings and (kind := self._kind(row, namings[0]))}
-            if kinds:
-                walk = Walk(self._mentions, steps, rows, namings)
-                for row, kind in kinds.items():
-                    if choice := self._choose(row, kind, chain, walk):
-                        yield row, choice
-
-    def _kind(self, row: int, name: Naming) -> str | None:
-        """Under which of `KINDS` the mention may be replaced, if at all."""
-        mentions, tokens = self._mentions, self._tokens
-        start, end, head = mentions.found[row]
-        if not mentions.is_pronoun[row]:
-            is_better = name.rank > Rank.DESCRIPTION and _is_plain_description(mentions, row)
-            return "descriptions" if is_better else None
-        pronoun = PRONOUNS[tokens.lower[head]]
-        if (
-            pronoun.form == Form.REFLEXIVE  # It is clear as it is.
-            or pronoun.lemma == "we"
-            or (pronoun.form == Form.DEMONSTRATIVE and end - start > 1)
-            or is_exempt(self._prose, tokens, head)
-        ):
-            return None
-        return "pronouns" if pronoun.person == 3 else "speakers"
-
-    def _choose(self, row: int, kind: str, chain: int, walk: Walk) -> Choice | None:
-        """The entity's name, unless the way there is doubtful and a nearer phrase is much surer."""
-        name, own = self._namings[chain][0], walk.naming_of.get(row)
-        options = walk.options(row)
-        if kind == "descriptions":
-            options = [name] if own is None or own.rank < name.rank else []
-        elif own:  # The speaker of this "I" is given.
-            return Choice(kind, chain, own, walk.inputs(row, own), 1.0, 1.0)
-        choices = []
-        for naming in options:
-            if self._suits(naming, row):
-                inputs = walk.inputs(row, naming)
-                chance = probability(inputs, self._calibration)
-                choices.append(Choice(kind, chain, naming, inputs, chance, 0.0))
-                if naming is name and chance >= _SURE_ENOUGH:
-                    break
-        if not choices:
-            return None
-        best = max(choices, key=lambda one: one.probability + _MUCH_SURER * (one.naming is name))
-        return best._replace(name_probability=choices[0].probability * (choices[0].naming is name))
-
-    def _suits(self, naming: Naming, row: int) -> bool:
-        mentions = self._mentions
-        if naming.voice and naming.voice != voice_of(mentions, row):
-            return False
-        before = bisect_left(naming.written_rows, row)
-        if before and _would_be_repeated(mentions, naming.written_rows[before - 1], row):
-            return False
-        is_code = bool(naming.phrases) and naming.phrases[0].head in self._prose.literals
-        if is_code and not naming.given and mentions.head_lemma[row] in ("he", "she"):
-            return False
-        is_one = mentions.head_lemma[row] in ("i", "he", "she", "it")
-        return not (is_one and naming.rank == Rank.DESCRIPTION and naming.is_plural(mentions))
-
-    def site(self, row: int, choice: Choice) -> Site | None:
+    def site(self, target: Target, best: int, chances: Sequence[float]) -> Site | None:
         """None if the name cannot stand there without breaking the grammar or the markup."""
-        mentions, tokens = self._mentions, self._tokens
-        start, end, head = mentions.found[row]
+        tokens, naming = self._tokens, target.namings[best]
+        start, end, head = self._mentions.found[target.row]
         verbs: dict[int, str] | None = {}
-        if choice.kind == "descriptions":
+        if target.kind == "descriptions":
             owns = end > head + 1
         else:
-            start, end, owns = head, head + 1, is_possessive(tokens, head)
+            start, end, owns = head, head + 1, grammar.is_possessive(tokens, head)
             if not owns:
-                verbs = verb_changes(self._prose, tokens, head, choice.naming.is_plural(mentions))
-        wording = self._wording(choice.naming)
+                verbs = grammar.verb_changes(self._prose, tokens, head, naming.is_plural)
+        wording = self._wording(naming)
         if verbs is None or wording is None or not self._prose.can_replace(start, end):
             return None
+        is_bare = not naming.given and grammar.is_bare_plural(tokens, naming.phrases[0])
+        if is_bare and not owns and grammar.is_partitive(tokens, start):
+            full, short = (f"the {name.removeprefix('the ')}" for name in wording[:2])
+            wording = wording._replace(full=full, short=short)
+        has_name = target.namings[0] is self._namings[target.chain][0]
         return Site(
             *self._characters(start, end),
-            kind=choice.kind,
-            entity=choice.chain if choice.chain < self._entity_count else None,
+            kind=target.kind,
+            entity=target.chain if target.chain < self._entity_count else None,
             wording=wording,
-            probability=choice.probability,
-            name_probability=choice.name_probability,
-            named_at=self._named_at(row, choice),
-            quoted=bool(mentions.quote_turn[row]),
+            probability=float(chances[best]),
+            name_probability=chances[0] if has_name or not target.inputs else 0.0,
+            named_at=self._named_at(target, naming),
+            quoted=bool(self._mentions.quote_turn[target.row]),
             possessive=owns,
             case=self._case(start),
             before_stop=tokens.words[end : end + 1] == ["."],
             verbs=tuple((*self._characters(word), text) for word, text in verbs.items()),
         )
 
+    def _targets(self, resolution: Resolution) -> Iterator[Target]:
+        mentions, steps = self._mentions, probabilities.steps_of(resolution)
+        for chain, (rows, namings) in enumerate(zip(self._chains, self._namings, strict=True)):
+            if not (kinds := dict(self._kinds(rows, namings[0])) if namings else {}):
+                continue
+            walk = Walk(mentions, steps, rows, namings)
+            for row, kind in kinds.items():
+                name, own = namings[0], walk.naming_of.get(row)
+                if kind == "descriptions":
+                    options = [name] if own is None or own.rank < name.rank else []
+                elif own:
+                    yield Target(row, kind, chain, [own], [])
+                    continue
+                else:
+                    options = walk.options(row)
+                if options := [naming for naming in options if self._suits(naming, row)]:
+                    inputs = [walk.inputs(row, naming) for naming in options]
+                    yield Target(row, kind, chain, options, inputs)
+
+    def _kinds(self, rows: Sequence[int], name: Naming) -> Iterator[tuple[int, str]]:
+        """The rows of a chain that may be replaced, each with its one of `KINDS`."""
+        mentions, tokens, is_bound = self._mentions, self._tokens, False
+        for row in rows:
+            start, end, head = mentions.found[row]
+            if not mentions.is_pronoun[row]:
+                # What follows "each Party" is bound by it, whatever else the chain holds.
+                is_bound = is_quantified(tokens, head)
+                if name.rank > Rank.DESCRIPTION and _is_plain_description(mentions, row):
+                    yield row, "descriptions"
+                continue
+            pronoun = PRONOUNS[tokens.lower[head]]
+            is_clear = pronoun.form == Form.REFLEXIVE or pronoun.lemma == "we"
+            if is_clear or _is_exempt(self._prose, tokens, head):
+                continue
+            if pronoun.person < 3:
+                yield row, "speakers"
+            elif pronoun.form != Form.DEMONSTRATIVE and not is_bound:
+                yield row, "pronouns"
+            elif end - start == 1 and not is_bound:
+                yield row, "demonstratives"
+
+    def _suits(self, naming: Naming, row: int) -> bool:
+        mentions, lemma = self._mentions, self._mentions.head_lemma[row]
+        if naming.voice and naming.voice != voice_of(mentions, row):
+            return False
+        before = bisect_left(naming.written_rows, row)
+        if before and _would_be_repeated(mentions, naming.written_rows[before - 1], row):
+            return False
+        if lemma not in ("i", "you") and (label := self._labels.get(naming)):
+            # Only a named person's label is what others call the speaker, and only by he or she.
+            return lemma in ("he", "she") and not is_role(label)
+        is_code = not naming.given and naming.phrases[0].head in self._prose.literals
+        if is_code and lemma in ("i", "you", "he", "she"):
+            return False
+        is_one = lemma in ("i", "he", "she", "it")
+        return not (is_one and naming.rank == Rank.DESCRIPTION and naming.is_plural)
+
+    @cached_property
+    def _labels(self) -> dict[Naming, str]:
+        """The namings that are a speaker's role, or that the text has only as a speaker's label."""
+        labels = {}
+        for naming in (one for chain in self._namings for one in chain if self._tokens.speakers):
+            speakers = self._mentions.own_speaker[naming.rows].tolist()
+            if (label := max(speakers)) and (all(speakers) or is_role(label)):
+                labels[naming] = label
+        return labels
+
     def _wording(self, naming: Naming) -> Wording | None:
         if naming not in self._wordings:
             source = self.mention(naming.phrases[0].row) if naming.phrases else None
-            self._wordings[naming] = self.speller.wording(naming, source)
+            self._wordings[naming] = self._speller.wording(naming, source)
         return self._wordings[naming]
 
-    def _named_at(self, row: int, choice: Choice) -> int:
+    def _named_at(self, target: Target, chosen: Naming) -> int:
         latest = -1
-        for naming in {choice.naming, *self._proper_namings[choice.chain]}:
-            if before := bisect_left(naming.written_rows, row):
+        for naming in {chosen, *self._proper_namings[target.chain]}:
+            if before := bisect_left(naming.written_rows, target.row):
                 latest = max(latest, self.mention(naming.written_rows[before - 1]).start_char)
         return latest
 
@@ -202,7 +213,7 @@ class Rewriter:
     def _case(self, word: int) -> str:
         written = self._tokens.words[word]
         if written == "I":
-            return "capital" * opens_sentence(self._tokens, word)
+            return "capital" * grammar.opens_sentence(self._tokens, word)
         return "upper" if written.isupper() else "capital" * written[0].isupper()
 
     def _characters(self, start: int, end: int | None = None) -> Span:
@@ -210,29 +221,24 @@ class Rewriter:
         return offsets[start][0], offsets[(end or start + 1) - 1][1]
 
     def _entity(self, chain: int) -> Entity:
-        rows, namings = self._chains[chain], self._namings[chain]
-        name = self.speller.name(namings[0]) if namings else None
-        mentions = self._mentions
-        pronouns = Counter(
+        mentions, rows, namings = self._mentions, self._chains[chain], self._namings[chain]
+        name = self._speller.name(namings[0]) if namings else None
+        uses = Counter(
             mentions.head_word[row]
             for row in rows
             if mentions.is_pronoun[row] and mentions.form.item(row) != Form.DEMONSTRATIVE
         )
-        commonest = [pronoun for pronoun, _ in pronouns.most_common()]
-        return Entity(
-            name, self.speller.aliases(namings, name), list(map(self.mention, rows)), commonest
-        )
+        aliases, pronouns = self._speller.aliases(namings, name), dict(uses.most_common())
+        return Entity(name, aliases, list(map(self.mention, rows)), list(pronouns))
 
 
 def _would_be_repeated(mentions: Mentions, name: int, row: int) -> bool:
     """As in "Tom, Tom is nice" and "The trouble is that the trouble leaks"."""
     tokens = mentions.tokens
     (_, end, head), word = mentions.found[name], mentions.heads[row]
-    if tokens.sentence[head] != tokens.sentence[word] or not mentions.is_pronoun[row]:
+    if not mentions.is_pronoun[row] or tokens.deps[word] not in SUBJECTS:
         return False
     verb, clause = tokens.heads[head], tokens.heads[word]
-    if tokens.deps[word] not in ("nsubj", "nsubjpass"):
-        return False
     if verb == clause and tokens.words[end:word] in ([], [","]):
         return True
     explains = tokens.deps[clause] == "ccomp" and tokens.heads[clause] == verb < clause
@@ -251,3 +257,81 @@ def _is_plain_description(mentions: Mentions, row: int) -> bool:
         and mentions.role.item(row) not in (Role.PREDICATE, Role.APPOSITIVE, Role.MODIFIER)
         and tokens.child(head, "appos", "relcl") is None
     )
+
+
+def _is_exempt(prose: Prose, tokens: Tokens, word: int) -> bool:
+    """Whether the pronoun is left alone, whatever chain it is in."""
+    return (
+        is_pleonastic(tokens, word)
+        or _has_quantified_subject(tokens, word)
+        or _is_in_title(tokens, word)
+        or _is_only_mentioned(prose, tokens, word)
+        or _is_in_fixed_phrase(tokens, word)
+    )
+
+
+def _at(tokens: Tokens, word: int) -> str:
+    return tokens.lower[word] if 0 <= word < len(tokens) else ""
+
+
+def _has_quantified_subject(tokens: Tokens, word: int) -> bool:
+    """As in "each user has their own group", whatever else the system has linked it to."""
+    if tokens.lower[word] not in ("their", "his", "its"):
+        return False
+    verb = word
+    while tokens.heads[verb] != verb:
+        verb = tokens.heads[verb]
+        if (subject := tokens.child(verb, *SUBJECTS)) is not None and subject < word:
+            return tokens.lower[tokens.left[subject]] in _DISTRIBUTIVES
+    return False
+
+
+def _is_in_title(tokens: Tokens, word: int) -> bool:
+    """As in "The Miller and His Shadow", "She Walks Alone" and "Her Majesty"."""
+    written, governor = tokens.words[word], tokens.heads[word]
+    if written.istitle() and written != "I" and not grammar.opens_sentence(tokens, word):
+        # After a symbol or a number, the parser may have missed the start of a sentence.
+        return tokens.words[word - 1][-1].isalpha() or tokens.words[word - 1] == ","
+    if written.istitle() and governor > word and tokens.words[governor].istitle():
+        is_common = tokens.lower[governor].removesuffix("s") in noun_supersenses()
+        if tokens.deps[word] != "poss" or (is_common and governor == word + 1):
+            return tokens.deps[word] in ("poss", *SUBJECTS, "compound", "nmod")
+    return False
+
+
+def _is_only_mentioned(prose: Prose, tokens: Tokens, word: int) -> bool:
+    """As in "s/he", "he-goat", "(she, her)", "he or she", "pronouns: they" and a quoted "it"."""
+    for mark in (word - 1, word + 1):
+        is_hyphen = _at(tokens, mark) == "-" and tokens.tags[mark] != ":"  # ":" tags a dash.
+        if is_hyphen and _at(tokens, mark + 1).isalnum() and not prose.space_before(mark + 1):
+            return not prose.space_before(mark)
+    start, end = word, word + 1
+    while _at(tokens, start - 1) in _SEPARATORS and _at(tokens, start - 2) in PRONOUNS:
+        start -= 2
+    while _at(tokens, end) in _SEPARATORS and _at(tokens, end + 1) in PRONOUNS:
+        end += 2
+    before, after, listed = _at(tokens, start - 1), _at(tokens, end), tokens.lower[start:end]
+    if "/" in (before, *listed, after) or before + after in ("()", "[]"):
+        return True
+    if "or" in listed and {"he", "she"} <= {PRONOUNS[one].lemma for one in listed[::2]}:
+        return True
+    if before in QUOTATION_MARKS:
+        return _at(tokens, end + (after in (",", "."))) in QUOTATION_MARKS
+    introduction = _at(tokens, start - 2) if before in (":", "is", "are") else ""
+    return introduction.startswith("pronoun") or (len(listed) > 1 and after.startswith("pronoun"))
+
+
+def _is_in_fixed_phrase(tokens: Tokens, word: int) -> bool:
+    """As in "isn't it?", "thank you", "on their own", "gave her flowers" and "worth it"."""
+    before, after = _at(tokens, word - 1), _at(tokens, word + 1)
+    verb = word - 1 - (before == "n't")
+    if _at(tokens, verb - 1) == "," and after in ("?", "."):
+        return tokens.tags[verb] in ("VBZ", "VBP", "VBD", "MD")
+    if tokens.lower[word] == "you" and before in ("thank", "see", "bless", "mind"):
+        return tokens.child(word - 1, "nsubj", "aux") is None
+    if after == "own" and before in ("on", "of"):
+        return _at(tokens, word + 2) == "accord" or tokens.deps[word + 1] != "amod"
+    if tokens.lower[word] == "her" and before in _GIVING and tokens.deps[word] == "poss":
+        # In "he gave her flowers", the parser takes her for their owner, which she may not be.
+        return tokens.child(word - 1, "dative", "prep", "prt") is None
+    return tokens.lower[word] == "it" and bool({(before, after), (before, "")} & _IDIOMS)

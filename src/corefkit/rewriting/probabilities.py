@@ -10,24 +10,43 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from math import exp, log, log1p
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
 from corefkit.learners.ranking import Groups
 from corefkit.linking.resolution import Resolution
-from corefkit.mentions import Form, Mentions
+from corefkit.mentions import Form, Mentions, Role
 from corefkit.mentions.arcs import Source
-from corefkit.rewriting.naming import Naming
+from corefkit.rewriting.naming import Naming, Rank
 
 Steps = dict[int, dict[int, float]]
 """For each mention's row, the probability of each antecedent's."""
 
 Calibration = dict[str, float]
-"""A weight for each field of `Inputs`, and perhaps the model's own default `threshold`."""
+"""Weights for the fields of `Inputs`, of which a missing one is 0, and perhaps a `threshold`."""
 
-_RULE = 0.95
-"""From this score up, a link that a rule has made overrules the ranker."""
+_THRESHOLD = 0.55
+"""For a calibration that has none of its own. Above a half, as a wrong name costs more."""
+
+_FOR_RANKERS: Calibration = {
+    "intercept": 0.441,
+    "reached": 0.798,
+    "anaphoric": 0.188,
+    "distance": -0.466,
+    "uses": 0.363,
+    "is_it": -0.664,
+    "is_speaker": -0.561,
+    "is_description": 1.754,
+}
+"""For a ranking model that has none of its own. It is an `entity` model's fit on OntoGUM dev."""
+
+_UNCALIBRATED: Calibration = {"reached": 1.0, "threshold": 0.0}
+"""For other systems: the product of the links' scores, which cannot say which edits to drop."""
+
+_MUCH_SURER = 0.15
+"""By how much another phrase of the chain must be likelier to stand in for a proper name."""
 _NEGLIGIBLE = 0.005
 _MOST_USES = 10
 """A novel uses a name hundreds of times, far beyond what a calibration has seen."""
@@ -40,60 +59,58 @@ class Inputs(NamedTuple):
     intercept: float
     reached: float
     """The log-odds that the walk comes to the naming."""
+    reached_from_it: float
+    """The same for an "it" alone, since models are often too sure of those."""
     anaphoric: float
     """The log-odds that the mention has any antecedent."""
+    rival: float
+    """The log-odds of its best candidate outside the chain."""
     distance: float
     """The logarithm of the sentences since the naming was last used, plus one."""
+    was_subject: float
+    """That last use was a subject."""
     uses: float
     """The logarithm of how often the chain uses the naming."""
+    source_score: float
+    """The mention model's log-odds that the naming's best phrase is in a chain at all."""
+    is_name: float
+    """The naming is the entity's name, and no mere description."""
     is_it: float
-    """It is an "it" or a demonstrative, which often stand for a clause."""
+    """The mention is an "it" or a demonstrative, which often stand for a clause."""
     is_speaker: float
     is_description: float
 
 
-RANKER_CALIBRATION: Calibration = {
-    "intercept": 0.441,
-    "reached": 0.798,
-    "anaphoric": 0.188,
-    "distance": -0.466,
-    "uses": 0.363,
-    "is_it": -0.664,
-    "is_speaker": -0.561,
-    "is_description": 1.754,
-}
-"""For a ranking model that has none of its own. It is an `entity` model's fit on OntoGUM dev."""
-
-UNCALIBRATED: Calibration = {"reached": 1.0}
-"""For other systems: the product of the links' scores on the way to the name."""
+def in_force(own: Calibration | None, resolution: Resolution) -> Calibration:
+    """A model's own calibration, or else the one for its kind. It always has a threshold."""
+    usual = _UNCALIBRATED if resolution.candidates is None else _FOR_RANKERS
+    return {"threshold": _THRESHOLD} | (own or usual)
 
 
-def default_calibration(resolution: Resolution) -> Calibration:
-    return UNCALIBRATED if resolution.candidates is None else RANKER_CALIBRATION
-
-
-def probability(inputs: Inputs, calibration: Calibration) -> float:
-    log_odds = sum(calibration.get(name, 0) * value for name, value in inputs._asdict().items())
-    return 1 / (1 + exp(-log_odds))
+def choose(options: Sequence[Inputs], calibration: Calibration) -> tuple[int, list[float]]:
+    """Which of a mention's namings to write, and the probability of each."""
+    weights = [calibration.get(name, 0) for name in Inputs._fields]
+    chances = [1 / (1 + exp(-sum(map(mul, weights, inputs)))) for inputs in options]
+    best = max(range(len(options)), key=lambda at: chances[at] + _MUCH_SURER * options[at].is_name)
+    return best, chances
 
 
 def steps_of(resolution: Resolution) -> Steps:
-    """The ranker's probabilities. A link that it did not make counts for its own score."""
+    """The ranker's probabilities. A link that it did not score counts for its own score."""
     steps: Steps = defaultdict(dict)
-    if (ranked := resolution.candidates) is not None:
-        antecedents, anaphors, scores = ranked.antecedents, ranked.anaphors, ranked.scores
-        shares = Groups(anaphors).softmax(scores)
-        kept = np.flatnonzero(shares > _NEGLIGIBLE)
-        columns = (column[kept].tolist() for column in (antecedents, anaphors, shares))
-        for i, j, share in zip(*columns, strict=True):
-            steps[j][i] = share
     pairs = [(min(link[:2]), max(link[:2])) for link in resolution.links]
-    is_ranked = [False] * len(pairs)
-    if ranked is not None and pairs:
-        is_ranked = (ranked.rows_of(*np.array(pairs).T) >= 0).tolist()
+    were_scored = [False] * len(pairs)
+    if (candidates := resolution.candidates) is not None and pairs:
+        were_scored = (candidates.rows_of(*np.array(pairs).T) >= 0).tolist()
+        shares = Groups(candidates.anaphors).softmax(candidates.scores)
+        kept = np.flatnonzero(shares > _NEGLIGIBLE)
+        columns = (candidates.antecedents, candidates.anaphors, shares)
+        for i, j, share in zip(*(column[kept].tolist() for column in columns), strict=True):
+            steps[j][i] = share
     person, has_antecedent = resolution.mentions.person, {j for _, j in pairs}
-    for (i, j), link, was_ranked in zip(pairs, resolution.links, is_ranked, strict=True):
-        if not was_ranked or (link.score >= _RULE and link.source is not Source.PAIR):
+    for (i, j), link, was_scored in zip(pairs, resolution.links, were_scored, strict=True):
+        # The rules know better than the ranker who "I" and "you" are.
+        if not was_scored or (link.source is Source.RULE and min(person[i], person[j]) < 3):
             # In '"I agree," said Ada', it is the earlier mention that the later one explains.
             is_cataphor = person[i] < 3 and i not in has_antecedent
             for start, end in [(j, i), (i, j)] if is_cataphor else [(j, i)]:
@@ -137,19 +154,25 @@ class Walk:
         return list(dict.fromkeys([self._name, *self._reached[row]]))
 
     def inputs(self, row: int, naming: Naming) -> Inputs:
-        mentions = self._mentions
+        mentions, steps = self._mentions, self._steps.get(row, {})
         latest = naming.rows[max(bisect_left(naming.rows, row) - 1, 0)]
+        source = naming.phrases[0].row if naming.phrases else latest
+        reached = _log_odds(self._reached[row].get(naming, 0))
+        is_it = mentions.head_lemma[row] == "it" or mentions.form.item(row) == Form.DEMONSTRATIVE
         return Inputs(
             intercept=1.0,
-            reached=_log_odds(self._reached[row].get(naming, 0)),
-            anaphoric=_log_odds(sum(self._steps.get(row, {}).values())),
-            distance=log1p(abs(mentions.sentence[row] - mentions.sentence[latest])),
+            reached=reached,
+            reached_from_it=reached * is_it,
+            anaphoric=_log_odds(sum(steps.values())),
+            rival=_log_odds(max((steps[i] for i in steps if i not in self._reached), default=0)),
+            distance=log1p(abs(mentions.sentence.item(row) - mentions.sentence.item(latest))),
+            was_subject=mentions.role.item(latest) == Role.SUBJECT,
             uses=log(min(len(naming.rows), _MOST_USES)),
-            is_it=float(
-                mentions.head_lemma[row] == "it" or mentions.form.item(row) == Form.DEMONSTRATIVE
-            ),
-            is_speaker=float(mentions.person[row] < 3),
-            is_description=float(not mentions.is_pronoun[row]),
+            source_score=_log_odds(mentions.mention_score.item(source)),
+            is_name=naming is self._name and naming.rank > Rank.DESCRIPTION,
+            is_it=is_it,
+            is_speaker=mentions.person.item(row) < 3,
+            is_description=not mentions.is_pronoun[row],
         )
 
     def _before_the_name(self, rows: Sequence[int]) -> dict[int, float]:
