@@ -3,14 +3,10 @@
 Every built-in feature can be imported from here by its name.
 """
 
-from corefkit.features import classical  # noqa: F401 - it registers features
 from corefkit.features.extraction import extract, link
-from corefkit.features.ng_cardie import NG_CARDIE
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import FEATURES, FeatureFunction, feature
-from corefkit.features.rich import ENTITY, RICH
-from corefkit.features.soon import SOON, SOON_2001
-from corefkit.features.soon_plus import SOON_PLUS
+from corefkit.features.sets import ENTITY, NG_CARDIE, RICH, SOON, SOON_2001, SOON_PLUS
 
 __all__ = [
     "ENTITY",

@@ -1,4 +1,7 @@
-"""Features of the text around and between two mentions: competitors, syntax and speakers."""
+"""Features of the text around and between two mentions: competitors, syntax and speakers.
+
+The last few tell a learner what the classical algorithms make of the pair.
+"""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +10,12 @@ from corefkit.features.helpers import categorical, same, yes_no_unknown
 from corefkit.features.pairs import Pairs, earlier_with_same
 from corefkit.features.registry import feature
 from corefkit.keys import pair_keys
-from corefkit.mentions import Mentions, Role
-from corefkit.mentions.categories import Attribution
+from corefkit.mentions import Form, Gender, Mentions, Number, Role, SemanticClass, Word
+from corefkit.mentions.categories import MAIN_SIEVE_PASSES, SIEVE_PASSES, Attribution
+from corefkit.topics import segment_words
+
+_COMPETITORS = 30
+_LAST_RANK = 10
 
 
 @feature(group="salience")
@@ -47,6 +54,16 @@ def repeat_distance(pairs: Pairs) -> np.ndarray:
     previous = pairs.mentions.once(_previous_repeat)[pairs.j.row]
     distance = pairs.j.sentence - pairs.mentions.sentence[previous]
     return np.where(previous < 0, 99, np.minimum(distance, 50))
+
+
+@feature(group="salience")
+def salience_rank(pairs: Pairs) -> np.ndarray:
+    """How many candidates that agree with the anaphor are more salient than the antecedent."""
+    own = _salience(pairs.mentions, pairs.i.row, pairs.j.row)
+    ahead = np.zeros(len(pairs), dtype=np.int8)
+    for competitor in pairs.mentions.once(_most_salient):
+        ahead += competitor[pairs.j.row] > own
+    return np.where(own > -np.inf, ahead, _LAST_RANK)
 
 
 @feature(group="syntax")
@@ -148,6 +165,13 @@ def attribution(pairs: Pairs) -> pd.Categorical:
     return categorical(np.where(j > 0, j, pairs.i.attribution), Attribution)
 
 
+@feature(group="speaker")
+def participant_match(pairs: Pairs) -> np.ndarray:
+    """They name one participant: a speaker's "I" or name, the "you" said to them, or "we"."""
+    first = pairs.mentions.first_of_participant
+    return first[pairs.i.row] == first[pairs.j.row]
+
+
 @feature(group="genre")
 def genre(pairs: Pairs) -> pd.Categorical:
     """The document's genre, where the file gives one."""
@@ -158,6 +182,25 @@ def genre(pairs: Pairs) -> pd.Categorical:
 def corpus(pairs: Pairs) -> pd.Categorical:
     """Whose conventions apply, when training mixes corpora."""
     return categorical(np.zeros(len(pairs), np.int8), [pairs.document.corpus or "main"])
+
+
+@feature(group="classical")
+def sieve_pass(pairs: Pairs) -> pd.Categorical:
+    """The pass of the sieve after which the two are in one cluster, or none."""
+    return _joining_pass(pairs, pairs.mentions.sieve_clusters, SIEVE_PASSES)
+
+
+@feature(group="classical")
+def quick_sieve_pass(pairs: Pairs) -> pd.Categorical:
+    """The same for a sieve of the five main passes, without Hobbs's search."""
+    return _joining_pass(pairs, pairs.mentions.quick_sieve_clusters, MAIN_SIEVE_PASSES)
+
+
+@feature(group="classical")
+def same_topic(pairs: Pairs) -> np.ndarray:
+    """TextTiling finds no topic boundary between them."""
+    segments = pairs.mentions.once(_topic_segments)
+    return segments[pairs.i.row] == segments[pairs.j.row]
 
 
 def _competitors(mentions: Mentions) -> np.ndarray:
@@ -200,3 +243,55 @@ def _subjects_above(mentions: Mentions) -> np.ndarray:
         above = codes.head[above]
         found = np.where((found < 0) & (subject[above] != words), subject[above], found)
     return found
+
+
+def _joining_pass(pairs: Pairs, clusters: np.ndarray, passes: tuple[str, ...]) -> pd.Categorical:
+    together = clusters[pairs.i.row] == clusters[pairs.j.row]
+    return categorical((together.argmax(axis=1) + 1) * together[:, -1], ("none", *passes))
+
+
+def _topic_segments(mentions: Mentions) -> np.ndarray:
+    boundaries = segment_words(mentions.tokens.words, mentions.tokens.sentence_starts)
+    return np.searchsorted(boundaries, mentions.head, side="right")
+
+
+def _most_salient(mentions: Mentions) -> np.ndarray:
+    """The highest saliences among each mention's nearest candidates, with a column a mention."""
+    anaphors = np.arange(len(mentions))
+    candidates = anaphors - np.arange(1, _COMPETITORS + 1)[:, None]
+    found = np.where(candidates >= 0, _salience(mentions, candidates.clip(0), anaphors), -np.inf)
+    return np.sort(found, axis=0)[-_LAST_RANK:]
+
+
+def _salience(mentions: Mentions, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """A sum of factors in the manner of Lappin and Leass (1994), or -inf if the two cannot corefer.
+
+    The weights are rounded from a ranking model of third-person pronouns on OntoGUM train. They are
+    whole numbers, so that ties are the same on every processor.
+    """
+    role, word, gender = mentions.role, mentions.pronoun, mentions.gender
+    is_person = mentions.semantic_class == SemanticClass.PERSON
+    prominence = (
+        10 * np.isin(role, (Role.SUBJECT, Role.POSSESSOR))
+        + 8 * (role == Role.OBJECT)
+        - 4 * (role <= Role.PREDICATE)
+        + 8 * (mentions.host < 0)
+        + 4 * np.minimum(mentions.recent_repeats, 2)
+        - 11 * ((mentions.number == Number.UNKNOWN) & ~mentions.is_pronoun)
+    )
+    is_own_subject = mentions.clause_subject[j] == mentions.head[i]
+    may_be_bound = np.isin(mentions.form, (Form.POSSESSIVE, Form.REFLEXIVE))[j]
+    is_gendered = np.isin(gender, (Gender.MALE, Gender.FEMALE))[j]
+    score = (
+        prominence[i]
+        - 10 * np.minimum(mentions.sentence[j] - mentions.sentence[i], 4)
+        - 6 * np.frexp(j - i)[1]  # The number of binary digits, which is a logarithm.
+        + 13 * (word[i] == word[j])
+        + 13 * is_own_subject
+        + 7 * (role[i] == role[j])
+        + 9 * (is_gendered & (gender[i] == gender[j]))
+        + 15 * (is_person[i] & (is_gendered | (word[j] == Word.THEY)))
+    )
+    agrees = mentions.could_be[i, mentions.agreement_class[j]]
+    possible = agrees & (mentions.end[i] <= mentions.start[j]) & (may_be_bound | ~is_own_subject)
+    return np.where(possible, score, -np.inf).astype(np.float32)

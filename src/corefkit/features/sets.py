@@ -1,9 +1,25 @@
-"""The feature sets of the ranking systems. Stored models depend on these names and their order."""
+"""The named sets of features. Stored models depend on these names and their order."""
 
 # Importing a module registers its features, and a group lists them in this order.
-from corefkit.features import clusters, discourse, wording, attributes  # noqa: F401, I001
+from corefkit.features import soon, clusters, discourse, wording, attributes  # noqa: F401, I001
 from corefkit.features.registry import named_set
 
+_SOON_2001 = """
+    sentence_distance i_pronoun j_pronoun string_match j_definite j_demonstrative number_agreement
+    semantic_class_agreement gender_agreement both_proper_names alias apposition
+"""
+_SOON = """
+    hobbs_rank animacy_agreement binding nested same_maximal_np word_distance mention_distance
+"""
+_NG_CARDIE = """
+    pronoun_match name_match nominal_match head_match modifier_match shared_words i_role j_role
+    same_role predicate_nominal j_determiner
+"""
+_SOON_PLUS = """
+    j_word j_role j_determiner i_kind i_role i_determiner lemma_match new_words name_overlap
+    same_voice compatible i_semantic_class salience_rank repeat_distance compatible_subjects
+    core_match head_match abbreviation participant_match
+"""
 # Ng and Cardie's features that others here repeat are left out, because each one costs time.
 # So is `genre`, which overfits on a corpus of OntoGUM's size.
 _RICH = """
@@ -37,5 +53,12 @@ _CLUSTERS = """
     cluster_owners cluster_hosts cluster_speaks cluster_hears cluster_talks_to cluster_new_words
     cluster_new_head cluster_new_name cluster_alias cluster_similarity
 """
+
+SOON_2001 = named_set("soon-2001", _SOON_2001.split())
+SOON = named_set("soon", [*SOON_2001, *_SOON.split()])
+NG_CARDIE = named_set(
+    "ng-cardie", [*(one for one in SOON if one != "string_match"), *_NG_CARDIE.split()]
+)
+SOON_PLUS = named_set("soon-plus", [*SOON, *_SOON_PLUS.split()])
 RICH = named_set("rich", _RICH.split())
 ENTITY = named_set("entity", [*RICH, *_CLUSTERS.split()])
