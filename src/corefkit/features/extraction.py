@@ -14,7 +14,7 @@ from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.features.pairs import WINDOW, Pairs, coreferent, training_pairs
 from corefkit.features.registry import Feature, FeatureChoice, choose, compute
-from corefkit.features.soon import SOON
+from corefkit.features.sets import SOON
 from corefkit.learners.columns import Columns, concatenate
 from corefkit.linking.candidates import Candidates
 from corefkit.linking.resolution import LINKINGS, choose_links

@@ -13,7 +13,7 @@ from corefkit.errors import CorefkitError
 from corefkit.features.extraction import labelled_pairs
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import FeatureChoice, choose, compute
-from corefkit.features.soon import SOON
+from corefkit.features.sets import SOON
 from corefkit.learners.columns import Columns, Encoding, concatenate
 from corefkit.mentions import Mentions, find_mentions
 from corefkit.mentions.gold import fitting_scheme
