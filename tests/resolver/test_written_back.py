@@ -117,6 +117,12 @@ def test_a_tree_is_resumed_after_a_bad_file(predict, monkeypatch):
     assert tree("out") == {k: v.replace(b"her b", b"Ada's b") for k, v in tree("in").items()}
 
 
+def test_a_skipped_file_leaves_nothing_in_the_one_before(predict):
+    save({"in/a.txt": TEXT, "in/b.csv": "id,body\n1,Hi\n", "in/c.json": '[{"text": 1'})
+    assert predict("in", "--to", "resolved", "--out", "out", "--skip-bad").status == 3
+    assert tree("out") == {"a.txt": RESOLVED.encode()}
+
+
 def test_score_takes_what_predict_wrote(predict, cli):
     record = json.dumps({"text": TEXT, "clusters": [[[0, 3], [9, 12]]]}) + "\n"
     save({"gold/a/x.jsonl": f"{record}\n{record}", "gold/y.jsonl": record})

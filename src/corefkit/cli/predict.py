@@ -16,9 +16,9 @@ SKIPPED_STATUS = 3
 _OUTPUTS = ("jsonl", "conll", "conllu", "html", "resolved", "entities", "brackets")
 
 
-def _option(flag: str, text: str, metavar: str | None = None, *choices: str, **more: Any) -> Any:
-    chooser = one_of(*choices) if choices else {}
-    return typer.Option(flag, help=text, **chooser | {"metavar": metavar} | more)
+def _option(flag: str, text: str, metavar: str | None = None, *choices: str) -> Any:
+    parser = one_of(*choices)["parser"] if choices else None
+    return typer.Option(flag, help=text, metavar=metavar, parser=parser)
 
 
 def run(
@@ -98,8 +98,11 @@ def run(
     from corefkit import Resolver, predict_files
 
     inputs = inputs or ["-"]
-    edits = {"threshold": edit_threshold, "names": names, "quotations": quotations}
-    edits |= {"replace": ",".join(replace or ["pronouns"]), "span": span and _span(span)}
+    edits: dict[str, Any] = {"threshold": edit_threshold, "names": names, "quotations": quotations}
+    edits |= {
+        "replace": ",".join(replace or ["pronouns"]),
+        "span": None if span is None else _span(span),
+    }
     if "-" in inputs and sys.stdin and sys.stdin.isatty():
         log.info("Type or paste a text, and end it with Ctrl-D")
     if (

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from corefkit.resolver.resolver import Resolver
     from corefkit.systems import System
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "threshold": None,
     "markup": "auto",
     "edit_threshold": None,

@@ -125,7 +125,9 @@ class Inputs:
                 yield document
             if not count:
                 yield Verbatim(_byte_order_mark(path), name)
-        yield from _between(reading, "]\n" if count else "[]\n")
+                yield from _between(reading, "[]\n")
+        if count:  # Also after a fault, so that what was read of the file is whole.
+            yield from _between(reading, "]\n")
         self._names |= {own_name, Path(own_name).name}
 
     def _documents(self, reading: Reading) -> Iterator[Document]:

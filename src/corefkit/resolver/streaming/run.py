@@ -77,7 +77,7 @@ def predict_files(
     The arguments are the options of `corefkit predict`. `edits` holds those of `Result.edits`, and
     `reading` any of `format`, `text_field`, `split` and `ontonotes`.
     """
-    data = list(map(os.fspath, [inputs] if isinstance(inputs, str | PathLike) else inputs))
+    data = [os.fspath(one) for one in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
     options, target = Options(**edits or {}), None if out in (None, "-") else Path(out or "")
     check_markup(markup)
     if to not in (None, *_FORMATS):
