@@ -6,9 +6,9 @@ import signal
 import subprocess
 import sys
 import time
-import warnings
 from contextlib import suppress
 from itertools import count, islice
+from multiprocessing.connection import Connection
 
 import pytest
 
@@ -75,20 +75,39 @@ def test_processes_keep_the_order_and_pass_on_what_happens_in_them():
             list(workers.map(os._exit, [1]))
 
 
-def test_a_worker_that_loads_a_large_model_late_is_not_restarted():
-    pytest.importorskip("psutil")
-    kept = []
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_worker_that_is_killed_while_it_sends_a_large_result_hangs_nothing():
+    def die_while_sending(_):
+        send = Connection._send
 
-    def grow(number):
-        if number >= 6 and not kept:
-            kept.append(b"x" * 320_000_000)
-        time.sleep(0.2)
-        return os.getpid()
+        def send_half(pipe, content):
+            send(pipe, content[: max(len(content) // 2, 4)])
+            if len(content) > 1000:
+                os.kill(os.getpid(), signal.SIGKILL)
 
-    with Workers(2) as workers, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        assert len(set(workers.map(grow, range(24)))) <= 2
-    assert not caught
+        Connection._send = send_half
+        return bytes(5_000_000)
+
+    with Workers(2) as workers, pytest.raises(CorefkitError, match="worker process died"):
+        list(workers.map(die_while_sending, [0]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="spaCy forks only here")
+def test_spacy_may_fork_after_a_warm_up_with_the_default_threads():
+    script = (
+        "import corefkit; nlp = corefkit.load().nlp; nlp.add_pipe('corefkit'); nlp('Hello.')\n"
+        "docs = nlp.pipe(['Ada sold her boat.'] * 2, n_process=2, batch_size=1)\n"
+        "print([len(doc.spans) for doc in docs])"
+    )
+    settings = {name: one for name, one in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    with subprocess.Popen(
+        [sys.executable, "-c", script], env=settings, stdout=subprocess.PIPE, start_new_session=True
+    ) as run:
+        try:
+            assert run.communicate(timeout=300)[0].strip() == b"[1, 1]"
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(run.pid, signal.SIGKILL)
 
 
 def test_two_jobs_killed_outright_go_on_to_what_one_job_gives(cli, soon_model, texts, tmp_path):
@@ -165,6 +184,20 @@ def test_killing_a_worker_mid_run_changes_nothing(cli, cluster, soon_model, text
     remote = cli("predict", texts, "--model", soon_model, "--scheduler", cluster.scheduler_address)
     assert victim.returncode == -signal.SIGKILL
     assert (remote.status, remote.out) == (0, local.out), remote.err
+
+
+def test_a_cluster_obeys_each_clients_pipeline(cluster, tmp_path, monkeypatch):
+    def settings_there():
+        with Workers(scheduler=cluster.scheduler_address) as workers:
+            return set(workers.map(lambda _: os.environ.get("COREFKIT_SPACY") or None, range(6)))
+
+    own = settings_there()
+    (tmp_path / "mine").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COREFKIT_SPACY", "mine")
+    assert settings_there() == {str((tmp_path / "mine").resolve())}
+    monkeypatch.delenv("COREFKIT_SPACY")
+    assert settings_there() == own
 
 
 def test_a_worker_loads_the_function_once(cluster):

@@ -173,3 +173,21 @@ def test_spacys_symbols_have_vectors_in_new_models_and_none_in_older_ones(docume
 def test_tokens_are_frozen(document):
     with pytest.raises(FrozenInstanceError):
         analyse([document])[0].genre = "news"
+
+
+@pytest.mark.parametrize(
+    ("text", "openings"),
+    [
+        ("The police spoke to Mrs. K. She said nothing.", ["The", "She"]),
+        ("The fees are in Schedule D. Tenants must pay them.", ["The", "Tenants"]),
+        ("The paper is by Ida K. Marsh and Tom R. May.", ["The"]),
+    ],
+)
+def test_a_sentence_may_end_with_a_letter(text, openings):
+    (tokens,) = analyse([tokenise(load_pipeline(), text)])
+    assert [tokens.words[at] for at in tokens.sentence_starts] == openings
+
+
+def test_a_name_with_underscores_is_one_word_and_emphasis_is_not():
+    words = tokenise(load_pipeline(), "Set n_iter_, _max_len _now_.").words
+    assert words == ["Set", "n_iter_", ",", "_max_len", "_", "now", "_", "."]

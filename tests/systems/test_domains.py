@@ -10,6 +10,8 @@ from corefkit import CorefkitError, CorefkitWarning
 from corefkit.evaluation import cross_validate, score
 from corefkit.formats import write
 from corefkit.systems import adapt, make_system, open_model
+from corefkit.systems.ranking import adaptation
+from corefkit.systems.ranking.pipeline import Pipeline
 
 
 def bare(document):
@@ -92,6 +94,19 @@ def test_an_adapted_model_learns_the_new_conventions(cli, bare_corpus, dev, tmp_
         for model in ("default", tmp_path / "model")
     )
     assert after > before + 5
+
+
+def test_adapting_leaves_the_main_conventions_only_where_singletons_show_others(train, monkeypatch):
+    # LitBank's conventions score more here, as they may by chance on a few documents.
+    monkeypatch.setattr(adaptation, "_score", lambda system, _: system.scheme == "litbank")
+    monkeypatch.setattr(Pipeline, "adapt", lambda *_: None)
+    base, linked = open_model("default"), [bare(one) for one in train[:2]]
+    linked = [one.with_chains([chain for chain in one.chains if chain[1:]]) for one in linked]
+    alone = [
+        one.with_chains([*one.chains, *([(at, at + 9)] for at in range(20))]) for one in linked
+    ]
+    assert list(adapt(base, linked).schemes_.values()) == [None]
+    assert list(adapt(base, alone).schemes_.values()) == ["litbank"]
 
 
 def test_adapting_leaves_the_base_alone_and_refuses_what_it_cannot_do(train, dev):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from corefkit.errors import CorefkitError
 from corefkit.learners.base import Attributions, Learner
@@ -58,7 +59,10 @@ class Boosted(Learner):
 
     @cached_property
     def booster(self) -> "Booster":
-        return _lightgbm().Booster(model_str=self.learned["trees"].decode())
+        lightgbm = _lightgbm()
+        # Once OpenMP has started threads, a forked process that asks for them waits for ever.
+        with threadpool_limits(1, "openmp"):
+            return lightgbm.Booster(model_str=self.learned["trees"].decode())
 
     @cached_property
     def leaf_credits(self) -> "LeafCredits":

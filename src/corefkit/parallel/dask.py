@@ -110,7 +110,7 @@ class _FunctionPlugin(WorkerPlugin):
 
 def _run(name: str, item: bytes) -> Reply | None:
     plugin: Any = get_worker().plugins[name]
-    return call(plugin.packed.key, plugin.packed.content, item)
+    return call(plugin.packed, item)
 
 
 @contextmanager

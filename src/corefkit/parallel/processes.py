@@ -1,29 +1,32 @@
-"""Worker processes on this machine.
+"""Worker processes on this machine, each with a pipe of its own.
 
-joblib's `Parallel(return_as="generator")` is not used, for two measured reasons (see
-benchmarks/processes.py). It keeps reading its input while the consumer is busy, so memory grows
-behind a slow pipe. And its workers each load spaCy, which doubles the cost of starting.
+The usual pools send all results down one pipe, and wait for ever if a worker is killed in the
+middle of a large one. joblib's `Parallel` also reads its input ahead without bound, and its workers
+each load spaCy, which doubles the cost of starting (see benchmarks/processes.py).
 """
 
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
-from concurrent import futures
-from contextlib import contextmanager
-from itertools import count
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 import cloudpickle
-from joblib.externals import loky
+from joblib.externals.loky.backend.process import LokyProcess
 from threadpoolctl import threadpool_limits
 
 from corefkit.errors import CorefkitError
-from corefkit.parallel.tasks import Reply, call, pack
+from corefkit.parallel.tasks import PackedFunction, Reply, call, pack
 from corefkit.progress import log
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")}
@@ -35,49 +38,72 @@ class Processes:
     """A pool that is forked where that is allowed and safe, and spawned otherwise."""
 
     def __init__(self, jobs: int, may_fork: bool, preload: Callable[[], object] | None) -> None:
-        self._jobs = jobs
-        self._forked: list[Any] = []
         alone = threading.active_count() == 1 and _UNSAFE_TO_FORK.isdisjoint(sys.modules)
-        start: dict[str, Any] = {"initializer": _start_worker, "initargs": (os.getpid(),)}
+        # Unlike Python's own, loky's new processes do not run the user's script again.
+        new_process: Any = partial(LokyProcess, env=_ONE_THREAD)
         if may_fork and alone and sys.platform == "linux":
+            new_process = multiprocessing.get_context("fork").Process
             if preload:
                 preload()
-            others = multiprocessing.active_children()
-            self._pool = futures.ProcessPoolExecutor(
-                jobs, multiprocessing.get_context("fork"), **start
-            )
-            self._pool.submit(int)  # Fork now, before a progress bar starts its thread.
-            self._forked = [one for one in multiprocessing.active_children() if one not in others]
-        else:
-            self._pool = loky.ProcessPoolExecutor(jobs, env=_ONE_THREAD, **start)
+        self._processes, self._idle = [], SimpleQueue[Any]()
+        for _ in range(jobs):
+            ours, theirs = multiprocessing.Pipe()
+            with theirs:  # Only the worker keeps this end, so its death closes the pipe.
+                process = new_process(target=_serve, args=(theirs, os.getpid()), daemon=True)
+                process.start()
+            self._processes.append(process)
+            self._idle.put(ours)
+        self._threads = ThreadPoolExecutor(jobs)
 
     def size(self) -> int:
-        return self._jobs
+        return len(self._processes)
 
     @contextmanager
     def running(self, function: Callable[[Any], Any]) -> Iterator[Callable[[Any], Any]]:
-        key, content = pack(function)
-        submitted = count()
-
-        def submit(item: Any) -> Callable[[], Reply | None]:
-            # The pool cannot address one worker. So the function goes with the first few items,
-            # and again with any item that reaches a worker without it.
-            early, pickled = next(submitted) < 2 * self._jobs, cloudpickle.dumps(item)
-            sent = self._pool.submit(call, key, content if early else None, pickled)
-            return lambda: sent.result() or self._pool.submit(call, key, content, pickled).result()
-
-        try:
-            yield submit
-        except futures.BrokenExecutor as error:
-            raise CorefkitError(
-                "A worker process died, most likely for lack of memory. Try fewer --jobs."
-            ) from error
+        packed = pack(function)
+        yield lambda item: self._threads.submit(self._ask, packed, cloudpickle.dumps(item)).result
 
     def close(self) -> None:
         """Stop at once, whatever the workers are doing."""
-        for process in self._forked:
-            process.kill()
-        self._pool.shutdown(**({} if self._forked else {"kill_workers": True}))
+        for process in self._processes:
+            if process.is_alive():
+                os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+            process.join()
+        self._threads.shutdown(cancel_futures=True)
+        while not self._idle.empty():
+            self._idle.get().close()
+
+    def _ask(self, packed: PackedFunction, item: bytes) -> Reply:
+        """Run on an idle worker. The function, which may be large, goes only if it is lacking."""
+        pipe = self._idle.get()
+        try:
+            for sent in (packed._replace(content=b""), packed):
+                pipe.send((sent, item))
+                if answer := pipe.recv_bytes():
+                    break
+        except (EOFError, OSError) as error:
+            raise CorefkitError(
+                "A worker process died, most likely for lack of memory. Try fewer --jobs."
+            ) from error
+        finally:
+            self._idle.put(pipe)
+        if isinstance(reply := pickle.loads(answer), BaseException):
+            raise reply
+        return reply
+
+
+def _serve(pipe: Any, parent: int) -> None:
+    _start_worker(parent)
+    with suppress(EOFError, OSError):  # The parent has gone.
+        while True:
+            task = pipe.recv()
+            try:
+                reply = call(*task)
+                answer = cloudpickle.dumps(reply) if reply else b""
+            except BaseException as error:
+                error.__notes__ = [f"In a worker:\n{traceback.format_exc()}"]
+                answer = cloudpickle.dumps(error)
+            pipe.send_bytes(answer)
 
 
 def _start_worker(parent: int) -> None:
@@ -90,9 +116,6 @@ def _start_worker(parent: int) -> None:
 
     os.environ.update(_ONE_THREAD)
     threadpool_limits(1)
-    # With psutil installed, loky restarts a worker that grows by 300 MB after its first task. Ours
-    # grow so on purpose, when a later task loads a model. loky has no public setting for this.
-    loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     log.setLevel(logging.WARNING)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,14 +1,16 @@
 """Sending a function to a worker, with the user's plugins, and calling it there."""
 
 import hashlib
+import os
 import pickle
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import Context
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -17,6 +19,7 @@ from corefkit.version import __version__
 
 _registries: dict[tuple[str, str], str] = {}
 _FUNCTIONS_KEPT = 2
+_SETTINGS = ("COREFKIT_SPACY", "COREFKIT_PARSE_CACHE")
 
 _functions: dict[str, Callable[[Any], Any]] = {}
 # A Dask worker may have several threads, and the warning filters are shared between them.
@@ -28,6 +31,8 @@ class PackedFunction(NamedTuple):
 
     key: str
     content: bytes
+    settings: dict[str, str]
+    """The sender's environment variables that the worker must obey."""
 
 
 class Reply(NamedTuple):
@@ -49,7 +54,10 @@ def pack(function: Callable[[Any], Any]) -> PackedFunction:
         with suppress(Exception):
             additions.append((*place, cloudpickle.dumps(entry)))
     content = pickle.dumps((__version__, additions, cloudpickle.dumps(function)))
-    return PackedFunction(hashlib.sha256(content).hexdigest(), content)
+    settings = {name: value for name in _SETTINGS if (value := os.environ.get(name))}
+    if (pipeline := settings.get("COREFKIT_SPACY")) and Path(pipeline).is_dir():
+        settings["COREFKIT_SPACY"] = str(Path(pipeline).resolve())  # A worker may start anywhere.
+    return PackedFunction(hashlib.sha256(content).hexdigest(), content, settings)
 
 
 def plugin_packages() -> list[ModuleType]:
@@ -66,12 +74,13 @@ def _additions() -> Iterator[tuple[tuple[str, str, str], Any, str]]:
                 yield (module, registry, name), entry, package
 
 
-def call(key: str, content: bytes | None, item: bytes) -> Reply | None:
+def call(packed: PackedFunction, item: bytes) -> Reply | None:
     """Run in a worker. None says that it has not seen this function, and needs the content."""
-    with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
+    key, content, settings = packed
+    with _one_at_a_time, _environment(settings), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CorefkitWarning)
         if key not in _functions:
-            if content is None:
+            if not content:
                 return None
             if len(_functions) == _FUNCTIONS_KEPT:
                 del _functions[next(iter(_functions))]
@@ -79,6 +88,17 @@ def call(key: str, content: bytes | None, item: bytes) -> Reply | None:
         # The empty context keeps a forked worker from using its parent's pool.
         value = Context().run(_functions[key], pickle.loads(item))
     return Reply(value, list(dict.fromkeys(str(warning.message) for warning in caught)))
+
+
+@contextmanager
+def _environment(settings: dict[str, str]) -> Iterator[None]:
+    """A cluster's worker also serves other clients, so it gets its own settings back."""
+    own = {name: os.environ.get(name, "") for name in settings}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        os.environ.update(own)
 
 
 def _unpack(content: bytes) -> Callable[[Any], Any]:

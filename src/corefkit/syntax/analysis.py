@@ -10,7 +10,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
 from corefkit.syntax.parse import Parse, parse_documents
 from corefkit.syntax.pipeline import RELEASE, STOCK, load_pipeline
-from corefkit.syntax.text import paragraph_starts
+from corefkit.syntax.text import paragraph_starts, starts_after_letters
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import vectors_of
 
@@ -40,7 +40,8 @@ def _cache_entry(document: Document, pipeline: str) -> Path | None:
     if not may_keep(document):
         return None
     content = [document.words, document.sentence_starts, document.offsets]
-    key = json.dumps([ANALYSIS_VERSION, pipeline, *content, paragraph_starts(document)])
+    breaks = paragraph_starts(document) + starts_after_letters(document)
+    key = json.dumps([ANALYSIS_VERSION, pipeline, *content, breaks])
     digest = hashlib.sha256(key.encode()).hexdigest()
     return cache_folder() / "parses" / digest[:2] / f"{digest[2:34]}.npz"
 

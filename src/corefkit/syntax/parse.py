@@ -10,7 +10,7 @@ import numpy as np
 
 from corefkit.document import Document, Span
 from corefkit.syntax.pipeline import skipped_components, using
-from corefkit.syntax.text import paragraph_starts, spaces_after
+from corefkit.syntax.text import paragraph_starts, spaces_after, starts_after_letters
 from corefkit.wordlists import first_names
 
 if TYPE_CHECKING:
@@ -124,11 +124,12 @@ def _spans_to_parse(document: Document, breaks: Sequence[int]) -> Iterator[Span]
     The pipeline looks past a sentence's start. After the heading "Setup", it would read
     "Greta Holm wrote" as the end of a name and the start of another sentence.
     """
-    words = document.words
+    words, after_letters = document.words, starts_after_letters(document)
     for start, end in _piece_spans(words, breaks):
         inside = breaks[bisect_right(breaks, start) : bisect_left(breaks, end)]
         cuts = [at for at in inside if not words[at - 1].endswith(_ENDINGS)]
-        yield from pairwise([start, *([] if document.sentence_starts else cuts), end])
+        cuts += after_letters[bisect_right(after_letters, start) : bisect_left(after_letters, end)]
+        yield from pairwise([start, *([] if document.sentence_starts else sorted(set(cuts))), end])
 
 
 def _piece_spans(words: Sequence[str], breaks: Sequence[int]) -> Iterator[Span]:

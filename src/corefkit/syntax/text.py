@@ -11,6 +11,7 @@ import numpy as np
 
 from corefkit.document import Document, Span
 from corefkit.syntax.pipeline import using
+from corefkit.wordlists import first_names
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -21,12 +22,18 @@ PLACEHOLDER = "\ufffc"
 """Stands for something that is not to be tokenised, and is always a word by itself."""
 
 # spaCy's tokeniser takes quadratic time on an unbroken run, and cannot encode lone surrogates.
-# It also leaves `said--"I` as one word, so a dash is taken out first.
+# It also leaves `said--"I` as one word, so a dash is taken out first, and it cuts the outer
+# underscores off a name such as `max_len_`.
 _OPAQUE = re.compile(
     r"(?<![^\s\ufffc])[^\s\ufffc]{500,}|[\ud800-\udfff\ufeff\x00]+|\ufffc|(?<![\s-])--+|—+"
+    r"|(?<!\w)(?=\w*[^\W_]_+[^\W_])(?:_\w+|\w+_)(?!\w)"
 )
 _PIECE = re.compile(r".{1,20000}(?:\s|\Z)|.{1,20000}", re.DOTALL)
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|[\f\u2029]")
+_LETTER_AND_STOP = re.compile(r"[A-Z]\.")
+_LETTERED = frozenset(
+    "annex appendix exhibit schedule section part table figure plan option type class group".split()  # noqa: SIM905
+)
 _CLOSES = re.compile(r"[.,;:!?%)\]}”’]+|''|n['’]t|['’](?:s|re|ve|ll|d|m)?|-", re.IGNORECASE)
 _OPENS = frozenset(["(", "[", "{", "“", "‘", "``", "$", "£", "€", "-"])
 
@@ -54,6 +61,26 @@ def paragraph_starts(document: Document) -> list[int]:
     breaks = [found.start() for found in _PARAGRAPH_BREAK.finditer(document.text)]
     words = np.searchsorted([start for start, _ in document.offsets], breaks)
     return sorted({int(word) for word in words if word < len(document.words)})
+
+
+def starts_after_letters(document: Document) -> list[int]:
+    """Sentences that follow a letter, as in "Mr. B. He left" or "Annex C. Customers pay".
+
+    The parser takes any such letter for an initial, and reads on as if in one name.
+    """
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    words = [] if document.sentence_starts else document.words
+    return [
+        at
+        for at in range(2, len(words))
+        if _LETTER_AND_STOP.fullmatch(words[at - 1])
+        and words[at].istitle()
+        and (
+            words[at - 2].lower() in _LETTERED
+            or (words[at].lower() in STOP_WORDS and words[at].lower() not in first_names())
+        )
+    ]
 
 
 def spaces_after(document: Document) -> list[bool]:
