@@ -111,6 +111,9 @@ def test_a_model_is_scored_as_it_was_trained_and_says_so(cli, tmp_path):
     assert "trained with gold_mentions=True" in other.err
     assert "threshold=0.6" in other.out
     assert other.out.endswith("mentions:predicted|syntax:spacy|trained:gold-mentions\n")
+    compared = cli("compare", "sample", "sieve", tmp_path)
+    assert "not comparable" in compared.err
+    assert compared.out.endswith(f"mentions:gold|syntax:spacy ({tmp_path})\n")
 
 
 @pytest.mark.parametrize(

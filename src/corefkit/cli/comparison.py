@@ -30,8 +30,9 @@ TablesOption = Annotated[
 ]
 
 
+@options.takes_settings(*options.INPUTS)
 def compare(
-    context: typer.Context,
+    given: dict[str, Any],
     data: options.DataArgument,
     entrants: Annotated[
         list[str],
@@ -51,8 +52,6 @@ def compare(
     folds: options.FoldsOption = None,
     seeds: options.SeedsOption = None,
     split: SplitOption = None,
-    gold_mentions: options.GoldMentionsOption = None,
-    syntax: options.SyntaxOption = None,
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
     jobs: options.JobsOption = 1,
@@ -63,7 +62,7 @@ def compare(
     """Score models or response files side by side, with intervals and paired p-values."""
     from corefkit import evaluation
     from corefkit.corpora.selection import Corpus
-    from corefkit.evaluation.entrants import open_entrants
+    from corefkit.evaluation.responses import open_entrants
     from corefkit.systems import TrainedSystem
 
     if len(entrants) < 2:
@@ -72,7 +71,6 @@ def compare(
     _check_tables(out, [data, *entrants], columns, conll_sd=repeats, against=True)
     plan: dict[str, Any] = {"seeds": seeds, "singletons": singletons, "match": match}
     with options.running(jobs, scheduler, plugin):
-        given = options.given_settings(context)
         opened = open_entrants(entrants, corpus, split, given, repeats, trust_pickle)
         if folds:
             key, plan["folds"] = corpus.folds(folds, split)
@@ -85,8 +83,9 @@ def compare(
     _report(table, as_json, out, columns)
 
 
+@options.takes_settings(*options.TRAINING, *options.PREDICTION)
 def ablate(
-    context: typer.Context,
+    given: dict[str, Any],
     data: options.DataArgument,
     mode: Annotated[
         str | None,
@@ -134,17 +133,7 @@ def ablate(
     model: Annotated[
         str | None, typer.Option(metavar="M", help="Take the system and its settings from a model.")
     ] = None,
-    classifier: options.ClassifierOption = None,
-    features: options.FeaturesOption = None,
     without: options.WithoutOption = None,
-    sampling: options.SamplingOption = None,
-    linking: options.LinkingOption = None,
-    threshold: options.ThresholdOption = None,
-    scheme: options.SchemeOption = None,
-    seed: options.SeedOption = None,
-    settings: options.SetOption = None,
-    gold_mentions: options.GoldMentionsOption = None,
-    syntax: options.SyntaxOption = None,
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
     jobs: options.JobsOption = 1,
@@ -155,7 +144,7 @@ def ablate(
     """Measure what each feature, pass or setting is worth. Of a corpus it scores on dev."""
     from corefkit import evaluation
     from corefkit.corpora.selection import Corpus
-    from corefkit.evaluation.entrants import ablation_data, system_to_score
+    from corefkit.evaluation.responses import ablation_data, system_to_score
     from corefkit.report.ablation import PLOT_SUFFIXES, plot_ablation, plot_learning_curve
 
     inputs, corpus = [data, dev] if dev else [data], Corpus(data, format, ontonotes)
@@ -168,7 +157,6 @@ def ablate(
         raise CorefkitError("Each fold has its own dev documents. Give --folds or --dev, not both.")
     plan: dict[str, Any] = {"seeds": seeds, "singletons": singletons, "match": match}
     with options.running(jobs, scheduler, plugin):
-        given = options.given_settings(context)
         full = system_to_score(system, model, without, given, True, trust_pickle)
         if folds:
             plan["train"], plan["folds"] = corpus.folds(folds, split)
@@ -231,7 +219,7 @@ def _report(
             print(tables.as_json(chosen), file=stream)
         else:
             shown = tables.as_text(tables.format_scores(table, columns))
-            print(shown, "", *table["signature"].unique(), sep="\n", file=stream)
+            print(shown, "", *tables.signatures(table), sep="\n", file=stream)
     for file in out or []:
         tables.write_table(table, file, columns)
         log.info("Wrote %s", file)

@@ -20,8 +20,9 @@ from corefkit.errors import CorefkitError
 from corefkit.progress import log
 
 
+@options.takes_settings(*options.TRAINING, *options.PREDICTION, "device")
 def evaluate(
-    context: typer.Context,
+    given: dict[str, Any],
     data: options.DataArgument,
     model: options.ModelOption = None,
     split: SplitOption = None,
@@ -34,20 +35,9 @@ def evaluate(
     system: options.SystemOption = None,
     folds: options.FoldsOption = None,
     seeds: options.SeedsOption = None,
-    classifier: options.ClassifierOption = None,
-    features: options.FeaturesOption = None,
     without: options.WithoutOption = None,
-    sampling: options.SamplingOption = None,
-    linking: options.LinkingOption = None,
-    seed: options.SeedOption = None,
-    threshold: options.ThresholdOption = None,
-    scheme: options.SchemeOption = None,
-    settings: options.SetOption = None,
-    gold_mentions: options.GoldMentionsOption = None,
-    syntax: options.SyntaxOption = None,
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
-    device: options.DeviceOption = None,
     jobs: options.JobsOption = 1,
     scheduler: options.SchedulerOption = None,
     plugin: options.PluginOption = None,
@@ -57,10 +47,10 @@ def evaluate(
     from corefkit import evaluation
     from corefkit.corpora.selection import Corpus
     from corefkit.evaluation import gap
-    from corefkit.evaluation.entrants import system_to_score
+    from corefkit.evaluation.responses import system_to_score
     from corefkit.systems import TrainedSystem
 
-    repeats, given = bool(folds or seeds), options.given_settings(context)
+    repeats = bool(folds or seeds)
     shown = scoring.breakdown_columns(columns, bool(by) or repeats)
     report = partial(scoring.print_scores, as_json=as_json, by=by or [], columns=shown)
     how: dict[str, Any] = {"singletons": singletons, "match": match}
@@ -96,8 +86,9 @@ def evaluate(
         return report(*evaluation.evaluate(scored, key, **how), scored.prediction_settings())
 
 
+@options.takes_settings(*options.PREDICTION)
 def errors(
-    context: typer.Context,
+    given: dict[str, Any],
     data: options.DataArgument,
     model: options.ModelOption = None,
     response: options.ResponseOption = None,
@@ -114,11 +105,6 @@ def errors(
     split: SplitOption = None,
     singletons: scoring.SingletonsOption = scoring.Singletons.keep,
     match: scoring.MatchOption = "exact",
-    threshold: options.ThresholdOption = None,
-    scheme: options.SchemeOption = None,
-    settings: options.SetOption = None,
-    gold_mentions: options.GoldMentionsOption = None,
-    syntax: options.SyntaxOption = None,
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
     jobs: options.JobsOption = 1,
@@ -138,7 +124,7 @@ def errors(
     if out:
         refuse_to_overwrite(out, inputs)
     options.check_outputs([table], DATA_SUFFIXES, inputs)
-    corpus, given = Corpus(data, format, ontonotes), options.given_settings(context)
+    corpus = Corpus(data, format, ontonotes)
     with options.running(jobs, scheduler, plugin):
         entrant: Any
         if response:

@@ -1,8 +1,10 @@
 """The options of the commands that train or run a system."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,12 +15,6 @@ from corefkit.errors import CorefkitError, InputError
 
 if TYPE_CHECKING:
     from corefkit.systems import System
-
-_SETTINGS = (
-    *("classifier", "features", "sampling", "linking", "threshold", "scheme", "seed", "epochs"),
-    *("gold_mentions", "syntax", "device"),
-)
-"""The options that set a system's setting of the same name."""
 
 
 def _option(flag: str, text: str, metavar: str | None = None, **more: Any) -> Any:
@@ -96,6 +92,26 @@ PluginOption = Annotated[
     list[str] | None, _option("--plugin", "A module or .py file with your own features.", "MODULE")
 ]
 
+_SETTINGS = {
+    "classifier": ClassifierOption,
+    "features": FeaturesOption,
+    "sampling": SamplingOption,
+    "linking": LinkingOption,
+    "seed": SeedOption,
+    "threshold": ThresholdOption,
+    "scheme": SchemeOption,
+    "set": SetOption,
+    "gold_mentions": GoldMentionsOption,
+    "syntax": SyntaxOption,
+    "device": DeviceOption,
+}
+"""The options that change a system's settings."""
+TRAINING = ("classifier", "features", "sampling", "linking", "seed")
+INPUTS = ("gold_mentions", "syntax")
+PREDICTION = ("threshold", "scheme", "set", *INPUTS)
+
+Run = Callable[..., None]
+
 
 @contextmanager
 def running(jobs: int, scheduler: str | None, plugins: list[str] | None) -> Iterator[None]:
@@ -109,15 +125,30 @@ def running(jobs: int, scheduler: str | None, plugins: list[str] | None) -> Iter
         yield
 
 
-def given_settings(context: typer.Context) -> dict[str, Any]:
-    """The settings that a command's options give, those of `--set` included."""
-    given = {name: context.params.get(name) for name in _SETTINGS}
-    given |= parse_settings(context.params.get("settings"))
-    return {name: value for name, value in given.items() if value is not None}
+def takes_settings(*names: str) -> Callable[[Run], Run]:
+    """Give a command these options of `_SETTINGS`. It gets the ones that were used as `given`."""
+
+    def decorate(command: Run) -> Run:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: arguments.pop(name) for name in names}
+            given |= parse_settings(given.pop("set", None))
+            command({name: one for name, one in given.items() if one is not None}, **arguments)
+
+        # Typer reads a command's options from its signature.
+        _, *own = signature(command).parameters.values()
+        added = (
+            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=_SETTINGS[name])
+            for name in names
+        )
+        run.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
+        return run
+
+    return decorate
 
 
 def stored_system(
-    model: str | None, trust_pickle: bool, assignments: list[str] | None, **settings: Any
+    model: str | None, trust_pickle: bool, assignments: list[str] | None, /, **settings: Any
 ) -> "System":
     """The system that `--model` names, with the command line's options."""
     from corefkit.systems import open_model

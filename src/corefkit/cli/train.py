@@ -1,7 +1,7 @@
 """`corefkit train` and `extract`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,8 +15,9 @@ from corefkit.errors import CorefkitError
 from corefkit.progress import log
 
 
+@options.takes_settings(*options.TRAINING, *options.PREDICTION, "device")
 def train(
-    context: typer.Context,
+    given: dict[str, Any],
     data: Annotated[
         list[str],
         typer.Argument(
@@ -36,29 +37,18 @@ def train(
         typer.Option("--from", metavar="MODEL", help="A ranking model to adapt, such as default."),
     ] = None,
     system: options.SystemOption = None,
-    classifier: options.ClassifierOption = None,
-    features: options.FeaturesOption = None,
     without: options.WithoutOption = None,
-    sampling: options.SamplingOption = None,
-    linking: options.LinkingOption = None,
-    threshold: options.ThresholdOption = None,
-    scheme: options.SchemeOption = None,
-    seed: options.SeedOption = None,
     epochs: Annotated[
         int | None, typer.Option(min=1, help="A neural system's passes over the data.")
     ] = None,
-    settings: options.SetOption = None,
     if_changed: Annotated[
         bool, typer.Option("--if-changed", help="Keep a model made from this data and settings.")
     ] = False,
     if_missing: Annotated[
         bool, typer.Option("--if-missing", help="Do nothing if --out names a model already.")
     ] = False,
-    gold_mentions: options.GoldMentionsOption = None,
-    syntax: options.SyntaxOption = None,
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
-    device: options.DeviceOption = None,
     jobs: options.JobsOption = 1,
     scheduler: options.SchedulerOption = None,
     plugin: options.PluginOption = None,
@@ -71,11 +61,11 @@ def train(
 
     if if_missing and (store.is_model(out) or store.is_built_in_name(out)):
         return
-    if base and (system or features or without):
+    if base and (system or "features" in given or without):
         raise CorefkitError(
             "--from keeps its model's system and features. Drop --system, --features and --without."
         )
-    given = options.given_settings(context)
+    given = {"epochs": epochs} | given
     corpora = [Corpus(path, format, ontonotes) for path in data]
     names = None if corpus_names is None else [name.strip() for name in corpus_names.split(",")]
     with options.running(jobs, scheduler, plugin):
@@ -100,22 +90,19 @@ def train(
     log.info("Stored the model in %s", out)
 
 
+@options.takes_settings("features", "scheme", *options.INPUTS)
 def extract(
-    context: typer.Context,
+    given: dict[str, Any],
     data: options.DataArgument,
     out: Annotated[Path, typer.Option(metavar="PATH", help="A .csv, .parquet or .json file.")],
-    features: options.FeaturesOption = "soon",
     without: options.WithoutOption = None,
     sampling: Annotated[
         str,
         typer.Option(metavar="NAME", help="All candidates, or pairs to train on, such as soon."),
     ] = "all",
     split: SplitOption = "train",
-    scheme: options.SchemeOption = None,
     format: FormatOption = None,
     ontonotes: OntonotesOption = "gold",
-    gold_mentions: options.GoldMentionsOption = None,
-    syntax: options.SyntaxOption = None,
     plugin: options.PluginOption = None,
     jobs: options.JobsOption = 1,
     scheduler: options.SchedulerOption = None,
@@ -128,6 +115,6 @@ def extract(
     options.check_outputs([out], DATA_SUFFIXES, [data])
     with options.running(jobs, scheduler, plugin):
         documents = read(data, split=split, format=format, ontonotes=ontonotes)
-        table = extract_pairs(documents, without=without or (), **options.given_settings(context))
+        table = extract_pairs(documents, without=without or (), sampling=sampling, **given)
     write_table(table, out)
     log.info("Wrote %d pairs, of which %d corefer, to %s", len(table), table["label"].sum(), out)

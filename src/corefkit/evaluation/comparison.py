@@ -13,9 +13,8 @@ from sklearn.base import clone
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
-from corefkit.evaluation.entrants import named_parts
 from corefkit.evaluation.folds import Experiment, Fold, Folds, quietly, reseeded
-from corefkit.evaluation.responses import Entrant, check_key, score, score_system
+from corefkit.evaluation.responses import Entrant, check_key, named_parts, score, score_system
 from corefkit.formats.reading import documents_of
 from corefkit.parallel import parallel_map
 from corefkit.progress import log, track
@@ -51,6 +50,9 @@ def compare(
     key, train, dev = list(documents_of(key, "score")), list(train), list(dev)
     if (train or dev) and (folds is not None or seeds is None):
         raise CorefkitError("train and dev are for a comparison with seeds and without folds.")
+    systems = {name: one for name, one in entrants.items() if isinstance(one, System)}
+    if 0 < len(gold := [name for name in systems if systems[name].gold_mentions]) < len(systems):
+        warn(f"Only {', '.join(gold)} had the gold mentions, so the scores are not comparable.")
     trained = [one for one in entrants.values() if isinstance(one, TrainedSystem)]
     learner = trained[0] if trained and (folds is not None or seeds is not None) else None
     train, test = (train, key) if folds is None else (key, None)

@@ -161,6 +161,12 @@ def _available(table: pd.DataFrame) -> list[str]:
     return [name for name in COLUMNS if all(column in table for column in data_columns(name))]
 
 
+def signatures(table: pd.DataFrame) -> list[str]:
+    """The first row's signature, and any other with the names of the rows that have it."""
+    first, *others = table.groupby("signature", sort=False)["name"].unique().items()
+    return [first[0], *(f"{signature} ({', '.join(names)})" for signature, names in others)]
+
+
 def scores_as_text(
     scores: Scores | Runs,
     accuracy: pd.DataFrame | None,

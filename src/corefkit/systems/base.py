@@ -71,7 +71,7 @@ class System(BaseEstimator, ABC):
     def check_settings(self) -> None:
         """Refuse a setting that is out of range. A user's own system may use the names freely."""
         if type(self).__module__.startswith("corefkit."):
-            check_settings(self.get_params(deep=False))
+            check_settings(self.get_params(deep=False), self.language)
 
     def analyse(self, documents: Sequence[Document]) -> list[Tokens]:
         self.check_settings()

@@ -18,9 +18,9 @@ from math import inf
 from numbers import Integral, Real
 from typing import NamedTuple
 
-from corefkit.english.detect import SCHEMES
 from corefkit.features.pairs import SAMPLINGS
 from corefkit.linking.resolution import LINKINGS
+from corefkit.mentions.language import language_for
 from corefkit.syntax.analysis import SYNTAX_SOURCES
 
 NEURAL = {
@@ -126,7 +126,6 @@ SWITCH = Check("true or false", lambda value: value in (True, False))
 CHECKS: dict[str, Check] = {
     "gold_mentions": SWITCH,
     "syntax": one_of(SYNTAX_SOURCES),
-    "scheme": or_none(one_of(SCHEMES)),
     "seed": whole_number(0),
     "threshold": or_none(PROBABILITY),
     # The systems of rules.
@@ -169,7 +168,8 @@ CHECKS: dict[str, Check] = {
 }
 
 
-def check_settings(settings: Mapping[str, Any]) -> None:
+def check_settings(settings: Mapping[str, Any], language: str = "en") -> None:
+    checks = CHECKS | {"scheme": or_none(one_of(language_for(language).schemes))}
     for name, value in settings.items():
-        if name in CHECKS and not CHECKS[name].accepts(value):
-            raise CorefkitError(f"{name} must be {CHECKS[name].wanted}, not {value!r}.")
+        if name in checks and not checks[name].accepts(value):
+            raise CorefkitError(f"{name} must be {checks[name].wanted}, not {value!r}.")

@@ -241,7 +241,8 @@ class Soon(TabularSystem):
         return trees
 
     def prediction_settings(self) -> dict[str, Any]:
-        return super().prediction_settings() | {"scheme": self.scheme_}
+        each = self.kind_thresholds(self.link_threshold).tolist() if self.by_kind else None
+        return super().prediction_settings() | {"scheme": self.scheme_, "kind_thresholds": each}
 
     def _thresholds_in_words(self) -> str:
         if not self.by_kind:
