@@ -164,6 +164,7 @@ LEFT_ALONE = {
     "quantified": "[Every student]1 must bring [their]1 pencil.",
     "quantified within a named chain": "[Varnel]1 signed. [Each Party]1 is told what [it]1 owes.",
     "neither": "Neither [Party]1 may say what [it]1 paid.",
+    "title without a name": "Bo wrote to [Mr.]1 [He]1 never answered.",
     "someone": "[Someone]1 left [their]1 umbrella.",
     "names that hold each other": "[[His]2 wife]1 met [[her]1 husband]2.",
     "descriptions": "[Ada]1 left. [The writer]1 was tired.",

@@ -30,6 +30,7 @@ _DESCRIBES = words("appos relcl acl advcl parataxis")
 _ASIDE_MARKS = words(", ( [ : ; — – --")
 _QUANTIFIERS = words("every each no any either neither what which whatever")
 _QUANTIFIED = words("everyone everybody anyone anybody nobody whoever anything everything nothing")
+_ABBREVIATED_TITLES = {f"{title}." for title in TITLES}
 _LONGEST = 12
 _LONGEST_WITH_DETAILS = 7
 
@@ -152,7 +153,9 @@ def naming_phrase(mentions: Mentions, row: int) -> Phrase | None:
         end = _without_details(tokens, start, end, head)
     if end - start > _LONGEST or not _is_balanced(tokens.words[start:end]):
         return None
-    return Phrase(row, start, end, head, rank, _shared_surname(tokens, start, end))
+    surname = _shared_surname(tokens, start, end)
+    is_bare_title = tokens.text(start, end).lower() in _ABBREVIATED_TITLES and not surname
+    return None if is_bare_title else Phrase(row, start, end, head, rank, surname)
 
 
 def short_phrase(mentions: Mentions, naming: Naming) -> Phrase:
