@@ -87,6 +87,7 @@ def test_a_response_is_not_scored_by_the_gold_chains_beside_it(read):
         ("corenlp.xml", "</root>", "", "not well formed"),
         ("corenlp.xml", "root>", "tree>", "starts with '<.xml"),
         ("spacy_doc.jsonl", '"end": 14, "label"', '"end": 13, "label"', "where tokens do"),
+        ("spacy_doc.jsonl", '"The old', '" The old', "do not fit the text"),
         ("spacy_doc.jsonl", "coref_clusters_2", "my_chains_2", "could each be"),
         ("ecb_token_rows.conll", "True", "NN", "column 6"),
     ],

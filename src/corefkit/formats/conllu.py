@@ -49,7 +49,7 @@ ID, FORM, XPOS, HEAD, DEPREL, DEPS, MISC = 0, 1, 4, 6, 7, 8, 9
 NODE_ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
 NEWDOC = ("newdoc", "newdoc id", "newdoc_id")
 COLUMNS = "id form lemma upos xpos feats head deprel deps misc"
-_BEFORE_FIRST_WORD = -(10**9)
+_BEFORE_FIRST_WORD = -(10**9)  # Added to k, it keeps the empty node 0.k below zero.
 _IN_FULL = "; scores and CoNLL-U output have it in full"
 _ZERO = "a mention on an empty node is in no chain of words" + _IN_FULL
 NAME_COMMENT = "corefkit::document"
@@ -67,6 +67,7 @@ _CROSSES = (
 )
 _LINK_KEYS = ("bridge", "splitante", "split")
 _OPENED_ID = re.compile(r"\(([^-()\[|\s]+)")
+# With no tree and no parser, these English words help to guess the head that CorefUD requires.
 _STARTS_A_MODIFIER = frozenset(
     "of in on at for with from to by about between under over near without as like than and or "  # noqa: SIM905
     "who whom whose which that where when , ( : ; -- \u2013 \u2014".split()

@@ -11,7 +11,7 @@ from typing import Any
 from corefkit.document import Document, Span
 from corefkit.formats import bracketed, standoff
 from corefkit.formats.json_records import Record, is_table
-from corefkit.formats.names import with_part
+from corefkit.formats.names import is_inside_word, with_part
 from corefkit.formats.reading import LOOKS_LIKE_CHAINS, quoted
 from corefkit.formats.standoff import is_identity
 
@@ -168,7 +168,12 @@ def _from_spacy(record: Record) -> Record:
     text, tokens = record.fields.get("text"), _edges(record, record.fields["tokens"])
     if not isinstance(text, str):
         raise record.error('spaCy\'s layout needs the text that its offsets count, in "text".')
-    token_edges = {edge for token in tokens for edge in token}
+    # spaCy's tokens hold all of their text, but for one space after each.
+    edges = [0, *(edge for token in tokens for edge in token), len(text)]
+    gaps = {text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)}
+    if edges != sorted(edges) or not gaps <= {"", " "}:
+        raise record.error("the tokens do not fit the text. Use the text as spaCy was given it.")
+    token_edges = set(edges[1:-1])
     tokens = [(start, end) for start, end in tokens if not text[start:end].isspace()]
     starts = [start for start, _ in tokens]
 
@@ -287,7 +292,7 @@ def read_characters(record: Record, key: str) -> Document:
         if not (is_pair and 0 <= span[0] < span[1] <= len(text) and text[slice(*span)].strip()):
             raise record.error(f"the span {quoted(span)} covers no word of the text. {remedy}")
     # Word numbers, inclusive ends and byte offsets all show as spans that cut words apart.
-    cut = [span for span in spans if any(_is_inside_word(text, edge) for edge in span)]
+    cut = [span for span in spans if any(is_inside_word(text, edge) for edge in span)]
     if len(cut) > max(1, len(spans) / 2):
         raise record.error(
             f"most spans cut a word in two: {cut[0]} is {quoted(text[slice(*cut[0])])}. {remedy} "
@@ -297,10 +302,6 @@ def read_characters(record: Record, key: str) -> Document:
         record.reading.note(record.line, "a mention's offsets start or end inside a word")
     chains = [[(start, end) for start, end in chain] for chain in clusters]
     return standoff.document_of(record.name(), text, chains, record.source(), record.reading)
-
-
-def _is_inside_word(text: str, edge: int) -> bool:
-    return 0 < edge < len(text) and text[edge - 1 : edge + 1].isalpha()
 
 
 def read_answer(record: Record, key: str) -> Document:
