@@ -140,7 +140,8 @@ def _mirror(source: Path, folder: Path) -> None:
         try:
             place.hardlink_to(new)
         except OSError:  # Some file systems have no hard links.
-            _flush(shutil.copy(new, place))
+            shutil.copy(new, place)
+            _flush(place)
 
 
 def _flush(*paths: Path) -> None:

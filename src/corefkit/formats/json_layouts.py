@@ -86,7 +86,8 @@ def from_preco(record: Record) -> Record:
     """A sentence of one space ends a paragraph."""
     if not is_table(record.fields.get("sentences"), str):
         raise record.error('PreCo\'s layout needs lists of words in "sentences".')
-    kept = [words if "".join(words).strip() else [] for words in record.fields["sentences"]]
+    sentences: list[list[str]] = record.fields["sentences"]
+    kept = [words if "".join(words).strip() else [] for words in sentences]
     notation = '[sentence, first word, end] in "mention_clusters"'
     chains = _in_document(record, kept, record.fields["mention_clusters"], notation, 0, 1)
     return _restated(record, ["mention_clusters"], sentences=kept, clusters=chains)
