@@ -105,13 +105,8 @@ def run(
     }
     if "-" in inputs and sys.stdin and sys.stdin.isatty():
         log.info("Type or paste a text, and end it with Ctrl-D")
-    if (
-        out
-        and Path(out).is_file()
-        and (Path(model) / "manifest.json").exists()
-        and Path(out).parent.samefile(model)
-    ):
-        raise InputError(out, None, "this is part of the model. Give --out another name.")
+    if out and model:
+        _refuse_model_file(Path(out), Path(model))
     with options.running(jobs, scheduler, plugin):
         system = options.stored_system(
             model,
@@ -143,6 +138,11 @@ def run(
     if tally.skipped:
         log.warning("Resolved %d and skipped %d.", tally.documents, tally.skipped)
         raise typer.Exit(SKIPPED_STATUS)
+
+
+def _refuse_model_file(out: Path, model: Path) -> None:
+    if out.is_file() and (model / "manifest.json").exists() and out.parent.samefile(model):
+        raise InputError(out, None, "this is part of the model. Give --out another name.")
 
 
 def _span(span: str) -> tuple[int, int]:
