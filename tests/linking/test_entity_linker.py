@@ -1,5 +1,6 @@
 """The entity linker: names, hard rules, speakers and the caller's own entities."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +13,9 @@ from corefkit.english.names import Name, parse_name
 from corefkit.linking.candidates import Candidates
 from corefkit.linking.constraints import constraints_for
 from corefkit.linking.entity_linker import EntityLinker
-from corefkit.mentions.arcs import chains_of
+from corefkit.linking.resolution import Resolution
+from corefkit.mentions import Mentions
+from corefkit.mentions.arcs import Source, chains_of
 from corefkit.systems.explanation import explain_pair
 
 
@@ -161,3 +164,21 @@ def test_the_property_test_meets_every_rule_that_needs_no_input(crowded):
         if len({mark[2] for mark in rule.marks(crowded)}) < 2
     ]
     assert idle == ["speakers", "labels"]
+
+
+def test_each_link_says_what_made_it(table_of):
+    plain = table_of("Ida Marsh met Tom Lee. Marsh sat. Tom smiled. She left.")
+    mentions = Mentions(
+        replace(plain.tokens, known_entities={"Tom": [(3, 5), (9, 10)]}), plain.found
+    )
+    scored = Candidates(
+        mentions.spans, np.array([2, 1]), np.array([4, 4]), {}, np.array([2.0, 1.0]), mentions
+    )
+    links = EntityLinker().link(scored, 0.5)
+    assert [(link.anaphor, link.antecedent, link.source) for link in links] == [
+        (2, 0, Source.RULE),
+        (3, 1, Source.CALLER),
+        (4, 2, Source.PAIR),
+    ]
+    assert Resolution(mentions, links, (), scored).rivals() == {4: 1}
+    assert scored.rows_of(np.array([1, 0, 2]), np.array([4, 4, 4])).tolist() == [1, -1, 0]

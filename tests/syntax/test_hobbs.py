@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corefkit.errors import InputError
-from corefkit.syntax.hobbs import HobbsSearch
-from corefkit.syntax.trees import head_word, read_brackets
+from corefkit.syntax.trees import HobbsSearch, head_word, read_brackets
 from corefkit.systems.classical.hobbs import walk_text, walk_trees
 
 CASTLE = """

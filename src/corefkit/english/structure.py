@@ -9,9 +9,8 @@ from corefkit.keys import pair_keys
 from corefkit.mentions import Word
 from corefkit.mentions.categories import Animacy, Gender, Number, Role, SemanticClass
 from corefkit.mentions.table import Mentions, padded
-from corefkit.syntax.hobbs import HobbsSearch
 from corefkit.syntax.tokens import Tokens
-from corefkit.syntax.trees import Node, sentence_trees
+from corefkit.syntax.trees import HobbsSearch, Node, sentence_trees
 
 _HOBBS_PROPOSALS = 20
 """The search stops after this many proposals."""

@@ -11,8 +11,7 @@ from corefkit.reading import is_all_prose
 from corefkit.resolver.request import Request, make_request, words_in
 from corefkit.resolver.resolver import Resolver
 from corefkit.resolver.result import Result
-from corefkit.syntax.analysis import to_tokens
-from corefkit.syntax.parse import join_pieces, read_doc
+from corefkit.syntax.analysis import join_pieces, read_doc, to_tokens
 from corefkit.syntax.pipeline import PACKAGE, pipeline_id
 from corefkit.syntax.vectors import vectors_of
 from corefkit.systems import System

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,6 +30,8 @@ _OPAQUE = re.compile(
 )
 _PIECE = re.compile(r".{1,20000}(?:\s|\Z)|.{1,20000}", re.DOTALL)
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|[\f\u2029]")
+_LONGEST_WORD = 100
+_SHOUTED_RUN = 4
 _LETTER_AND_STOP = re.compile(r"[A-Z]\.")
 _LETTERED = frozenset(
     "annex appendix exhibit schedule section part table figure plan option type class group".split()  # noqa: SIM905
@@ -157,3 +159,21 @@ def with_sentences(document: Document) -> Document:
             starts.add(at)
         has_ended = set(word) <= stops or (has_ended and closes)
     return replace(document, sentence_starts=sorted(starts))
+
+
+def as_usually_written(nlp: "Language", words: Sequence[str]) -> list[str]:
+    """The words as the pipeline can read them. It takes a run of capitals for one long name."""
+    plain = [
+        word if word.isascii() else word.encode(errors="replace").decode()
+        for word in (word[:_LONGEST_WORD] or "_" for word in words)
+    ]
+    for shouted, group in groupby(range(len(plain)), lambda at: plain[at] == plain[at].upper()):
+        run = list(group) if shouted else []
+        if sum(len(plain[at]) > 1 and plain[at].isalpha() for at in run) < _SHOUTED_RUN:
+            continue
+        for at in run:
+            lower = plain[at].lower()
+            is_name = lower in first_names() and lower not in nlp.Defaults.stop_words
+            opens = at == 0 or plain[at - 1] in (".", "!", "?")
+            plain[at] = lower.capitalize() if is_name or opens or lower == "i" else lower
+    return plain

@@ -10,8 +10,8 @@ import numpy as np
 from corefkit.document import Span
 from corefkit.errors import CorefkitError
 from corefkit.syntax.codes import Codes
-from corefkit.syntax.parse import as_usually_written
 from corefkit.syntax.pipeline import UNUSED_COMPONENTS, load_pipeline, pipeline_id, using
+from corefkit.syntax.text import as_usually_written
 from corefkit.syntax.vectors import WordVectors
 
 
