@@ -194,7 +194,7 @@ def test_features_get_lemmas_parts_of_speech_and_morphology():
 
 
 def test_built_in_features_never_run_the_lemmatiser(dev, monkeypatch):
-    monkeypatch.setattr("corefkit.syntax.tokens.word_forms", None)
+    monkeypatch.setattr("corefkit.syntax.tokens.Tokens._forms", None)
     assert len(extract(dev[:1], list(BUILT_IN)))
 
 
