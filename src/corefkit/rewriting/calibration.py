@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from corefkit.systems import System
 
 _FEWEST_OF_EACH = 50
+_PENALTY = 10
+"""Stronger than the usual 1, at which a few hundred edits give weights that fit no other genre."""
 
 
 class Example(NamedTuple):
@@ -68,7 +70,9 @@ def fit(judged: Sequence[Example], precision: float | None = None) -> Calibratio
     if min(labels.sum(), len(labels) - labels.sum()) < _FEWEST_OF_EACH:
         return None
     inputs = np.array([inputs for one in judged for inputs in one.inputs], dtype=float)
-    model = LogisticRegression(fit_intercept=False, max_iter=1000).fit(inputs, labels)
+    model = LogisticRegression(C=1 / _PENALTY, fit_intercept=False, max_iter=1000).fit(
+        inputs, labels
+    )
     weights = dict(zip(Inputs._fields, model.coef_[0].round(3).tolist(), strict=True))
     if precision is not None:
         weights["threshold"] = threshold_for(precision, *outcomes(judged, weights))

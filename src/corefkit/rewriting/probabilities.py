@@ -89,6 +89,8 @@ def in_force(own: Calibration | None, resolution: Resolution) -> Calibration:
 
 def choose(options: Sequence[Inputs], calibration: Calibration) -> tuple[int, list[float]]:
     """Which of a mention's namings to write, and the probability of each."""
+    if not options:  # Nothing is in doubt, as with the "I" of a given speaker.
+        return 0, [1.0]
     weights = [calibration.get(name, 0) for name in Inputs._fields]
     chances = [1 / (1 + exp(-sum(map(mul, weights, inputs)))) for inputs in options]
     best = max(range(len(options)), key=lambda at: chances[at] + _MUCH_SURER * options[at].is_name)

@@ -14,11 +14,11 @@ from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Form, Mentions, Role
 from corefkit.reading.prose import Prose
 from corefkit.reading.speakers import is_role
-from corefkit.rewriting import grammar, probabilities
+from corefkit.rewriting import grammar
 from corefkit.rewriting.edits import Entity, Site, Sites, Wording
 from corefkit.rewriting.grammar import SUBJECTS
 from corefkit.rewriting.naming import Naming, Rank, is_quantified, namings_of, voice_of
-from corefkit.rewriting.probabilities import Calibration, Inputs, Walk
+from corefkit.rewriting.probabilities import Calibration, Inputs, Walk, choose, in_force, steps_of
 from corefkit.syntax.tokens import Tokens
 from corefkit.wordlists import noun_supersenses
 
@@ -53,7 +53,7 @@ class Rewriter:
         made: Sequence[Mention] = (),
     ) -> None:
         self._prose, self._made = prose, dict(enumerate(made))
-        self._calibration = calibration = probabilities.in_force(calibration, resolution)
+        self._calibration = calibration = in_force(calibration, resolution)
         self._mentions = mentions = resolution.mentions
         self._tokens = mentions.tokens
         self._chains = [[mentions.row_of_span[span] for span in one] for one in resolution.chains]
@@ -64,10 +64,7 @@ class Rewriter:
         known = mentions.once(known_rows)
         self._namings = [namings_of(mentions, rows, known) for rows in self._chains]
         self.targets = sorted(self._targets(resolution))
-        self._choices = [
-            (one, *(probabilities.choose(one.inputs, calibration) if one.inputs else (0, [1])))
-            for one in self.targets
-        ]
+        self._choices = [(one, *choose(one.inputs, calibration)) for one in self.targets]
         sure = {
             mentions.heads[target.row]: target.namings[best]
             for target, best, chances in self._choices
@@ -116,7 +113,7 @@ class Rewriter:
             kind=target.kind,
             entity=target.chain if target.chain < self._entity_count else None,
             wording=wording,
-            probability=float(chances[best]),
+            probability=chances[best],
             name_probability=chances[0] if has_name or not target.inputs else 0.0,
             named_at=self._named_at(target, naming),
             quoted=bool(self._mentions.quote_turn[target.row]),
@@ -127,7 +124,7 @@ class Rewriter:
         )
 
     def _targets(self, resolution: Resolution) -> Iterator[Target]:
-        mentions, steps = self._mentions, probabilities.steps_of(resolution)
+        mentions, steps = self._mentions, steps_of(resolution)
         for chain, (rows, namings) in enumerate(zip(self._chains, self._namings, strict=True)):
             if not (kinds := dict(self._kinds(rows, namings[0])) if namings else {}):
                 continue
