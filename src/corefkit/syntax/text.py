@@ -34,7 +34,8 @@ _LONGEST_WORD = 100
 _SHOUTED_RUN = 4
 _LETTER_AND_STOP = re.compile(r"[A-Z]\.")
 _LETTERED = frozenset(
-    "annex appendix exhibit schedule section part table figure plan option type class group".split()  # noqa: SIM905
+    "annex appendix exhibit schedule attachment section part table figure plan option type class "  # noqa: SIM905
+    "group party vitamin".split()
 )
 _CLOSES = re.compile(r"[.,;:!?%)\]}”’]+|''|n['’]t|['’](?:s|re|ve|ll|d|m)?|-", re.IGNORECASE)
 _OPENS = frozenset(["(", "[", "{", "“", "‘", "``", "$", "£", "€", "-"])
