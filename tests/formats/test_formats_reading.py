@@ -18,7 +18,7 @@ from corefkit.formats import read_text, recognise, write
 FOLDER = Path(__file__).parents[1] / "data" / "formats"
 CASE_FILES = [
     folder / case["file"]
-    for folder in (FOLDER, FOLDER.with_name("more-formats"))
+    for folder in map(FOLDER.with_name, ("formats", "more-formats", "tool-formats"))
     for case in json.loads((folder / "cases.json").read_bytes())
 ]
 
