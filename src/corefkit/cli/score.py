@@ -123,11 +123,14 @@ def run(
 
         print_gap(score_response(table, response), as_json, by, match)
         return
-    shown = breakdown_columns(columns, bool(by))
+    shown = breakdown_columns(columns, bool(by)) if by or columns is not None else []
     responses = corpus.at(response).read(split, response=True)
     keys = corpus.key_for(responses, split) if find_splits(key) else corpus.read(split)
     scores = score_pairs(pair_documents(keys, responses), singletons, match, _parse_heads, {})
-    print_scores(scores, as_json=as_json, by=by or [], columns=shown)
+    if by:
+        print_scores(scores, as_json=as_json, by=by, columns=shown)
+    else:  # Only a breakdown needs pandas, which takes longer to import than scoring takes.
+        _print(json.dumps(scores.to_json(), indent=2) if as_json else str(scores))
 
 
 def _parse_heads(document: Document) -> Callable[[int, int], int]:
