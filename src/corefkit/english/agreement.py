@@ -1,10 +1,10 @@
 """Columns that two mentions of one thing agree in: number, person, gender, animacy and class.
 
-A word that no list holds is judged by the listed words that resemble it.
+A word that no list holds is judged by its ending.
 """
 
 from collections import Counter, defaultdict
-from functools import cache, lru_cache
+from functools import cache
 from math import log
 
 import numpy as np
@@ -23,7 +23,6 @@ from corefkit.english.lexicon import (
 from corefkit.english.names import listed_gender, name_words, parse_name, parsed_names
 from corefkit.mentions.categories import Animacy, Gender, Kind, Number, SemanticClass
 from corefkit.mentions.table import Mentions
-from corefkit.syntax.vectors import WordVectors
 from corefkit.wordlists import first_names, noun_supersenses
 
 _CLASS_OF = {
@@ -53,6 +52,7 @@ _ANIMACY_OF[SemanticClass.PERSON] = Animacy.ANIMATE
 _EITHER = [SemanticClass.UNKNOWN, SemanticClass.ORGANISATION, SemanticClass.ANIMAL]
 _ANIMACY_OF[_EITHER] = Animacy.UNKNOWN
 _GENDERED = MALE_NOUNS | FEMALE_NOUNS
+_PERSON_ENDINGS = ("ist", "man", "woman", "ian", "ess", "person")
 CERTAIN = 5.0
 """The `femininity` of a title or a noun that leaves no doubt, such as "Mrs." or "wife"."""
 _SIGN = {Gender.FEMALE: 1, Gender.MALE: -1}
@@ -99,12 +99,10 @@ def person(mentions: Mentions) -> list[int]:
 
 @column(str)
 def supersense(mentions: Mentions) -> list[str]:
-    """A noun's WordNet supersense, such as `artifact`, guessed from its vector if unlisted."""
-    vectors, tags = mentions.tokens.vectors, mentions.tokens.tags
+    """A noun's WordNet supersense, such as `artifact`, or the empty string."""
+    tags = mentions.tokens.tags
     return [
-        _USUAL_SENSE.get(lemma) or noun_supersense(lemma, vectors)
-        if tags[head] in ("NN", "NNS")
-        else ""
+        _USUAL_SENSE.get(lemma) or noun_supersense(lemma) if tags[head] in ("NN", "NNS") else ""
         for head, lemma in zip(mentions.heads, mentions.head_lemma.tolist(), strict=True)
     ]
 
@@ -141,7 +139,7 @@ def animacy(mentions: Mentions) -> np.ndarray:
 @column(np.float32)
 def femininity(mentions: Mentions) -> np.ndarray:
     """Evidence of gender, like log-odds: positive for a woman, negative for a man."""
-    vectors, evidence = mentions.tokens.vectors, np.zeros(len(mentions), dtype=np.float32)
+    evidence = np.zeros(len(mentions), dtype=np.float32)
     is_person = mentions.semantic_class == SemanticClass.PERSON
     names, by_last_name, lone_names = mentions.once(name_words), defaultdict(list), []
     for row in np.flatnonzero(is_person | mentions.is_name).tolist():
@@ -151,7 +149,7 @@ def femininity(mentions: Mentions) -> np.ndarray:
         elif not name.words or (
             mentions.head_lemma[row] in _GENDERED and not mentions.is_name[row]
         ):
-            evidence[row] = noun_femininity(mentions.head_lemma[row], vectors)
+            evidence[row] = noun_femininity(mentions.head_lemma[row])
         elif titled := name.gender or parse_name(names[row][:1]).gender:
             evidence[row] = CERTAIN * _SIGN[titled]
         elif (given := name.words[0]) in first_names():
@@ -159,7 +157,7 @@ def femininity(mentions: Mentions) -> np.ndarray:
         elif is_person[row] and len(given) > 1:
             # A lone unlisted name is often a surname, whose ending tells little.
             weight = 1.0 if len(name.words) > 1 else 0.5 if len(names[row]) == 1 else 0.0
-            evidence[row] = weight * name_femininity(given, vectors)
+            evidence[row] = weight * name_femininity(given)
         if len(names[row]) == 1 or (len(name.words) == 1 and not evidence[row]):
             lone_names.append(row)
         elif name.words and is_person[row]:
@@ -210,28 +208,16 @@ def _classes_of_names(mentions: Mentions) -> dict[tuple[str, ...], SemanticClass
                 tally[SemanticClass.PERSON] += 3 if is_subject and label == "ORG" else 1
             if name[0] in TITLES - {"general", "major"}:
                 tally[SemanticClass.PERSON] += 3
-    classes = {
+    return {
         name: tally.most_common(1)[0][0]
         if tally
         else _CLASS_OF.get(noun_supersenses().get(name[-1], ""), SemanticClass.UNKNOWN)
         for name, tally in votes.items()
     }
-    # A part of a person's full name names a person, whatever the recogniser took it for.
-    for name, found in list(classes.items()):
-        if (
-            found == SemanticClass.PERSON
-            and len(name) > 1
-            and (name[0] in first_names() or name[0] in TITLES)
-        ):
-            classes.update({(part,): found for part in (name[0], name[-1]) if (part,) in classes})
-    return classes
 
 
-_PERSON_ENDINGS = ("ist", "man", "woman", "ian", "ess", "person")
-
-
-def name_femininity(name: str, vectors: WordVectors) -> float:
-    """The log-odds that an unlisted first name is a woman's, from its ending and its vector."""
+def name_femininity(name: str) -> float:
+    """The log-odds that an unlisted first name is a woman's, from its ending."""
     female, male = _name_endings()
     odds = 0.0
     for length in (1, 2, 3):
@@ -239,24 +225,17 @@ def name_femininity(name: str, vectors: WordVectors) -> float:
         # A longer ending counts for more the more names have it, and else leaves the odds alone.
         prior = 1 / (1 + np.exp(-odds))
         odds = log((female[ending] + 6 * prior) / (male[ending] + 6 * (1 - prior)))
-    row = vectors.rows([name.capitalize()])[0]
-    return odds + float(vectors.table[row] @ _name_direction(vectors))
+    return odds
 
 
-def noun_supersense(noun: str, vectors: WordVectors) -> str:
-    """The supersense whose listed nouns are closest to this one, or the empty string."""
-    if noun in noun_supersenses():
-        return noun_supersenses()[noun]
-    if (last := noun.rpartition("-")[2]) in noun_supersenses():
-        return noun_supersenses()[last]
-    if noun.endswith(_PERSON_ENDINGS) and not noun.endswith("ness"):
-        return "person"
-    names, centroids = _supersense_centroids(vectors)
-    similarity = centroids @ vectors.table[vectors.rows([noun])[0]]
-    return names[similarity.argmax()] if similarity.max() > 0.15 else ""
+def noun_supersense(noun: str) -> str:
+    """The supersense of a noun, or of its part after a hyphen, or else the empty string."""
+    listed = noun_supersenses().get(noun) or noun_supersenses().get(noun.rpartition("-")[2])
+    is_person = noun.endswith(_PERSON_ENDINGS) and not noun.endswith("ness")
+    return listed or ("person" if is_person else "")
 
 
-def noun_femininity(noun: str, vectors: WordVectors) -> float:
+def noun_femininity(noun: str) -> float:
     """Above 1 for a noun that names women, below -1 for one that names men."""
     if noun in FEMALE_NOUNS or noun in MALE_NOUNS:
         return CERTAIN if noun in FEMALE_NOUNS else -CERTAIN
@@ -264,9 +243,7 @@ def noun_femininity(noun: str, vectors: WordVectors) -> float:
         return 4.0
     if noun.endswith(("man", "boy", "father")) and noun not in ("human", "german", "roman"):
         return -3.0
-    # Vectors also hold stereotypes, such as that nurses are women, so they never settle it alone.
-    lean = vectors.table[vectors.rows([noun])[0]] @ _noun_direction(vectors)
-    return float(np.clip(lean, -0.9, 0.9))
+    return 0.0
 
 
 @cache
@@ -276,40 +253,3 @@ def _name_endings() -> tuple[Counter[str], Counter[str]]:
         return Counter(name[-length:] for name in names for length in (1, 2, 3))
 
     return endings("female"), endings("male")
-
-
-@lru_cache(maxsize=4)
-def _name_direction(vectors: WordVectors) -> np.ndarray:
-    def names(gender: str) -> list[str]:
-        return [name.capitalize() for name, listed in first_names().items() if listed == gender]
-
-    return _direction(vectors, names("female"), names("male"))
-
-
-@lru_cache(maxsize=4)
-def _noun_direction(vectors: WordVectors) -> np.ndarray:
-    return _direction(vectors, sorted(FEMALE_NOUNS), sorted(MALE_NOUNS))
-
-
-def _direction(vectors: WordVectors, female: list[str], male: list[str]) -> np.ndarray:
-    """A vector whose product with a typical female word is 1 more than with a typical male one."""
-    women, men = _mean(vectors, female), _mean(vectors, male)
-    middle, direction = (women + men) / 2, women - men
-    direction -= middle * (direction @ middle) / (middle @ middle + 1e-9)
-    return direction / (direction @ direction + 1e-9)
-
-
-@lru_cache(maxsize=4)
-def _supersense_centroids(vectors: WordVectors) -> tuple[list[str], np.ndarray]:
-    members: dict[str, list[str]] = {}
-    for noun, supersense in noun_supersenses().items():
-        members.setdefault(supersense, []).append(noun)
-    names = [name for name, nouns in members.items() if len(nouns) > 300]
-    centroids = np.array([_mean(vectors, members[name]) for name in names])
-    centroids -= centroids.mean(axis=0)
-    return names, centroids / (np.linalg.norm(centroids, axis=1, keepdims=True) + 1e-9)
-
-
-def _mean(vectors: WordVectors, listed: list[str]) -> np.ndarray:
-    rows = vectors.rows(listed)
-    return vectors.table[rows[rows >= 0]].sum(axis=0) / max((rows >= 0).sum(), 1)

@@ -1,6 +1,5 @@
 """Finding mentions by rule: pronouns, noun phrases, names and conjuncts."""
 
-import re
 from collections.abc import Iterator
 
 from corefkit.document import Span
@@ -10,20 +9,18 @@ from corefkit.errors import CorefkitError
 from corefkit.mentions.categories import Form
 from corefkit.mentions.table import Found
 from corefkit.syntax.tokens import Tokens
-from corefkit.syntax.trees import ARGUMENTS, heads_noun_phrase
+from corefkit.syntax.trees import heads_noun_phrase
 
 SCHEMES = ("ontonotes", "litbank")
 """OntoNotes makes one mention of an apposition and includes a possessive 's. LitBank does not."""
 
 _NAMED_THINGS = words("PERSON ORG GPE LOC FAC PRODUCT EVENT WORK_OF_ART LAW")
-_NUMERIC = words("CARDINAL PERCENT MONEY QUANTITY ORDINAL")
 _NOT_AT_START = words("punct cc preconj mark intj prep nsubj aux advcl dep meta neg")
 _NOT_AT_END = words("punct cc intj dep meta parataxis")
 _OUTSIDE_ADVERBS = words(
     "even only just so hence then also thus especially particularly mainly mostly e.g. i.e. maybe "
     "perhaps now here there well like really actually basically probably namely not"
 )
-_YEAR = re.compile(r"[12]\d{3}[a-z]?")
 _OPENER_OF = {")": "(", "]": "[", "”": "“", '"': '"', "’": "‘", "''": "``"}
 
 
@@ -39,9 +36,6 @@ def detect(tokens: Tokens, scheme: str = "ontonotes") -> list[Found]:
         head = tokens.head_of(start, end)
         if label in _NAMED_THINGS and tokens.deps[head] in ("compound", "nmod"):
             found.setdefault((start, end), head)
-    for head in range(len(tokens)):
-        if _is_unlabelled_name_modifier(tokens, head):
-            found.setdefault((tokens.left[head], head + 1), head)
     return [Found(start, end, head) for (start, end), head in found.items()]
 
 
@@ -64,9 +58,9 @@ def phrase_span(tokens: Tokens, head: int, without: frozenset[str] = frozenset()
             outside = deps[child] == "advmod" and tokens.lower[child] in _OUTSIDE_ADVERBS
             if start == head and deps[child] not in _NOT_AT_START and not outside:
                 start = tokens.left[child]
-        elif deps[child] in without or _is_gloss(tokens, head, child):
+        elif deps[child] in without:
             break
-        elif deps[child] not in _NOT_AT_END and not _is_aside(tokens, child):
+        elif deps[child] not in _NOT_AT_END and not _is_emphatic(tokens, child):
             end = tokens.right[child]
     return trimmed(tokens, start, end, head)
 
@@ -87,33 +81,10 @@ def trimmed(tokens: Tokens, start: int, end: int, head: int) -> Span:
     return start, end
 
 
-def _is_aside(tokens: Tokens, word: int) -> bool:
-    """It follows a phrase without being part of it: "itself", "as well", a citation's year."""
-    lower, dep = tokens.lower[word], tokens.deps[word]
-    if dep == "advmod":
-        return lower in ("well", "all", "too", "then", "now", "again", "also", "either", "though")
-    if dep not in ("appos", "npadvmod"):
-        return False
-    if _YEAR.fullmatch(lower):
-        return tokens.words[word - 1] == "(" and tokens.words[word + 1 : word + 2] == [")"]
-    return lower in PRONOUNS and PRONOUNS[lower].form == Form.REFLEXIVE
-
-
-def _is_gloss(tokens: Tokens, head: int, child: int) -> bool:
-    """It is said of a name that is whole without it: "Cancun: 250 pesos", "Basel, in spring"."""
-    if not tokens.tags[head].startswith("NNP"):
-        return False
-    before = tokens.words[tokens.left[child] - 1]
-    if tokens.deps[child] == "appos":
-        return before in (":", "–", "—")
-    return before == "," and tokens.deps[child] in ("prep", "advmod")
-
-
-def _is_unlabelled_name_modifier(tokens: Tokens, word: int) -> bool:
-    """A name before a common noun, as in "the Ebola crisis", that the recogniser has missed."""
-    if tokens.tags[word] != "NNP" or tokens.deps[word] != "compound" or tokens.entity_at[word]:
-        return False
-    return tokens.tags[tokens.heads[word]] in ("NN", "NNS")
+def _is_emphatic(tokens: Tokens, word: int) -> bool:
+    """It is the "himself" of "the king himself", which is a mention of its own."""
+    pronoun = PRONOUNS.get(tokens.lower[word])
+    return pronoun is not None and pronoun.form == Form.REFLEXIVE
 
 
 def pronoun_end(tokens: Tokens, word: int) -> int:
@@ -151,7 +122,4 @@ def _heads_mention(tokens: Tokens, head: int) -> bool:
         return False
     if not any(character.isalnum() for character in tokens.words[head]):
         return False
-    entity = tokens.entity_at[head]
-    if entity and entity[2] in _NUMERIC and not tag.startswith("NN"):
-        return dep in ARGUMENTS and tokens.child(head, "det", "prep") is not None
     return tag.startswith("NN") or tag in ("CD", "DT") or tokens.child(head, "det") is not None
