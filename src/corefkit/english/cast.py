@@ -34,7 +34,6 @@ _BEFORE_GIVEN_NAME = words(
     "sir dame lady lord aunt uncle cousin master miss mistress king queen prince princess sister "
     "brother don"
 )
-_RANKS = words("captain colonel major general admiral lieutenant sergeant rev reverend judge")
 _ALIAS_CUES = words("as born née alias aka name called nicknamed")
 _MOST_NAMESAKES = 20
 _LABELS = {"PERSON": 1.0, "GPE": -0.7, "LOC": -1.0, "FAC": -1.0, "ORG": -0.5, "DATE": -2.0}
@@ -177,7 +176,7 @@ class Cast:
         by_surname = [one for one in namesakes if one.surname == word]
         by_given = [one for one in namesakes if one.is_given(word)]
         if name.titles and not _BEFORE_GIVEN_NAME.intersection(name.titles):
-            found = by_surname or ([] if _RANKS.intersection(name.titles) else by_given)
+            found = by_surname or by_given
         elif name.titles:
             found = by_given or by_surname
         else:
@@ -193,36 +192,13 @@ class Cast:
         return [one for name in names for one in self._by_word[name] if one.given[:1] == (name,)]
 
     def _may_be(self, variant: Variant, person: Person) -> bool:
-        name = variant.name
         if _contradicts(variant, person) or _is_likely_kin(variant, person):
             return False
-        if person.suffix == "jr" and not name.suffix and self._acts_before(variant, person):
-            return False  # A son comes in with his "Jr.", so an earlier namesake is the father.
-        # Others call her Miss Thorne in the very sentences in which the narrator calls her Ada.
-        return "miss" in name.titles or not self._appear_together(variant, person)
-
-    def _acts_before(self, variant: Variant, person: Person) -> bool:
-        """Whether a full name is a subject, and so no heading, before the person first appears."""
+        if person.suffix != "jr" or variant.name.suffix or len(variant.name.words) == 1:
+            return True
+        # A son comes in with his "Jr.", so a namesake who acts before that is the father.
         first, role = person.rows[0], self._mentions.role
-        is_full = len(variant.name.words) > 1
-        return is_full and any(row < first and role[row] == Role.SUBJECT for row in variant.rows)
-
-    def _appear_together(self, variant: Variant, person: Person) -> bool:
-        """Whether sentences use this name beside one of the person's that has no word of it."""
-        sentence, name = self._mentions.sentence, variant.name
-        differing = [
-            row
-            for other in person.variants
-            if set(other.name.words).isdisjoint(name.words) or other.name.suffix != name.suffix
-            for row in other.rows
-        ]
-        if not differing or not variant.rows:
-            return False
-        turn = self._mentions.once(Dialogue).turn_of
-        own = set(zip(sentence[variant.rows].tolist(), turn[variant.rows].tolist(), strict=True))
-        theirs = zip(sentence[differing].tolist(), turn[differing].tolist(), strict=True)
-        shared = len(own.intersection(theirs))
-        return shared > (0 if person.suffix else 1 + 0.06 * min(len(own), len(differing)))
+        return not any(row < first and role[row] == Role.SUBJECT for row in variant.rows)
 
 
 def _introduces_alias(mentions: Mentions, row: int) -> bool:
@@ -302,12 +278,6 @@ def _is_likely_kin(variant: Variant, person: Person) -> bool:
             for one in person.variants
             if len(one.rows) > 10
         )
-    if _RANKS.intersection(name.titles) and person.likely_gender == Gender.FEMALE:
-        return True
-    if _WOMENS.intersection(name.titles) and person.titles and not (person.given or person.gender):
-        return True  # Mrs. Grant is seldom Dr. Grant.
-    if name.titles and not variant.gender and _WOMENS & person.titles and not person.given:
-        return True
     # A woman who mostly goes by her given name is more often Mrs. Thorne's daughter than herself.
     is_married = not {"mrs", "lady"}.isdisjoint(name.titles)
     return is_married and person.count > 2 + 1.7 * len(variant.rows)
@@ -326,9 +296,6 @@ def _narrowed(variant: Variant, people: list[Person]) -> list[Person]:
     name = variant.name
     if len(people) < 2:
         return people
-    if name.titles == ("miss",):
-        # Miss Thorne is the eldest daughter, and her sisters are Miss Ada and Miss Eve.
-        people = [one for one in people if "miss" not in one.titles] or people
     people = [one for one in people if one.titles.intersection(name.titles)] or people
     first, *others = sorted(people, key=lambda one: -one.count)
     rest = sum(one.count for one in others)

@@ -76,18 +76,6 @@ def gendered_and_not(mentions: Mentions) -> Iterator[Mark]:
     yield from _marked(_firms(mentions), _SECOND)
 
 
-def conjuncts(mentions: Mentions) -> Iterator[Mark]:
-    tokens = mentions.tokens
-    for whole in _rows(mentions.is_coordination & (mentions.number == Number.PLURAL)):
-        _, end, word = mentions.found[whole]
-        yield whole, whole, _FIRST
-        conjunct: int | None = word
-        while conjunct is not None and conjunct < end:
-            if (row := mentions.row_of_head.get(conjunct, whole)) != whole:
-                yield row, whole, _SECOND
-            conjunct = tokens.child(conjunct, "conj")
-
-
 def object_and_subject(mentions: Mentions) -> Iterator[Mark]:
     tokens = mentions.tokens
     is_object = tokens.codes.has_dep("dobj dative")[mentions.head]
@@ -121,7 +109,6 @@ CONSTRAINTS = (
         "number", one_and_several, "of {} and {}, one is a single person and one is several"
     ),
     Constraint("pronouns", gendered_and_not, 'of {} and {}, only one is a "he" or a "she"'),
-    Constraint("conjuncts", conjuncts, "{} and {} are a coordination and its own conjunct"),
     Constraint("objects", object_and_subject, "{} and {} are the subject and object of one clause"),
     Constraint("owners", owners, "of {} and {}, one owns the other"),
 )
