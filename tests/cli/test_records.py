@@ -6,12 +6,14 @@ import io
 import json
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from corefkit.errors import InputError
 from corefkit.resolver.streaming.inputs import Inputs, Verbatim
 
 RECORDS = Path(__file__).parents[1] / "data" / "records"
@@ -109,7 +111,24 @@ def test_whatever_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, delimi
         writer = csv.DictWriter(file, ["n", "text", "note"], delimiter=delimiter)
         writer.writeheader()
         writer.writerows(rows)
+    texts = [cell for row in rows for cell in row.values()]
+    if delimiter == "\t" and any("\t" in one and {"\r", "\n"} & set(one) for one in texts):
+        return  # Such a cell looks like rows between stray quotes, which the next test covers.
     assert [one.source.rows for one in read(path)] == rows
+
+
+unquoted = st.lists(st.sampled_from(['"a', 'b"', '"c"', "d"]), min_size=1, max_size=2)
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.lists(unquoted, min_size=2, max_size=4))
+@example([['"a', "d"], ["d"], ['b"', "d"]])
+def test_no_row_of_an_unquoted_tsv_is_merged(tmp_path_factory, rows):
+    lines = ["\t".join([str(number), *row]) for number, row in enumerate(rows)]
+    path = tmp_path_factory.getbasetemp() / "unquoted.tsv"
+    path.write_text("\n".join(["id\ttext\tlabel", *lines]))
+    with suppress(InputError):
+        assert [one.name for one in read(path)] == [str(number) for number in range(len(rows))]
 
 
 @pytest.mark.parametrize(
@@ -134,6 +153,8 @@ def docx():
         ("a.csv", "kind,body\ntext,One", 'a.csv:1: the header row has no "text"', "'body'"),
         ("a.csv", "id,text\n1,One, two", "a.csv:2: the header has 2 columns", "in quotes"),
         ("a.csv", 'id,text\n1,"One\n2,Two', "a.csv:2: the row's quotes", "in quotes"),
+        ("a.tsv", 'n\ttext\tx\n1\t"A\n2\tB"\tx', "a.tsv:2: quotes make one cell", "with commas"),
+        ("a.tsv", 'text\n"One\nTwo\n6"', "a.tsv:2: quotes make one cell", "with commas"),
         ("a.csv", "text,a,a\n1,2,3", "a.csv:1: two columns are named 'a'", "Rename"),
         ("a.csv", b"id,text\n1,caf\xe9", "a.csv:2: this is not UTF-8", "iconv"),
         ("a.json", '{\n"data": []}', 'a.json:1: the record has no "text"', "--text-field"),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import chain, islice, tee
@@ -22,6 +23,10 @@ _DELIMITERS = "\t,;|"
 _HEADER_WITHIN = 20  # A spreadsheet may have a title and notes above its header.
 _HEADINGS = ("name", "entity")
 _QUOTING = "Put a cell that holds a delimiter or a quote in quotes, and double the quotes in it."
+_STRAY_QUOTES = (
+    "quotes make one cell of this line and the next, which may be rows of their own. If they are "
+    "one cell, save the table with commas. If not, give each row all its columns, or quote it."
+)
 _EMPTY = "the file is empty. Check that it was saved or copied whole."
 
 
@@ -151,6 +156,8 @@ def read_table(lines: Iterable[Line], reading: Reading, delimiter: str) -> Itera
             number = require_text(reading.path, row.line).number
             if not row.cells:
                 raise reading.error(number, f"the row's quotes do not match. {_QUOTING}")
+            if _may_hold_rows(row.cells, header):
+                raise reading.error(number, _STRAY_QUOTES)
             if len(row.cells) < least or "".join(row.cells[len(names) :]).strip():
                 problem = f"the header has {len(names)} columns and this row {len(row.cells)}."
                 raise reading.error(number, f"{problem} {_QUOTING}")
@@ -219,20 +226,26 @@ def _next_row(lines: Iterator[Line], header: Row, reading: Reading) -> Row | Non
     taken, cells = _parse_row(copy(lines), mark, is_padded)
     if not taken:
         return None
-    # Most TSV is written without quoting. There, two quotes that happen to pair up would make one
-    # cell of the rows between them. That shows in that each of its lines is a row by itself, which
-    # is not merely indented, as code in a quoted cell is.
-    if mark == "\t" and any(mark in cell and {"\r", "\n"} & set(cell) for cell in cells):
-        rows = [line.text.split(mark) for line in taken if line.text.strip()]
-        are_whole = all(len(row) == len(header.cells) for row in rows)
-        if are_whole and any(row[0].strip('"') for row in rows[1:]):
+    if _may_hold_rows(cells, header):
+        # Where each line is a whole row, the quotes are text. Any other such row is refused.
+        widths = {line.text.count(mark) + 1 for line in taken if line.text.strip()}
+        if widths == {len(header.cells)} != {1}:
             reading.note(taken[0].number, "a quote is read as text, since each line is a whole row")
             taken, cells = taken[:1], []
-        else:
-            reading.note(taken[0].number, "lines with tabs are read as one cell, being in quotes")
     if mark == "\t" and not cells:
         cells = taken[0].text.rstrip("\r\n").split(mark)
     return _row(list(islice(lines, len(taken))), cells, mark)
+
+
+def _may_hold_rows(cells: list[str], header: Row) -> bool:
+    """Most TSV is written without quoting, and two stray quotes would join the rows between them.
+
+    That shows as a cell of several lines with a tab in it, other than one that indents a line.
+    """
+    of_many_lines = [cell for cell in cells if "\n" in cell or "\r" in cell]
+    return header.delimiter == "\t" and any(
+        len(header.cells) == 1 or re.search(r"\S *+\t", cell) for cell in of_many_lines
+    )
 
 
 def _row(lines: list[Line], cells: list[str], delimiter: str) -> Row:
