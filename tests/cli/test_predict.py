@@ -235,8 +235,8 @@ def work(monkeypatch):
         stop = None
 
     def call(self, items, usual=Job.__call__):
-        names = [getattr(item, "name", None) for item in items]
-        if done.stop in filter(None, names):
+        names = [item.name for item in items if isinstance(item, corefkit.Document)]
+        if done.stop in names:
             done.stop = None
             done.clear()
             raise KeyboardInterrupt

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import corefkit
 from corefkit.formats.raw import Row
 from corefkit.formats.text import Line
+from corefkit.resolver.streaming.outputs import Job
 
 TEXT, RESOLVED = "Ada sold her boat.", "Ada sold Ada's boat."
 
@@ -59,7 +60,7 @@ def tree(folder):
         (
             "a.json",
             '["Hi", "Ho"]',
-            '[{"text": "Hi", "resolved": "Hi"}\n,{"text": "Ho", "resolved": "Ho"}\n]\n',
+            '[{"text": "Hi", "resolved": "Hi"},\n {"text": "Ho", "resolved": "Ho"}]\n',
         ),
     ],
     ids=["excel", "title", "unquoted", "no rows", "numbers", "array"],
@@ -121,6 +122,34 @@ def test_a_skipped_file_leaves_nothing_in_the_one_before(predict):
     save({"in/a.txt": TEXT, "in/b.csv": "id,body\n1,Hi\n", "in/c.json": '[{"text": 1'})
     assert predict("in", "--to", "resolved", "--out", "out", "--skip-bad").status == 3
     assert tree("out") == {"a.txt": RESOLVED.encode()}
+
+
+@pytest.mark.parametrize("texts", ["Boom A", "A Boom", "A Boom Boom B", "Boom"])
+def test_a_text_that_fails_leaves_valid_json_and_no_empty_file(predict, monkeypatch, texts):
+    def request(self, document, usual=Job._request):
+        return 1 / 0 if document.text == "Boom" else usual(self, document)
+
+    monkeypatch.setattr(Job, "_request", request)
+    monkeypatch.setattr("corefkit.parallel.BATCH_WORDS", 2)
+    save({"in/a.json": json.dumps(texts.split()), "in/b.txt": "Boom", "in/c.json": '{"n": 1}'})
+    for given_, out in (("in", "out"), ("in/a.json", "one.json")):
+        assert predict(given_, "--to", "resolved", "--out", out, "--skip-bad").status == 3
+    assert tree("out") == {"a.json": Path("one.json").read_bytes()}
+    kept = [record["text"] for record in json.loads(Path("one.json").read_text())]
+    assert kept == texts.replace("Boom", "").split()
+
+
+def test_no_documents_still_make_a_gzip_file(predict):
+    save({"a.json": "[]"})
+    assert predict("a.json", "--out", "a.jsonl.gz").status == 0
+    assert Path("a.jsonl.gz").read_bytes().startswith(b"\x1f\x8b")
+
+
+@pytest.mark.parametrize(("to", "told"), [("entities", []), ("brackets", ["--format", "brackets"])])
+def test_its_entities_and_brackets_are_read_again(predict, to, told):
+    save({"a.txt": TEXT})
+    predict("a.txt", "--to", to, "--out", "b")
+    assert predict("b", "--to", "resolved", *told).out == f"{RESOLVED}\n"
 
 
 def test_score_takes_what_predict_wrote(predict, cli):

@@ -68,15 +68,9 @@ _current: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
 @contextmanager
-def workers(
-    jobs: int = 1,
-    scheduler: str | None = None,
-    *,
-    may_fork: bool = False,
-    preload: Callable[[], object] | None = None,
-) -> Iterator[None]:
+def workers(jobs: int = 1, scheduler: str | None = None, **forking: Any) -> Iterator[None]:
     """Within this block, corefkit's long steps run on `jobs` processes, or on a Dask cluster."""
-    with Workers(jobs, scheduler, may_fork, preload) as chosen:
+    with Workers(jobs, scheduler, **forking) as chosen:
         token = _current.set(chosen)
         try:
             yield

@@ -16,6 +16,8 @@ from corefkit.files import atomic_file
 from corefkit.scoring.scores import TITLES, Scores
 from corefkit.scoring.significance import Runs
 
+__all__ = ["format_scores", "write_table"]
+
 _PARTS = {"recall": "R", "precision": "P", "f1": "F1"}
 METRIC_COLUMNS = {
     **TITLES,
@@ -39,6 +41,18 @@ _BOUNDS = {
     name: f"{name.partition('_')[0]}_interval"
     for name in ("conll_low", "conll_high", "delta_low", "delta_high")
 }
+
+DATA_SUFFIXES = (".csv", ".parquet", ".json")
+TABLE_SUFFIXES = (*DATA_SUFFIXES, ".md", ".tex")
+
+_FORMULA = re.compile(r"[=+\-@\t\r]")
+_MARKDOWN = re.compile(r"[\\`*|<>\[\]&~$]|(?<![^\W_])_|_(?![^\W_])")
+_LATEX = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {char: f"{{{char}}}" for char in "[]*"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
 
 
 def parse_columns(columns: str | Iterable[str], known: Iterable[str] = COLUMNS) -> list[str]:
@@ -77,21 +91,6 @@ def format_cell(name: str, row: dict[str, Any]) -> str:
 
 def _signed(value: float) -> str:
     return f"{value:+.1f}" if round(value, 1) else "0.0"
-
-
-__all__ = ["format_scores", "write_table"]
-
-DATA_SUFFIXES = (".csv", ".parquet", ".json")
-TABLE_SUFFIXES = (*DATA_SUFFIXES, ".md", ".tex")
-
-_FORMULA = re.compile(r"[=+\-@\t\r]")
-_MARKDOWN = re.compile(r"[\\`*|<>\[\]&~$]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = str.maketrans(
-    {char: f"\\{char}" for char in "&%$#_{}"}
-    | {char: f"{{{char}}}" for char in "[]*"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-)
 
 
 def write_table(

@@ -47,16 +47,6 @@ class _Tables:
         return [_value(value) for _, value in self._values]
 
 
-def page(
-    document: Document,
-    entities: Sequence[Entity],
-    explanations: Sequence[Explanation],
-    probabilities: Sequence[float],
-) -> str:
-    """A whole page for one document. The arguments are those of `section`."""
-    return section(document, entities, explanations, probabilities).join(shell())
-
-
 def frame(page: str, words: int) -> str:
     """The page for a notebook, in a frame that keeps its styles and scripts to itself."""
     return Markup(

@@ -1,5 +1,6 @@
 """Checking what a caller passes, for one text or many, and making a request of it."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,31 +8,22 @@ from dataclasses import dataclass, replace
 from inspect import signature
 from itertools import accumulate, islice, tee
 from numbers import Integral
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from corefkit.document import Document, Span
-from corefkit.errors import CorefkitError
+from corefkit.errors import CorefkitError, InputError
 from corefkit.formats.json_records import NAME_KEYS
 from corefkit.formats.names import is_inside_word, numbered
+from corefkit.formats.raw import read_entity_list
 from corefkit.formats.reading import quoted
 from corefkit.parallel import batches
 from corefkit.reading import MARKUPS, read_prose
 from corefkit.reading.language import other_language
 from corefkit.reading.prose import Prose
 from corefkit.syntax.pipeline import load_pipeline
-from corefkit.syntax.text import tokenise
+from corefkit.syntax.text import paragraph_starts, tokenise
 from corefkit.syntax.tokens import Tokens
-
-if TYPE_CHECKING:
-    from spacy.language import Language
-
-import re
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from corefkit.errors import InputError
-from corefkit.formats.raw import read_entity_list
-from corefkit.syntax.text import paragraph_starts
 
 if TYPE_CHECKING:
     from spacy.language import Language

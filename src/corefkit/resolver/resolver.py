@@ -27,7 +27,7 @@ from corefkit.resolver.request import (
     in_batches,
     make_request,
 )
-from corefkit.resolver.result import LazyResult, Link, Result, explain
+from corefkit.resolver.result import Link, Result, Rewriting, explain
 from corefkit.rewriting.rewriter import Rewriter
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import check_components, load_pipeline, take_pipeline
@@ -260,28 +260,35 @@ class Resolved:
         return explain(self.system, self.parsed, links)
 
     def result(self) -> Result:
-        chains, starts = self.final.chains, self.final.sentence_starts
-        document = self.request.prose.with_text().document
-        document = replace(document, chains=chains, sentence_starts=starts)
-        if isinstance(self.final, Unparsed):
-            return LazyResult(document, self.final, partial(self._rewritten, document))
-        return self._rewritten(document)
+        found, document = self.final, self.request.prose.with_text().document
+        document = replace(document, chains=found.chains, sentence_starts=found.sentence_starts)
+        table = found if isinstance(found, Unparsed) else found.mentions
+        mentions = list(map(partial(_mention, document), table.spans, table.heads))
+        of_span = dict(zip(table.spans, mentions, strict=True))
+        clusters = [[of_span[span] for span in chain] for chain in found.chains]
+        links = sorted(
+            Link(mentions[one.anaphor], mentions[one.antecedent], float(one.score), one.reason)
+            for one in found.links
+        )
+        later = partial(self._rewriting, mentions)
+        rewriting = later if isinstance(found, Unparsed) else later()
+        return Result(document, clusters, links, rewriting, self.explanations)
 
-    def _rewritten(self, document: Document, mentions: Sequence[Mention] = ()) -> Result:
-        """`mentions` has one for each row of the table, if the caller has them already."""
+    def _rewriting(self, mentions: Sequence[Mention]) -> Rewriting:
         prose = self.request.prose.with_text()
         resolution = self.final if isinstance(self.final, Resolution) else self.parsed
         rewriter = Rewriter(prose, resolution, self.system.calibration_, mentions)
-        mention, entities = rewriter.mention, rewriter.entities()
-        links = sorted(
-            Link(mention(one.anaphor), mention(one.antecedent), float(one.score), one.reason)
-            for one in resolution.links
+        entities, sites = rewriter.entities(), rewriter.sites()
+        # Spanish "he" is a verb, and must not become a name.
+        return Rewriting(
+            entities, sites._replace(sites=[]) if self.request.other_language else sites
         )
-        sites = rewriter.sites()
-        if self.request.other_language:  # Spanish "he" is a verb, and must not become a name.
-            sites = sites._replace(sites=[])
-        clusters, names = [one.mentions for one in entities], [one.name for one in entities]
-        return Result(document, clusters, links, names, entities, sites)
+
+
+def _mention(document: Document, span: Span, head: int) -> Mention:
+    text, offsets = document.text or "", document.offsets or []
+    first, last = offsets[span[0]][0], offsets[span[1] - 1][1]
+    return Mention(*span, text[first:last], first, last, offsets[head][0])
 
 
 def with_threshold(system: System, threshold: float | None) -> System:

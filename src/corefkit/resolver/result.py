@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from corefkit.document import Document, Mention, Span
-from corefkit.linking.resolution import Resolution, Unparsed
+from corefkit.linking.resolution import Resolution
 from corefkit.rewriting.edits import Edit, Entity, Names, Options, Sites, apply
 from corefkit.systems import Explanation, System
-
-_NEED_A_PARSE = ("names", "entities", "_edits")
 
 
 class Link(NamedTuple):
@@ -22,7 +20,14 @@ class Link(NamedTuple):
     reason: str
 
 
-@dataclass(repr=False)
+class Rewriting(NamedTuple):
+    """The part of a result that needs a parse, whatever the system."""
+
+    entities: list[Entity]
+    sites: Sites
+
+
+@dataclass(repr=False, eq=False)
 class Result:
     """One text's chains. A mention's `start` and `end` count `words`; its characters, `text`."""
 
@@ -30,15 +35,25 @@ class Result:
     """The words, sentences and chains, as the writers and the scorer take them."""
     clusters: list[list[Mention]]
     links: list[Link]
-    names: list[str | None]
-    """Each chain's best name, or None if it has none, as when it holds only pronouns."""
-    entities: list[Entity]
-    """One for each chain, in the order of `clusters`."""
-    _edits: Sites
-    _explain: Callable[[Sequence[Link]], list[Explanation]] | None = field(
-        default=None, compare=False
-    )
-    _explanations: list[Explanation] | None = field(default=None, compare=False)
+    _rewriting: Rewriting | Callable[[], Rewriting]
+    """A system that needs no parse leaves it until names or edits are wanted."""
+    _explain: Callable[[Sequence[Link]], list[Explanation]] | None = None
+    _explanations: list[Explanation] | None = None
+
+    def _rewritten(self) -> Rewriting:
+        if callable(self._rewriting):
+            self._rewriting = self._rewriting()
+        return self._rewriting
+
+    @property
+    def entities(self) -> list[Entity]:
+        """One for each chain, in the order of `clusters`."""
+        return self._rewritten().entities
+
+    @property
+    def names(self) -> list[str | None]:
+        """Each chain's best name, or None if it has none, as when it holds only pronouns."""
+        return [entity.name for entity in self.entities]
 
     @property
     def text(self) -> str:
@@ -68,9 +83,8 @@ class Result:
             span: Only this passage, as `(start_char, end_char)`, and only the mentions whose
                 entity it has not named before.
         """
-        return self._edits.edits(
-            self.entities, Options(threshold, replace, names, quotations, span)
-        )
+        entities, sites = self._rewritten()
+        return sites.edits(entities, Options(threshold, replace, names, quotations, span))
 
     def resolved_text(
         self,
@@ -129,8 +143,14 @@ class Result:
         """A page that needs no other file: chains in colour, and a click to see why."""
         from corefkit.report import viewer
 
+        return self.html_section().join(viewer.shell())
+
+    def html_section(self) -> str:
+        """This text's part of a page that may show many."""
+        from corefkit.report import viewer
+
         chances = [link.probability for link in self.links]
-        return viewer.page(self.document, self.entities, self.explanations(), chances)
+        return viewer.section(self.document, self.entities, self.explanations(), chances)
 
     def _repr_html_(self) -> str:
         from corefkit.report import viewer
@@ -143,46 +163,17 @@ class Result:
         rest = "" if whole else f" ... {len(self.clusters):,} chains in all"
         return f"Result({shown}{rest})"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_explain": None}  # It would bring the whole model along.
-
-
-class LazyResult(Result):
-    """From a system that needs no parse. `finish` parses, once names or edits are wanted."""
-
-    def __init__(
-        self, document: Document, found: Unparsed, finish: Callable[[list[Mention]], Result]
-    ) -> None:
-        text, offsets = document.text or "", document.offsets or []
-        self.document, self._finish, self._mentions = document, finish, []
-        for (start, end), head in zip(found.spans, found.heads, strict=True):
-            first, last = offsets[start][0], offsets[end - 1][1]
-            self._mentions.append(
-                Mention(start, end, text[first:last], first, last, offsets[head][0])
-            )
-        of_span = dict(zip(found.spans, self._mentions, strict=True))
-        self.clusters = [[of_span[span] for span in chain] for chain in found.chains]
-        self.links = sorted(
-            Link(self._mentions[one.anaphor], self._mentions[one.antecedent], one.score, one.reason)
-            for one in found.links
+    def __eq__(self, other: object) -> bool:
+        public = ("document", "clusters", "links")
+        return (
+            isinstance(other, Result)
+            and all(getattr(self, name) == getattr(other, name) for name in public)
+            and self._rewritten() == other._rewritten()
         )
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in _NEED_A_PARSE:
-            raise AttributeError(name)
-        whole = self._finish(self._mentions)
-        vars(self).update({key: getattr(whole, key) for key in _NEED_A_PARSE})
-        return getattr(whole, name)
-
-    def whole(self) -> Result:
-        return Result(**{field.name: getattr(self, field.name) for field in fields(Result)})
-
-    def __eq__(self, other: object) -> bool:
-        return self.whole() == (other.whole() if isinstance(other, LazyResult) else other)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """It is pickled as a plain result, which needs neither the model nor spaCy."""
-        return object.__new__, (Result,), self.whole().__getstate__()
+    def __getstate__(self) -> dict[str, Any]:
+        """Either function would bring the whole model along."""
+        return self.__dict__ | {"_rewriting": self._rewritten(), "_explain": None}
 
 
 def explain(system: System, resolution: Resolution, links: Sequence[Link]) -> list[Explanation]:

@@ -3,7 +3,7 @@
 import codecs
 import gzip
 import mimetypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +16,7 @@ from corefkit.formats import read_any, recognise
 from corefkit.formats.brat import text_file_for
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import Findings, Reading
+from corefkit.formats.table import suffix_of
 from corefkit.formats.text import STANDARD_INPUT
 from corefkit.progress import log
 from corefkit.reading import MARKUP_BY_SUFFIX
@@ -29,8 +30,9 @@ class Verbatim(NamedTuple):
     """What a file holds besides its documents, such as a header row, to write the file back."""
 
     text: str
-    starts: str = ""
-    """The name of the file that starts here, inside its folder."""
+    name: str | None = None
+    """If a file starts here, its name in the folder to write, or "" if no folder is written."""
+    is_array: bool = False
 
 
 Item = Document | InputError | Verbatim
@@ -120,36 +122,38 @@ class Inputs:
                 if count == 1:
                     # Resolved text is no longer CoNLL, so it must not be named as if it were.
                     is_columns = document.source and document.source.format not in ("", "jsonl")
-                    yield Verbatim(_byte_order_mark(path), name + ".txt" * bool(is_columns))
-                yield from _between(reading, "[" if count == 1 else ",")
+                    yield self._start(reading, name + ".txt" * bool(is_columns))
+                yield from _between(reading)
                 yield document
-            if not count:
-                yield Verbatim(_byte_order_mark(path), name)
-                yield from _between(reading, "[]\n")
+            if not count and (reading.between or reading.is_array):
+                yield self._start(reading, name)
+                yield from _between(reading)
         if count:  # Also after a fault, so that what was read of the file is whole.
-            yield from _between(reading, "]\n")
+            yield from _between(reading)
         self._names |= {own_name, Path(own_name).name}
 
-    def _documents(self, reading: Reading) -> Iterator[Document]:
+    def _start(self, reading: Reading, name: str) -> Verbatim:
+        mark = "" if reading.is_array else _byte_order_mark(reading.path)
+        return Verbatim(mark, name if self.as_tree else "", reading.is_array)
+
+    def _documents(self, reading: Reading) -> Iterable[Document]:
         path, markup = reading.path, markup_of(reading.path)
         if markup != "mail" or self.format is not None:
             return read_any(reading, self.format or (None if markup == "auto" else "text"))
         try:  # A mail names its own charsets, so it is read as bytes.
             with (gzip.open if path != without_gz(path) else open)(path, "rb") as file:
-                return iter(
-                    [Document("", [], text=mail_text(file.read()), source=Source(str(path)))]
-                )
+                return [Document("", [], text=mail_text(file.read()), source=Source(str(path)))]
         except (CorefkitError, OSError, EOFError) as error:
             raise reading.error(None, f"the mail cannot be read. {error}") from error
 
 
 def markup_of(path: str | Path) -> str:
     """What a file's name says of its markup."""
-    return MARKUP_BY_SUFFIX.get(without_gz(Path(path)).suffix.lower(), "auto")
+    return MARKUP_BY_SUFFIX.get(suffix_of(Path(path)), "auto")
 
 
-def _between(reading: Reading, in_array: str) -> Iterator[Verbatim]:
-    if text := in_array if reading.is_array else "".join(reading.between):
+def _between(reading: Reading) -> Iterator[Verbatim]:
+    if text := "".join(reading.between):
         reading.between.clear()
         yield Verbatim(text)
 

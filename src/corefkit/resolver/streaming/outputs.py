@@ -1,6 +1,7 @@
 """Resolving one batch and turning it into output. This is the part that workers run."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +11,8 @@ from corefkit.formats import write
 from corefkit.formats.json_records import json_line
 from corefkit.formats.raw import Cells
 from corefkit.formats.reading import Findings
-from corefkit.report import terminal, viewer
+from corefkit.progress import log, track
+from corefkit.report import terminal
 from corefkit.resolver.request import Request, is_raw, make_request
 from corefkit.resolver.resolver import OTHER_LANGUAGE, Resolved, Resolver
 from corefkit.resolver.result import Result
@@ -22,17 +24,45 @@ _OWN_FIELDS = ("sentences", "speakers", "clusters", "char_clusters")
 _DETAILS = ("links", "names", "resolved", "edits")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
+Start = tuple[int, str | None, bool]
+"""The byte at which an input file's output starts, its name, and whether it is a JSON array.
+A start with no name takes back the one before it."""
+
 
 @dataclass
 class Output:
-    """What one batch gives, or several."""
+    """What one batch gives."""
 
     content: bytes = b""
     documents: int = 0
     skipped: list[str] = field(default_factory=list)
     notes: list[tuple[str, str, int]] = field(default_factory=list)
-    starts: list[tuple[str, int]] = field(default_factory=list)
-    """The files of a tree that start in `content`, each with its first byte."""
+    starts: list[Start] = field(default_factory=list)
+    digest: str = ""
+    """Of the input and the settings, where the run can be resumed."""
+
+
+@dataclass
+class Tally:
+    """How many documents were written, and how many bad ones were skipped."""
+
+    documents: int = 0
+    skipped: int = 0
+    findings: Findings = field(default_factory=Findings, repr=False)
+
+    def add(self, output: Output) -> None:
+        self.documents += output.documents
+        self.skipped += len(output.skipped)
+        for message in output.skipped:
+            log.warning("%s It is skipped.", message)
+        for note in output.notes:
+            self.findings.note(*note)
+
+
+def with_progress(outputs: Iterator[Output]) -> Iterator[Output]:
+    """The outputs, with a progress report that counts their documents."""
+    ticks = (tick for one in outputs for tick in [one, *[None] * (one.documents - 1)])
+    return filter(None, track(ticks, "Resolving"))
 
 
 @dataclass
@@ -50,23 +80,21 @@ class Job:
     on_terminal: bool = False
     colour: bool = False
 
-    def header_and_footer(self) -> tuple[str, str]:
-        """What stands before the first document and after the last."""
-        return viewer.shell() if self.to == "html" else ("", "")
-
     def __call__(self, items: list[Item]) -> Output:
         output, findings, content = Output(), Findings(), io.BytesIO()
         texts = iter(self._texts([one for one in items if isinstance(one, Document)], findings))
         for item in items:
-            if isinstance(item, Verbatim) and item.starts:
-                output.starts.append((item.starts, content.tell()))
+            if isinstance(item, Verbatim) and item.name is not None:
+                output.starts.append((content.tell(), item.name, item.is_array))
             is_document = isinstance(item, Document)
             text = next(texts) if is_document else getattr(item, "text", item)
             if isinstance(text, str):
                 content.write(text.encode(errors="backslashreplace"))
                 output.documents += is_document
-            else:
-                output.skipped.append(str(text))
+                continue
+            output.skipped.append(str(text))
+            if isinstance(item, Document) and _is_whole_file(item):
+                output.starts.append((content.tell(), None, False))
         return replace(output, content=content.getvalue(), notes=findings.entries)
 
     def _texts(self, documents: list[Document], findings: Findings) -> list[str | InputError]:
@@ -101,19 +129,15 @@ class Job:
         result = resolved.result()
         document, entities = result.document, result.entities
         if self.to == "html":
-            why, chances = (
-                resolved.explanations(result.links),
-                [one.probability for one in result.links],
-            )
-            return viewer.section(document, entities, why, chances)
-        is_whole_file = not (source.format or source.line)
-        heading = not (self.one_file and is_whole_file)
+            return result.html_section()
+        heading = not (self.one_file and _is_whole_file(given))
         if self.to == "brackets":
             return terminal.render(document, entities, colour=self.colour, heading=heading)
         if self.to == "entities" and self.on_terminal:
             return terminal.entity_list(document, entities, heading=heading)
         if self.to == "entities":
-            return json_line({"doc_key": given.name, "entities": [e.to_dict() for e in entities]})
+            listed = [entity.to_dict() for entity in entities]
+            return json_line({"doc_key": given.name, "entities": listed, "text": result.text})
         text = result.resolved_text(**vars(self.edits))
         if self.to == "own" and isinstance(source.rows, Cells):
             # A name at the start must not turn the cell into a spreadsheet's formula.
@@ -123,7 +147,7 @@ class Job:
             fields = source.rows or {"doc_key": given.name, "text": result.text}
             _note_replaced(given, fields, ["resolved"], findings)
             return json_line(fields | {"resolved": text})
-        stands_alone = is_whole_file and (self.one_file or self.to == "own")
+        stands_alone = _is_whole_file(given) and (self.one_file or self.to == "own")
         return text if stands_alone or text.endswith("\n") else text + "\n"
 
     def _annotated(self, given: Document, resolved: Resolved, findings: Findings) -> str:
@@ -146,6 +170,10 @@ class Job:
             predicted.source = replace(source, rows=fields | {key: details[key] for key in added})
         write([predicted], stream := io.StringIO(newline=""), format, findings=findings)
         return stream.getvalue()
+
+
+def _is_whole_file(document: Document) -> bool:
+    return not (document.source and (document.source.format or document.source.line))
 
 
 def _note_replaced(
