@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
-from corefkit.document import Document, Source, Span
+from corefkit.document import Document, Source
 from corefkit.formats import standoff
-from corefkit.formats.brackets import marks_by_word, nesting_spans
+from corefkit.formats.brackets import Bracket, marks_by_word, nesting_spans, pair_brackets
 from corefkit.formats.reading import Findings, Reading
-from corefkit.formats.text import MAX_NESTING, Line
+from corefkit.formats.text import Line
 
 _DIGITS, _SUBSCRIPTS = "0123456789", "₀₁₂₃₄₅₆₇₈₉"
 _ID = r"\#?(?:[ec]|(?:cluster|chain|entity)[-_ ]?)?[0-9]{1,9}"
@@ -18,9 +19,7 @@ _LABEL = rf"""(?:
 )"""
 CLOSING = re.compile(rf"\]{_LABEL}", re.VERBOSE | re.IGNORECASE)
 OWN_CLOSING = re.compile(rf"\][{_SUBSCRIPTS}]")
-_MARK = re.compile(
-    rf"(?P<escaped>\\[\[\]\\]) | (?P<opens>\[) | \](?P<label>{_LABEL})?", re.VERBOSE | re.IGNORECASE
-)
+_MARK = re.compile(rf"(\\[\[\]\\] | \[ | \]{_LABEL}?)", re.VERBOSE | re.IGNORECASE)
 _BOLD = re.compile(rf"\*\*(?=\[) | (?<=\[)\*\* | (\]{_LABEL})\*\* | \*\*(?=\]{_LABEL})", re.VERBOSE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FENCED = re.compile(r"^ *(```++|~~~++)\w*+ *+\r?\n(.*?)(?:\1 *\r?$|\Z)", re.MULTILINE | re.DOTALL)
@@ -37,11 +36,10 @@ def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
     headings = list(_HEADING.finditer(text)) if _HEADING.match(text) else []
     line = whole.count("\n", 0, max(whole.find(text), 0)) + 1
     if not headings:
-        source = Source(str(reading.path), line, "brackets")
-        yield document_of(reading.next_name(), text, source, reading)
+        yield document_of(None, text, reading.source(line, "brackets"), reading)
     ends = [*(heading.start() for heading in headings[1:]), len(text)]
     for heading, end in zip(headings, ends, strict=False):
-        source = Source(str(reading.path), line + heading[0].count("\n"), "brackets")
+        source = reading.source(line + heading[0].count("\n"), "brackets")
         line += text.count("\n", heading.start(), end)
         with reading.findings.carrying_on():
             yield document_of(heading[1].strip(), text[heading.end() : end], source, reading)
@@ -60,56 +58,34 @@ def without_chatter(answer: str) -> str:
     return _PREAMBLE.sub("", answer)
 
 
-def document_of(name: str, marked: str, source: Source, reading: Reading) -> Document:
+def document_of(name: str | None, marked: str, source: Source, reading: Reading) -> Document:
     """Take the brackets out of a text. A pair with no label, such as `[sic]`, is text."""
-    marked = _BOLD.sub(lambda found: found[1] or "", marked)
-    replacements, mentions = _pair_brackets(marked, source.line or 1, reading)
-    pieces, place_of = [], {}
-    position = length = 0
-    for start, (end, replacement) in sorted(replacements.items()):
-        pieces += [marked[position:start], replacement]
-        place_of[start] = length + start - position
-        position, length = end, place_of[start] + len(replacement)
-    text = "".join([*pieces, marked[position:]])
-    chains = defaultdict(list)
-    for label, (opening, closing) in mentions:
-        chains[label].append((place_of[opening], place_of[closing]))
+    # Text stands at the even places of this list, and marks at the odd ones.
+    pieces = _MARK.split(_BOLD.sub(lambda found: found[1] or "", marked))
+    lines = accumulate((piece.count("\n") for piece in pieces), initial=source.line or 1)
+    brackets = []
+    for at, (piece, line) in enumerate(zip(pieces, lines, strict=False)):
+        if at % 2 and piece[0] == "\\":
+            pieces[at] = piece[1]
+        elif at % 2:
+            brackets.append(Bracket(piece == "[", piece[1:], piece != "[", "", at, line))
+
+    def leave_out(lone: Bracket) -> None:
+        if lone.opens or lone.label:
+            pieces[lone.at] = ""
+            problem = "opened and never closed" if lone.opens else "closed that was never opened"
+            reading.note(lone.line, f"a bracket is {problem}, so it is left out")
+
+    mentions = [pair for pair in pair_brackets(brackets, reading, leave_out) if pair[1].label]
+    for opening, closing in mentions:
+        pieces[opening.at] = pieces[closing.at] = ""
+    places, chains = [0, *accumulate(map(len, pieces))], defaultdict(list)
+    for opening, closing in sorted(mentions, key=lambda pair: pair[1].at):
+        digits = re.sub("[^0-9]", "", closing.label.translate(str.maketrans(_SUBSCRIPTS, _DIGITS)))
+        chains[int(digits)].append((places[opening.at], places[closing.at]))
     if not chains:
         reading.note(source.line or 1, "a text has no mention in brackets, such as [Ada]₁")
-    return standoff.document_of(name, text, list(chains.values()), source, reading)
-
-
-def _pair_brackets(
-    marked: str, line: int, reading: Reading
-) -> tuple[dict[int, tuple[int, str]], list[tuple[int, Span]]]:
-    """The marks to replace, as start: (end, replacement), and each mention's chain and brackets."""
-    replacements, mentions = {}, []
-    opened: list[tuple[int, int]] = []
-    position = 0
-    for mark in _MARK.finditer(marked):
-        line += marked.count("\n", position, mark.start())
-        position = mark.start()
-        if mark["escaped"]:
-            replacements[position] = mark.end(), mark[0][1]
-        elif mark["opens"]:
-            opened.append((position, line))
-        elif mark["label"]:
-            replacements[position] = mark.end(), ""
-            if not opened:
-                reading.note(line, "a mention is closed that was never opened, so it is left out")
-                continue
-            start, _ = opened.pop()
-            replacements[start] = start + 1, ""
-            digits = mark["label"].translate(str.maketrans(_SUBSCRIPTS, _DIGITS))
-            mentions.append((int(re.sub("[^0-9]", "", digits)), (start, position)))
-        elif opened:
-            opened.pop()
-        if len(opened) > MAX_NESTING:
-            raise reading.too_deep(line, "mentions")
-    for start, number in opened:
-        replacements[start] = start + 1, ""
-        reading.note(number, "a bracket is opened and never closed, so it is left out")
-    return replacements, mentions
+    return standoff.document_of(name, "".join(pieces), list(chains.values()), source, reading)
 
 
 def lines_of(document: Document, findings: Findings) -> Iterator[str]:

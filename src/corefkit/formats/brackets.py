@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -11,6 +11,7 @@ from corefkit.formats.reading import Findings, Reading
 from corefkit.formats.text import MAX_NESTING, MAX_SENTENCE_WORDS
 
 _BRACKET = re.compile(r"\|?(\(?)([^()|]+)(\)?)")
+_BRACKETS = re.compile(f"(?>{_BRACKET.pattern})+")
 _BREAKS_A_ROW = re.compile(r"[\t\r\n\0]|^\s|\s$|^$")
 _LONG_SENTENCE = 200
 
@@ -19,6 +20,10 @@ class Bracket(NamedTuple):
     opens: bool
     label: str
     closes: bool
+    chain: str = ""
+    """Empty in a notation whose closing brackets name no chain."""
+    at: int = 0
+    line: int = 0
 
     def __str__(self) -> str:
         return "(" * self.opens + self.label + ")" * self.closes
@@ -26,59 +31,43 @@ class Bracket(NamedTuple):
 
 def parse_brackets(cell: str) -> list[Bracket] | None:
     """The brackets of one word, with or without `|` between them; None if it is anything else."""
-    brackets = []
-    position = 0
-    while position < len(cell):
-        found = _BRACKET.match(cell, position)
-        if not found or not (found[1] or found[3]):
-            return None
-        brackets.append(Bracket(bool(found[1]), found[2], bool(found[3])))
-        position = found.end()
-    return brackets or None
+    found = _BRACKET.findall(cell) if _BRACKETS.fullmatch(cell) else []
+    brackets = [Bracket(bool(opens), label, bool(closes)) for opens, label, closes in found]
+    return brackets if brackets and all(one.opens or one.closes for one in brackets) else None
 
 
-class BracketMatcher:
-    """Pairs brackets into spans. A closing bracket ends the latest open mention of its chain."""
+def pair_brackets(
+    brackets: Iterable[Bracket], reading: Reading, lone: Callable[[Bracket], object] | None = None
+) -> list[tuple[Bracket, Bracket]]:
+    """Each opening bracket, in order, with the closing one of its chain that nests with it.
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._open: dict[str, list[tuple[int, str, int]]] = defaultdict(list)
-        self._depth = 0
+    A bracket without a partner is refused, unless `lone` is given to deal with it.
+    """
 
-    def is_open(self, chain: str) -> bool:
-        return bool(self._open.get(chain))
+    def refuse(one: Bracket) -> None:
+        problem = "opened here but never closed" if one.opens else "closed here but never opened"
+        reading.refuse(
+            one.line,
+            f"a mention{one.chain and f' of chain {one.chain}'} is {problem}. Add the other "
+            "bracket or remove this one, and check that the file is not cut short.",
+        )
 
-    def add(self, chain: str, bracket: Bracket, at: int, line: int) -> tuple[Span, str] | None:
-        """Take a bracket on a word. Gives the span that it ends, with the label that opened it.
-
-        `chain` is empty in a notation whose closing brackets name none.
-        """
-        waiting = self._open[chain]
+    openings: list[Bracket] = []
+    closings: dict[int, Bracket] = {}
+    waiting: dict[str, list[int]] = defaultdict(list)
+    for bracket in brackets:
         if bracket.opens:
-            waiting.append((at, bracket.label, line))
-            self._depth += 1
-            if self._depth > MAX_NESTING:
-                raise self._reading.too_deep(line, "mentions")
-        if bracket.closes and waiting:
-            start, label, _ = waiting.pop()
-            self._depth -= 1
-            return (start, at + 1), label
-        if bracket.closes:
-            self._reading.refuse(
-                line,
-                f"a mention{chain and f' of chain {chain}'} is closed here but was never opened. "
-                f"Add `({chain}` to its first word, or remove `{chain})`.",
-            )
-        return None
-
-    def finish(self) -> None:
-        unclosed = [(line, chain) for chain, stack in self._open.items() for *_, line in stack]
-        for line, chain in sorted(unclosed):
-            self._reading.refuse(
-                line,
-                f"a mention{chain and f' of chain {chain}'} is opened here but never closed. Add "
-                f"`{chain})` to its last word, and check that the file is not cut short.",
-            )
+            waiting[bracket.chain].append(len(openings))
+            openings.append(bracket)
+            depth = len(openings) - len(closings)
+            reading.limit(bracket.line, depth, MAX_NESTING, "nested mentions")
+        if bracket.closes and waiting[bracket.chain]:
+            closings[waiting[bracket.chain].pop()] = bracket
+        elif bracket.closes:
+            (lone or refuse)(bracket)
+    for number in sorted(set(range(len(openings))).difference(closings)):
+        (lone or refuse)(openings[number])
+    return [(openings[number], closings[number]) for number in sorted(closings)]
 
 
 class Mark(NamedTuple):
@@ -98,7 +87,7 @@ def marks_by_word(chains: Chains, cut: dict[Span, int] | None = None) -> dict[in
         for span in chain
     ]
     mentions.sort(key=lambda mention: (mention[0][0], -mention[0][1]))
-    marks = defaultdict(list)
+    marks: dict[int, list[Mark]] = defaultdict(list)
     for span, end, number in mentions:
         marks[span[0]].append(Mark(number, span, True, end - span[0] == 1))
     for span, end, number in reversed(mentions):

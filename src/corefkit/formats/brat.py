@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from corefkit.document import Document, Source
+from corefkit.document import Document
 from corefkit.formats import standoff
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import LOOKS_LIKE_CHAINS, Findings, Reading, quoted
-from corefkit.formats.standoff import is_identity
 from corefkit.formats.text import Line, read_text
 
 MENTION = re.compile(
@@ -47,9 +46,8 @@ def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
         raise reading.error(None, f"{problem} Put it there.")
     mentions = _mentions(block, reading)
     links = list(_links(block, mentions, reading))
-    source = Source(str(reading.path), 1, "brat")
-    name, text = reading.next_name(), read_text(text_file)
-    yield standoff.annotated_document(name, text, mentions, links, source, reading)
+    text, source = read_text(text_file), reading.source(1, "brat")
+    yield standoff.annotated_document(None, text, mentions, links, source, reading)
 
 
 def _mentions(block: list[Line], reading: Reading) -> dict[str, standoff.Marked]:
@@ -84,19 +82,13 @@ def _links(
         # LitBank's labels name the chains, and its appositions and copulas join different ones.
         if key[0] not in "Rr*" or (has_chain_labels and label.lower() in ("cop", "appos")):
             continue
-        identity = is_identity(label)
-        if identity is None and key != "*":
-            reading.unknown_link(number, label)
-        elif identity is not False:
-            keys = [triggers.get(target, target) for target in map(_target, arguments)]
-            if len(keys) < 2 or not all(key in mentions for key in keys):
-                reading.refuse(
-                    number,
-                    f"the link joins {quoted(' '.join(keys))}, but needs two or more mentions "
-                    "that T lines define. Add the mention, or remove the link.",
-                )
-            else:
-                yield from pairwise(keys)
+        if not standoff.is_identity(label, number, reading, by_default=key == "*"):
+            continue
+        keys = [triggers.get(target, target) for target in map(_target, arguments)]
+        if len(keys) > 1 and all(key in mentions for key in keys):
+            yield from pairwise(keys)
+        else:
+            reading.refuse(number, standoff.stray_link(" ".join(keys)))
 
 
 def _target(argument: str) -> str:

@@ -11,31 +11,24 @@ from itertools import accumulate, pairwise
 from string import ascii_letters
 from typing import NamedTuple
 
-from corefkit.document import Document, FileSyntax, Source, Span
+from corefkit.document import Document, FileSyntax, Span
+from corefkit.errors import InputError
 from corefkit.formats.brackets import (
     Bracket,
-    BracketMatcher,
     FileRows,
     as_cell,
     line_end,
     marks_by_word,
     nesting_chains,
     own_rows,
+    pair_brackets,
     parse_brackets,
     sentences_to_write,
     whole_lines,
 )
-from corefkit.formats.names import (
-    PADDING,
-    UNKNOWN,
-    is_number,
-    known_speakers,
-    split_part,
-    unescape,
-    with_part,
-)
-from corefkit.formats.reading import DISCONTINUOUS, Findings, Reading, quoted
-from corefkit.formats.text import Line
+from corefkit.formats.names import PADDING, UNKNOWN, is_number, split_part, unescape, with_part
+from corefkit.formats.reading import DISCONTINUOUS, Findings, Reading, quoted, starts_of
+from corefkit.formats.text import MAX_NESTING, Line
 
 _CELL = re.compile(r"[^ \t\r\n]+")
 _ROWS_SAMPLED = 50
@@ -47,10 +40,14 @@ _DIALECTS = (
 BEGIN = re.compile(r"\s*#\s*begin\s+document\b(.*)", re.IGNORECASE)
 END = re.compile(r"\s*#\s*end\s+document\b", re.IGNORECASE)
 _PART = re.compile(r"\bpart[ \t]+(-?[0-9]+)$", re.IGNORECASE)
-ENTITY_TAG = re.compile(r"[BIESLU]-[A-Za-z_]+")
+_ENTITY_TAG = re.compile(r"[BIESLU]-[A-Za-z_]+")
 _PLAIN_BRACKETS = re.compile(r"\([0-9][0-9()|]*")
 _NUMBER_AND_LETTERS = re.compile(r"[0-9]+[A-Za-z]*")
-_ENTITY_BIT = re.compile(r"\(([^()*]+)")
+_ENTITY_BIT = re.compile(r"\(([^()*]+)|\)")
+_EXPECTED = (
+    "Expected CoNLL-2012 rows between tabs or spaces: the document's name, its part, the word's "
+    "number and the word (or these two alone), with brackets such as `(3`, `3)` or `-` last."
+)
 _TAG, _PARSE_BIT, _SPEAKER, _ENTITY = 4, 5, 9, 10
 
 
@@ -229,85 +226,61 @@ def _refuse_unknown_layout(rows: list[Row], layout: Layout, reading: Reading) ->
         # Tags are in capitals, and names and speakers repeat. Words do neither.
         cells = {cell for cell in _column(rows, column) if cell.isalpha() and not cell.isupper()}
         if len(cells) > max(2, len(rows) / 3):
-            raise reading.error(
-                rows[0].line.number,
-                f"rows such as {quoted(rows[0].line.text.strip())} are in no layout that is read: "
-                f"their words seem to be in column {column + 1}. Give each row the document's "
-                "name, its part, the word's number and the word, with coreference last.",
-            )
+            problem = f"is in no layout that is read: the words seem to be in column {column + 1}"
+            raise _bad_row(rows[0], problem, reading)
+
+
+def _bad_row(row: Row, problem: str, reading: Reading) -> InputError:
+    shown = quoted(row.line.text.strip())
+    return reading.error(row.line.number, f"{shown} {problem}. {_EXPECTED}")
 
 
 def _document(block: list[Row], reading: Reading) -> Document:
     rows = [row for row in block if row.cells]
     layout = layout_of(rows)
-    _refuse_other_kinds(rows, layout, reading)
     _check_rows(rows, layout, reading)
-    name = _name(block, rows, layout, reading)
+    name = _name(block, rows, layout) or reading.next_name()
     word_rows = [at for at, row in enumerate(block) if row.cells]
-    word_lines = [row.line.number for row in rows]
-    lines = [row.line.text for row in block]
     empty_cells = _empty_cells(rows, layout)
+    # A bare list of words is written afresh: one added column might read as another layout.
     only_words = layout is WORDS_ONLY and bool(empty_cells)
+    own = ConllRows(name, [row.line.text for row in block], word_rows, empty_cells)
+    first_line = next(row.line.number for row in block if row.line.text.strip())
     # Every row now has its coreference cell last, so that the others can be counted.
-    rows = [
-        Row(row.line, [*row.cells, ""]) if at in empty_cells else row for at, row in enumerate(rows)
-    ]
+    for at in empty_cells:
+        rows[at].cells.append("")
     starts = _sentence_starts(rows, layout, block, word_rows)
     _check_widths(rows, starts, reading)
-    document = Document(
-        name,
-        _words(rows, layout),
-        [] if layout.number == 0 and len(starts) == 1 else starts,
-        source=Source(
-            str(reading.path),
-            next(row.line.number for row in block if row.line.text.strip()),
-            "conll",
-            # A bare list of words is written afresh: one added column might read as another layout.
-            None if only_words else ConllRows(name, lines, word_rows, empty_cells),
-        ),
-    )
-    if layout is ONTONOTES:
-        document.speakers = known_speakers(_column(rows, _SPEAKER))
-        document.syntax = _syntax(rows, word_lines, reading)
-        _note_joined_parts(rows, len(starts), reading)
-    chains = list(_chains(rows, reading))
+    chains = _chains(rows, reading)
     if empty_cells or not chains:  # Otherwise the count of columns has shown any stray cell.
         _refuse_misplaced_chains(rows, layout, reading)
-    return reading.finish(document, chains, word_lines)
-
-
-def _note_joined_parts(rows: list[Row], sentences: int, reading: Reading) -> None:
-    changes = [row for earlier, row in pairwise(rows) if row.cells[1] != earlier.cells[1]]
-    if 0 < len(changes) < sentences - 1:  # Some tools count sentences in this column.
-        reading.note(
-            changes[0].line.number,
-            "the part number changes between one #begin and its #end, and the parts are read as "
-            "one document",
-        )
+    if layout is ONTONOTES:
+        parts = starts_of(_column(rows, 1))
+        if 1 < len(parts) < len(starts):  # Some tools count sentences in this column.
+            message = "the parts between one #begin and its #end are read as one document"
+            reading.note(rows[parts[1]].line.number, message)
+    return reading.document(
+        name,
+        reading.source(first_line, "conll", None if only_words else own),
+        _words(rows, layout),
+        chains,
+        lines=[row.line.number for row in rows],
+        speakers=_column(rows, _SPEAKER) if layout is ONTONOTES else [],
+        syntax=_syntax(rows, reading) if layout is ONTONOTES else None,
+        sentence_starts=[] if layout.number == 0 and len(starts) == 1 else starts,
+    )
 
 
 def _refuse_misplaced_chains(rows: list[Row], layout: Layout, reading: Reading) -> None:
-    for line, cells in (row for row in rows if "(" in row.line.text):
-        for cell in cells[layout.word + 1 : -1]:
-            if _PLAIN_BRACKETS.fullmatch(cell):
-                raise reading.error(
-                    line.number,
-                    f"{quoted(cell)} looks like coreference, but stands before the last column. "
-                    "Remove the columns after it, or join the brackets with `|`.",
-                )
+    for row in (row for row in rows if "(" in row.line.text):
+        if any(map(_PLAIN_BRACKETS.fullmatch, row.cells[layout.word + 1 : -1])):
+            remedy = "Remove the columns after it, or join the brackets with `|`"
+            raise _bad_row(row, f"has coreference before the last column. {remedy}", reading)
 
 
-def _refuse_other_kinds(rows: list[Row], layout: Layout, reading: Reading) -> None:
-    last_cells = {row.cells[-1] for row in rows}
-    if rows and (
-        rows[0].cells[0].upper() == "-DOCSTART-"
-        or all(cell == "O" or ENTITY_TAG.fullmatch(cell) for cell in last_cells)
-    ):
-        raise reading.error(
-            rows[0].line.number,
-            "this is a named-entity file in the style of CoNLL-2003, with no coreference column. "
-            "Use a CoNLL-2012 file, whose last column has brackets such as (3) or `-`.",
-        )
+def _check_rows(rows: list[Row], layout: Layout, reading: Reading) -> None:
+    if rows and is_named_entity_file(rows[0].cells[0], {row.cells[-1] for row in rows}):
+        raise _bad_row(rows[0], "starts a named-entity file in the style of CoNLL-2003", reading)
     if rows and all("[WORD]" in row.cells[layout.word : layout.word + 1] for row in rows):
         raise reading.error(
             rows[0].line.number,
@@ -315,20 +288,17 @@ def _refuse_other_kinds(rows: list[Row], layout: Layout, reading: Reading) -> No
             "words in from OntoNotes 5.0 (LDC2013T19) with the shared task's skeleton2conll.sh, "
             "and use the *_conll files that it writes.",
         )
-
-
-def _check_rows(rows: list[Row], layout: Layout, reading: Reading) -> None:
     for row in rows:
         if not layout.fits(row.cells) or (layout is WORDS_ONLY and len(row.cells) > 2):
-            raise reading.error(
-                row.line.number,
-                f"{quoted(row.line.text.strip())} is not a CoNLL-2012 row. Expected the name, "
-                "part, word number and word (or number and word alone) with coreference last, "
-                "between tabs or spaces. Mend the row, or start it with # if it is a comment.",
-            )
+            raise _bad_row(row, "is not a CoNLL-2012 row, nor a comment after #", reading)
 
 
-def _name(block: list[Row], rows: list[Row], layout: Layout, reading: Reading) -> str:
+def is_named_entity_file(start: str, last_cells: set[str]) -> bool:
+    is_tagged = all(cell == "O" or _ENTITY_TAG.fullmatch(cell) for cell in last_cells)
+    return start.upper().startswith("-DOCSTART-") or (is_tagged and bool(last_cells - {"O"}))
+
+
+def _name(block: list[Row], rows: list[Row], layout: Layout) -> str | None:
     headers = (BEGIN.match(row.line.text) for row in block if not row.cells)
     title = next((found[1].strip() for found in headers if found), "")
     part = _PART.search(title)
@@ -338,7 +308,7 @@ def _name(block: list[Row], rows: list[Row], layout: Layout, reading: Reading) -
     if name:
         return with_part(name, part[1]) if part else name
     if not rows or layout.name is None:
-        return reading.next_name()
+        return None
     cells = rows[0].cells
     return with_part(cells[layout.name], cells[layout.part]) if layout.part else cells[layout.name]
 
@@ -347,11 +317,8 @@ def _sentence_starts(
     rows: list[Row], layout: Layout, block: list[Row], word_rows: list[int]
 ) -> list[int]:
     """Go by word numbers that start again, or else by blank lines, which editors add and remove."""
-    if not rows:
-        return []
-    if layout.sentence:
-        keys = [row.cells[layout.sentence] for row in rows]
-        return [at for at, key in enumerate(keys) if at == 0 or key != keys[at - 1]]
+    if layout.sentence or not rows:
+        return starts_of([row.cells[layout.sentence or 0] for row in rows])
     never_restarts = False
     if layout.number is not None:
         numbers = [int(row.cells[layout.number]) for row in rows]
@@ -376,11 +343,8 @@ def _check_widths(rows: list[Row], starts: list[int], reading: Reading) -> None:
         [(usual, _)] = Counter(len(row.cells) for row in rows[start:end]).most_common(1)
         for row in rows[start:end]:
             if len(row.cells) != usual:
-                reading.refuse(
-                    row.line.number,
-                    f"the row has {len(row.cells)} columns where its sentence has {usual}. Look "
-                    "for a missing cell, a space inside a cell, or a file that is cut short.",
-                )
+                problem = f"has {len(row.cells)} columns where its sentence has {usual}"
+                reading.findings.refuse(_bad_row(row, problem, reading))
 
 
 def _words(rows: list[Row], layout: Layout) -> list[str]:
@@ -394,59 +358,54 @@ def _column(rows: list[Row], column: int) -> list[str]:
     return [cells[column] if column + 1 < len(cells) else "_" for _, cells in rows]
 
 
-def _syntax(rows: list[Row], word_lines: list[int], reading: Reading) -> FileSyntax | None:
+def _syntax(rows: list[Row], reading: Reading) -> FileSyntax | None:
     """The tag, parse and entity columns, leaving out any that holds only placeholders."""
     tags, bits, entities = (_column(rows, column) for column in (_TAG, _PARSE_BIT, _ENTITY))
     has_trees = all("*" in bit for bit in bits) and any("(" in bit for bit in bits)
     if has_trees:
         before = accumulate((bit.count("(") - bit.count(")") for bit in bits), initial=0)
         depths = (depth + bit.count("(") for depth, bit in zip(before, bits, strict=False))
-        reading.check_nesting(depths, word_lines, "the phrases of the parse column")
+        reading.limit_each([row.line.number for row in rows], depths, MAX_NESTING, "nested phrases")
+    brackets = (
+        Bracket(bool(label), label, not label, "", at, rows[at].line.number)
+        for at, bit in enumerate(entities)
+        for label in _ENTITY_BIT.findall(bit)
+    )
+    pairs = pair_brackets(brackets, reading, lone=lambda _: None)
     syntax = FileSyntax(
         None if UNKNOWN.issuperset(tags) else tags,
         bits if has_trees else None,
-        list(_entities(entities)) or None,
+        [(opening.at, closing.at + 1, opening.label) for opening, closing in pairs] or None,
     )
     return None if syntax == FileSyntax() else syntax
 
 
-def _entities(bits: list[str]) -> Iterator[tuple[int, int, str]]:
-    opened: list[tuple[int, str]] = []
-    for at, bit in enumerate(bits):
-        if bit != "*":
-            opened += [(at, label) for label in _ENTITY_BIT.findall(bit)]
-            for _ in range(min(bit.count(")"), len(opened))):
-                start, label = opened.pop()
-                yield start, at + 1, label
-
-
-def _chains(rows: list[Row], reading: Reading) -> Iterable[list[Span]]:
-    matcher = BracketMatcher(reading)
+def _chains(rows: list[Row], reading: Reading) -> list[list[Span]]:
     chains: dict[str, list[Span]] = {}
-    for at, (line, cells) in enumerate(rows):
-        if cells[-1] in UNKNOWN:
-            continue
-        # In CLIN26's files, the words inside a mention carry its chain's bare number.
-        cell = "|".join(piece for piece in cells[-1].split("|") if not matcher.is_open(piece))
-        brackets = chain_brackets(cell) if cell else []
-        if brackets is None:
-            reading.refuse(
-                line.number,
-                f"the last column holds {quoted(cells[-1])}, which is not coreference. Expected "
-                "`-`, or brackets such as `(3`, `3)` or `(3)|(4`.",
-            )
-        for bracket in brackets or []:
-            spans = chains.setdefault(chain := _chain_id(bracket.label), [])
-            if found := matcher.add(chain, bracket, at, line.number):
-                spans.append(found[0])
-    matcher.finish()
+    for opening, closing in pair_brackets(_brackets(rows, reading), reading):
+        chains.setdefault(opening.chain, []).append((opening.at, closing.at + 1))
     # In CRAFT, `(7a)` and a later `(7a)` are the pieces of one mention of chain 7.
     if all(map(_NUMBER_AND_LETTERS.fullmatch, chains)):
-        for label in [label for label in chains if chains[label] and not label.isdigit()]:
+        for label in [label for label in chains if not label.isdigit()]:
             starts, ends = zip(*chains.pop(label), strict=True)
             chains.setdefault(label.rstrip(ascii_letters), []).append((min(starts), max(ends)))
             reading.note(rows[min(starts)].line.number, DISCONTINUOUS)
-    return chains.values()
+    return list(chains.values())
+
+
+def _brackets(rows: list[Row], reading: Reading) -> Iterator[Bracket]:
+    depths: Counter[str] = Counter()
+    for at, row in enumerate(rows):
+        if row.cells[-1] in UNKNOWN:
+            continue
+        # In CLIN26's files, the words inside a mention carry its chain's bare number.
+        cell = "|".join(piece for piece in row.cells[-1].split("|") if depths[piece] <= 0)
+        if (brackets := chain_brackets(cell) if cell else []) is None:
+            problem = f"ends in {quoted(row.cells[-1])}, which is not coreference"
+            reading.findings.refuse(_bad_row(row, problem, reading))
+        for opens, label, closes, *_ in brackets or []:
+            depths[chain := _chain_id(label)] += opens - closes
+            yield Bracket(opens, label, closes, chain, at, row.line.number)
 
 
 def _chain_id(label: str) -> str:

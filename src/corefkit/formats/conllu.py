@@ -10,43 +10,29 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import NamedTuple
 
-from corefkit.document import (
-    AnyMention,
-    Document,
-    EmptyNode,
-    FileSyntax,
-    Node,
-    NodeChains,
-    NodeMention,
-    Source,
-    Span,
-)
+from corefkit.document import AnyMention, Document, EmptyNode, Node, NodeChains, NodeMention, Span
 from corefkit.formats.brackets import (
     Bracket,
-    BracketMatcher,
     FileRows,
     as_cell,
     line_end,
     marks_by_word,
     nesting_chains,
     own_rows,
+    pair_brackets,
     parse_brackets,
     sentences_to_write,
     whole_lines,
 )
-from corefkit.formats.names import PADDING, UNKNOWN, is_number, known_speakers
-from corefkit.formats.reading import (
-    DISCONTINUOUS,
-    LOOKS_LIKE_CHAINS,
-    Findings,
-    Reading,
-    quoted,
-)
+from corefkit.formats.names import PADDING, UNKNOWN, is_number
+from corefkit.formats.reading import DISCONTINUOUS, LOOKS_LIKE_CHAINS, Findings, Reading, quoted
 from corefkit.formats.text import Line
 
 ID, FORM, XPOS, HEAD, DEPREL, DEPS, MISC = 0, 1, 4, 6, 7, 8, 9
 NODE_ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
+SPEAKER = ("speaker", "speaker_id")
 NEWDOC = ("newdoc", "newdoc id", "newdoc_id")
 COLUMNS = "id form lemma upos xpos feats head deprel deps misc"
 _BEFORE_FIRST_WORD = -(10**9)  # Added to k, it keeps the empty node 0.k below zero.
@@ -65,6 +51,7 @@ _CROSSES = (
     "a mention crosses sentences, which CorefUD cannot hold, so other tools see it end with its "
     "first sentence; corefkit reads it back whole"
 )
+_LOST_LINK = "a Bridge or SplitAnte link is left out, since its chains are rewritten"
 _LINK_KEYS = ("bridge", "splitante", "split")
 _OPENED_ID = re.compile(r"\(([^-()\[|\s]+)")
 # With no tree and no parser, these English words help to guess the head that CorefUD requires.
@@ -79,44 +66,41 @@ _POSSESSIVE = frozenset({"'s", "\u2019s"})
 class ConlluRows(FileRows):
     declaration: str
     """The value of `# global.Entity` that holds for the document, or an empty string."""
-    chains: NodeChains
-    """The document's own object, whose identity shows whether the chains have been replaced."""
+    chains: list[list[AnyMention]]
+    """The document's own list, whose identity shows whether the chains have been replaced."""
     heads: dict[Span, int] | None
 
 
+class Row(NamedTuple):
+    at: int
+    """Which of the document's lines this is."""
+    cells: list[str]
+    node: Node | None
+    """None for a multiword range."""
+    sentence: int
+    """The first word of its sentence."""
+
+
 def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
-    declaration = ""
-    for block in blocks(lines, reading):
-        comments = comments_of(block)
-        declaration = comments.get("global.entity", declaration)  # It holds until the next one.
+    for block, comments in blocks(lines, reading):
         with reading.findings.carrying_on():
-            yield _document(block, comments, declaration, reading)
-
-
-def comments_of(block: list[Line]) -> dict[str, str]:
-    return dict(comment(line.text) for line in block if is_comment(line.text))
+            yield _document(block, comments, reading)
 
 
 def name_in(comments: dict[str, str]) -> str | None:
     return comments.get("newdoc id") or comments.get("newdoc_id") or comments.get(NAME_COMMENT)
 
 
-def is_comment(text: str) -> bool:
-    return text.lstrip().startswith("#")
-
-
-def _is_row(text: str) -> bool:
-    return bool(text.strip()) and not is_comment(text)
+def is_row(text: str) -> bool:
+    return text.lstrip()[:1] not in ("", "#")
 
 
 def comment(text: str) -> tuple[str, str]:
-    """`# newdoc id = x` as ("newdoc id", "x")."""
+    """`# newdoc id = x` as ("newdoc id", "x"). Both are empty for a line that is no comment."""
+    if is_row(text):
+        return "", ""
     key, _, value = text.strip().lstrip("#").partition("=")
     return " ".join(key.lower().split()), value.strip()
-
-
-def starts_document(text: str) -> bool:
-    return is_comment(text) and comment(text)[0] in NEWDOC
 
 
 def split_cells(text: str) -> list[str]:
@@ -128,25 +112,29 @@ def split_cells(text: str) -> list[str]:
     return re.split(r"[ \t]+", text, maxsplit=MISC)
 
 
-def blocks(lines: Iterable[Line], reading: Reading) -> Iterator[list[Line]]:
-    """The lines of each document."""
+def blocks(lines: Iterable[Line], reading: Reading) -> Iterator[tuple[list[Line], dict[str, str]]]:
+    """The lines of each document, and its comments. A `global` one holds until the next."""
+    comments: dict[str, str] = {}
+    for block in _cut_at_newdoc(lines, reading):
+        comments = {key: value for key, value in comments.items() if key.startswith("global.")}
+        comments.update(comment(line.text) for line in block)
+        yield block, comments
+
+
+def _cut_at_newdoc(lines: Iterable[Line], reading: Reading) -> Iterator[list[Line]]:
     block: list[Line] = []
-    started = has_rows = False
+    started = False
+    end = 0  # Of the block's rows, with the blank lines after them.
     for line in lines:
-        begins = starts_document(line.text)
-        named = is_comment(line.text) and comment(line.text)[0] == NAME_COMMENT
-        if (begins and started) or (named and has_rows):
+        key, _ = comment(line.text)
+        if (key in NEWDOC and started) or (key == NAME_COMMENT and end):
             # A sentence's comments come in any order, so those since the last row go with it.
-            cut = len(block)
-            while has_rows and not _is_row(block[cut - 1].text):
-                cut -= 1
-            while cut < len(block) and not block[cut].text.strip():
-                cut += 1
-            yield block[:cut]
-            block, has_rows = block[cut:], False
+            yield block[: end or None]
+            block, end = block[end:] if end else [], 0
         reading.keep(block, line)
-        has_rows = has_rows or _is_row(line.text)
-        started = started or begins or has_rows
+        if is_row(line.text) or (0 < end == len(block) - 1 and not line.text.strip()):
+            end = len(block)
+        started = started or key in NEWDOC or end > 0
     if started:
         yield block
 
@@ -160,40 +148,72 @@ def _node(node_id: str, sentence_start: int) -> Node:
     return sentence_start + int(number) - 1, step
 
 
-def _nodes(rows: Iterable[list[str]]) -> Iterator[tuple[Node | None, int]]:
-    """Each row's node, or None for a multiword range, and the first word of its sentence."""
-    count = 0
-    for cells in rows:
-        number = int(re.split("[-.]", cells[ID])[0])
-        start = count - number + ("." not in cells[ID]) if number else count
-        yield None if "-" in cells[ID] else _node(cells[ID], start), start
-        count += is_number(cells[ID])
+def _rows(cells_by_line: dict[int, list[str]]) -> Iterator[Row]:
+    words = 0
+    for at, cells in cells_by_line.items():
+        number = int(cells[ID].partition("-")[0].partition(".")[0])
+        start = words - number + ("." not in cells[ID]) if number else words
+        yield Row(at, cells, None if "-" in cells[ID] else _node(cells[ID], start), start)
+        words += cells[ID].isdigit()
 
 
-def _document(
-    block: list[Line], comments: dict[str, str], declaration: str, reading: Reading
-) -> Document:
-    name = name_in(comments) or reading.next_name()
-    document = Document(name, [], genre=comments.get("meta::genre") or None)
-    rows, word_rows, word_cells, speakers = [], [], [], []
-    speaker = next_speaker = ""
-    last_number = 0
+def _document(block: list[Line], comments: dict[str, str], reading: Reading) -> Document:
+    columns = comments.get("global.columns", COLUMNS)
+    if columns.lower().split()[:2] != COLUMNS.split()[:2]:
+        problem = f"the columns {quoted(columns)} are in no layout that is read."
+        raise reading.error(block[0].number, f"{problem} Expected {COLUMNS.upper()}.")
+    cells_by_line, starts, speakers = _sentences(block, reading)
+    rows = list(_rows(cells_by_line))
+    words = [row for row in rows if row.cells[ID].isdigit()]
+    governors = _governors([row.cells for row in words])
+    declaration = comments.get("global.entity", "")
+    mentions = _Mentions(reading, declaration.lower().split("-"), governors, len(words))
+    whole = mentions.chains(rows, block)
+    spans = [[one.span if isinstance(one, NodeMention) else one for one in c] for c in whole]
+    name, heads = name_in(comments) or reading.next_name(), mentions.heads or None
+    texts, word_rows = [line.text for line in block], [row.at for row in words]
+    own = ConlluRows(name, texts, word_rows, declaration, whole, heads)
+    document = reading.document(
+        name,
+        reading.source(block[0].number, "conllu", own),
+        [row.cells[FORM] for row in words],
+        [[(start, end) for start, end in chain if start < end] for chain in spans],
+        lines=[block[at].number for at in word_rows],
+        speakers=speakers,
+        tags=[row.cells[XPOS] for row in words],
+        sentence_starts=starts,
+        genre=comments.get("meta::genre"),
+        governors=governors,
+        heads=heads,
+        zero_mentions=sum(start == end for chain in spans for start, end in chain),
+    )
+    document.node_chains = NodeChains(whole, [list(chain) for chain in document.chains])
+    for _, cells, node, start in rows:
+        if node and node[1]:
+            arcs = [(_node(to, start), label) for to, label in _DEPENDENCY.findall(cells[DEPS])]
+            document.empty_nodes.append(EmptyNode(node, frozenset(arcs)))
+    return document
+
+
+def _sentences(
+    block: list[Line], reading: Reading
+) -> tuple[dict[int, list[str]], list[int], list[str]]:
+    """The cells of each row by its line, where the sentences start, and each word's speaker."""
+    cells_by_line, starts = {}, []
+    speakers: list[str] = []
+    speaker, next_speaker, last_number = "", "", 0
     for at, line in enumerate(block):
-        if is_comment(line.text):
+        if not is_row(line.text):
             key, value = comment(line.text)
-            next_speaker = value if key in ("speaker", "speaker_id") else next_speaker
+            next_speaker = value if key in SPEAKER else next_speaker
             if value and LOOKS_LIKE_CHAINS.search(key) and key != NAME_COMMENT:
                 reading.suspect(line.number, f"the comment {quoted(key)}")
-            if key == "global.columns" and value.lower().split()[:2] != COLUMNS.split()[:2]:
-                problem = f"the columns {quoted(value)} are in no layout that is read."
-                raise reading.error(line.number, f"{problem} Expected {COLUMNS.upper()}.")
-        if not _is_row(line.text):
             continue
-        rows.append((line.number, cells := _checked_cells(line, reading)))
-        if is_number(cells[ID]):
+        cells_by_line[at] = cells = _checked_cells(line, reading)
+        if cells[ID].isdigit():
             number = int(cells[ID])
-            if number == 1 or not document.words:
-                document.sentence_starts.append(len(document.words))
+            if number == 1 or not speakers:
+                starts.append(len(speakers))
                 speaker, next_speaker = next_speaker, ""
             if number not in (1, last_number + 1):
                 reading.refuse(
@@ -202,37 +222,8 @@ def _document(
                     "sentence should. Look for a lost or repeated line, or number the words again.",
                 )
             last_number = number
-            document.words.append(cells[FORM])
-            word_rows.append(at)
-            word_cells.append(cells)
             speakers.append(speaker)
-
-    tags = [cells[XPOS] for cells in word_cells]
-    document.speakers = known_speakers(speakers)
-    document.syntax = None if UNKNOWN.issuperset(tags) else FileSyntax(tags=tags)
-    document.governors = _governors(word_cells)
-    mentions = _Mentions(document, declaration, reading)
-    for (number, cells), (node, start) in zip(rows, _nodes(row[1] for row in rows), strict=True):
-        brackets = list(brackets_in(cells[MISC], number, reading))
-        if node:
-            mentions.add(node, brackets, number)
-        elif brackets:
-            problem = "a mention stands on a multiword range. Move it to one of its words."
-            reading.refuse(number, problem)
-        if node and node[1]:
-            arcs = [(_node(to, start), label) for to, label in _DEPENDENCY.findall(cells[DEPS])]
-            document.empty_nodes.append(EmptyNode(node, frozenset(arcs)))
-    whole = mentions.finish()
-    spans = [[one.span if isinstance(one, NodeMention) else one for one in c] for c in whole]
-    worded = [[(start, end) for start, end in chain if start < end] for chain in spans]
-    document = reading.finish(document, worded, [block[at].number for at in word_rows])
-    document.zero_mentions = sum(map(len, spans)) - sum(map(len, worded))
-    document.heads = mentions.heads or None
-    document.node_chains = NodeChains(whole, [list(chain) for chain in document.chains])
-    texts = [line.text for line in block]
-    own = ConlluRows(name, texts, word_rows, declaration, document.node_chains, document.heads)
-    document.source = Source(str(reading.path), block[0].number, "conllu", own)
-    return document
+    return cells_by_line, starts, speakers
 
 
 def _governors(word_cells: list[list[str]]) -> list[int] | None:
@@ -263,115 +254,96 @@ def _checked_cells(line: Line, reading: Reading) -> list[str]:
     return cells
 
 
-def brackets_in(misc: str, line: int, reading: Reading) -> Iterator[Bracket]:
+def _brackets_in(misc: str, line: int, reading: Reading) -> Iterator[Bracket]:
     for item in misc.split("|") if "=" in misc else []:
         name, _, value = (part.strip() for part in item.partition("="))
         key = name.lower()
         if key.startswith("clusterid"):
-            raise reading.error(
-                line,
-                "ClusterId is the notation of CorefUD 0.x. Use release 1.0 or later, which has "
-                "Entity= brackets.",
-            )
-        if key == "entity" and (brackets := parse_brackets(value)):
-            yield from brackets
-        elif key == "entity":
-            reading.refuse(
-                line,
-                f"{quoted(value)} is not a value for Entity. Expected brackets such as "
-                "`(e3-person-1`, `e3)` or `(e3-person-1)`.",
-            )
-        elif key == "coref_chains":
-            yield from _stanza_brackets(value, line, reading)
+            problem = "ClusterId is the notation of CorefUD 0.x. Use release 1.0 or later."
+            raise reading.error(line, problem)
+        if key in ("entity", "coref_chains"):
+            brackets = parse_brackets(value) if key == "entity" else _stanza_brackets(value)
+            if brackets is None:
+                examples = "`Entity=(e3-person-1`, `Entity=e3)` or `coref_chains=unit-id3`"
+                reading.refuse(line, f"{quoted(item)} marks no mention. Expected {examples}.")
+            yield from brackets or []
         elif key.endswith((" entity", "\tentity")) or " Entity=" in value:
             reading.refuse(line, "Entity follows a space. Separate MISC's items with `|`.")
         elif LOOKS_LIKE_CHAINS.search(key):
             reading.suspect(line, f"{quoted(name)} in MISC")
 
 
-def _stanza_brackets(value: str, line: int, reading: Reading) -> list[Bracket]:
-    brackets = []
-    for piece in value.split(","):
-        if not (found := _STANZA.fullmatch(piece)):
-            reading.refuse(
-                line,
-                f"{quoted(piece)} is not a value for coref_chains. Expected `unit-id3`, "
-                "`start-id3`, `middle-id3` or `end-id3`.",
-            )
-        elif found[1] != "middle":
-            brackets.append(Bracket(found[1] != "end", found[2], found[1] != "start"))
-    return sorted(brackets, key=lambda bracket: bracket.opens)
+def _stanza_brackets(value: str) -> list[Bracket] | None:
+    marks = [_STANZA.fullmatch(piece) for piece in value.split(",")]
+    edges = [mark for mark in marks if mark and mark[1] != "middle"]
+    brackets = [Bracket(mark[1] != "end", mark[2], mark[1] != "start") for mark in edges]
+    return sorted(brackets, key=lambda bracket: bracket.opens) if all(marks) else None
 
 
+@dataclass
 class _Mentions:
-    """Gathers a document's mentions and their heads, a node at a time."""
+    """Gathers a document's mentions, and their heads."""
 
-    def __init__(self, document: Document, declaration: str, reading: Reading) -> None:
-        self.heads: dict[Span, int] = {}
-        self._document, self._fields = document, declaration.lower().split("-")
-        self._reading, self._matcher = reading, BracketMatcher(reading)
-        self._nodes: list[Node] = []
-        self._chains: dict[str, list[AnyMention]] = {}
+    reading: Reading
+    fields: list[str]
+    """What the parts of a bracket's label stand for."""
+    governors: list[int] | None
+    words: int
+    heads: dict[Span, int] = field(default_factory=dict)
+
+    def chains(self, rows: list[Row], block: list[Line]) -> list[list[AnyMention]]:
+        chains: dict[str, list[AnyMention]] = {}
         # Discontinuous mentions wait here, under the label of the piece that each needs next.
-        self._waiting: dict[str, list[tuple[list[Node], int]]] = defaultdict(list)
-
-    def add(self, node: Node, brackets: list[Bracket], line: int) -> None:
-        self._nodes.append(node)
-        for bracket in brackets:
-            chain = self._chain_id(bracket.label)
-            piece = _PIECE.fullmatch(chain)
-            mentions = self._chains.setdefault(piece[1] if piece else chain, [])
-            if not (found := self._matcher.add(chain, bracket, len(self._nodes) - 1, line)):
-                continue
-            nodes = self._nodes[slice(*found[0])]
+        waiting: dict[str, list[tuple[list[Node], Bracket]]] = defaultdict(list)
+        strays = []
+        for opening, closing in pair_brackets(self._brackets(rows, block), self.reading):
+            nodes = [row.node for row in rows[opening.at : closing.at + 1] if row.node]
+            piece = _PIECE.fullmatch(opening.chain)
+            mentions = chains.setdefault(piece[1] if piece else opening.chain, [])
             if piece:
                 number, count = int(piece[2]), int(piece[3])
-                if number > 1 and not self._waiting[chain]:
-                    self._refuse_piece(chain, line)
+                if number > 1 and not waiting[opening.chain]:
+                    strays.append(opening)
                 elif number > 1:
-                    nodes = sorted({*self._waiting[chain].pop()[0], *nodes})
+                    nodes = sorted({*waiting[opening.chain].pop()[0], *nodes})
                 if number < count:
-                    self._waiting[f"{piece[1]}[{number + 1}/{count}]"].append((nodes, line))
+                    waiting[f"{piece[1]}[{number + 1}/{count}]"].append((nodes, opening))
                     continue
-                self._reading.note(line, DISCONTINUOUS + _IN_FULL)
-            mentions.append(self._mention(nodes, found[1], bool(piece), line))
+                self.reading.note(closing.line, DISCONTINUOUS + _IN_FULL)
+            mentions.append(self._mention(nodes, opening.label, bool(piece), closing.line))
+        for stray in [*strays, *(opening for stack in waiting.values() for _, opening in stack)]:
+            problem = f"the discontinuous mention {stray.chain} lacks one of its pieces."
+            self.reading.refuse(stray.line, f"{problem} Add it, or remove the square brackets.")
+        return list(chains.values())
 
-    def finish(self) -> list[list[AnyMention]]:
-        self._matcher.finish()
-        for label, mentions in self._waiting.items():
-            for _, line in mentions:
-                self._refuse_piece(label, line)
-        return list(self._chains.values())
-
-    def _refuse_piece(self, label: str, line: int) -> None:
-        self._reading.refuse(
-            line,
-            f"the discontinuous mention {label} lacks one of its pieces. Add it, or remove the "
-            "numbers in square brackets.",
-        )
+    def _brackets(self, rows: list[Row], block: list[Line]) -> Iterator[Bracket]:
+        for at, row in enumerate(rows):
+            line = block[row.at].number
+            for one in _brackets_in(row.cells[MISC], line, self.reading):
+                if not row.node:
+                    problem = "a mention stands on a multiword range. Move it to one of its words."
+                    raise self.reading.error(line, problem)
+                yield one._replace(chain=self._chain_id(one.label), at=at, line=line)
 
     def _chain_id(self, label: str) -> str:
         values = label.split("-")
         # Early GUM has no declaration, and writes the type first, as in `person-4`.
         undeclared = int(len(values) > 1 and values[0].isalpha() and is_number(values[1]))
-        at = next(
-            (at for at, name in enumerate(self._fields) if name in ("eid", "grp")), undeclared
-        )
+        at = next((at for at, name in enumerate(self.fields) if name in ("eid", "grp")), undeclared)
         return values[at if at < len(values) else 0]
 
     def _mention(self, nodes: list[Node], label: str, has_gaps: bool, line: int) -> AnyMention:
         """The head is the one that the label counts to, from 1, or else that of the tree."""
-        words, tree = [word for word, step in nodes if not step], self._document.governors
-        number = dict(zip(self._fields, label.split("-"), strict=False)).get("head", "")
-        head = (
-            nodes[int(number) - 1] if is_number(number) and 0 < int(number) <= len(nodes) else None
-        )
+        words, tree = [word for word, step in nodes if not step], self.governors
+        number = dict(zip(self.fields, label.split("-"), strict=False)).get("head", "")
+        is_named = is_number(number) and 0 < int(number) <= len(nodes)
+        head = nodes[int(number) - 1] if is_named else None
         if not words:
-            self._reading.note(line, _ZERO)
+            self.reading.note(line, _ZERO)
             return NodeMention(tuple(nodes), head or nodes[0])
         span = words[0], words[-1] + 1
         if length := _LENGTH.search(label):
-            span = span[0], min(max(span[1], span[0] + int(length[1])), len(self._document.words))
+            span = span[0], min(max(span[1], span[0] + int(length[1])), self.words)
         head_word = head[0] if head and not head[1] else head_of(words, tree) if tree else None
         if head_word is not None:
             self.heads.setdefault(span, head_word)
@@ -413,7 +385,7 @@ class _Writer:
 
     def rewritten(self, document: Document, rows: ConlluRows) -> list[str]:
         lines, end = whole_lines(rows), line_end(rows.lines[0])
-        unchanged = document.whole_chains is rows.chains.chains and document.heads == rows.heads
+        unchanged = document.whole_chains is rows.chains and document.heads == rows.heads
         is_first = not self.declaration
         if rows.declaration or document.whole_chains or not unchanged:
             usable = unchanged and re.search(r"\b(eid|GRP)\b", rows.declaration)
@@ -424,8 +396,9 @@ class _Writer:
             else:
                 lines = list(self._with_new_chains(document, lines))
             if is_first or rows.declaration != self.declaration:
-                _declare(lines, self.declaration, end)
-        _name(lines, document, rows, end)
+                _set_comment(lines, ["global.Entity"], self.declaration)
+        # The CorefUD scorer refuses a `# newdoc id` that the key lacks, so none is ever added.
+        _set_comment(lines, ["newdoc id", "newdoc_id", NAME_COMMENT], document.name)
         return lines + [end] * bool(lines[-1].strip())
 
     def fresh(self, document: Document) -> list[str]:
@@ -433,7 +406,7 @@ class _Writer:
         stem = "_".join(document.name.replace("/", " ").split())
         self.names[stem] += 1
         stem += f"~{self.names[stem]}" * (self.names[stem] > 1)
-        head = [f"# newdoc id = {_one_line(document.name)}\n"]
+        head = [f"# newdoc id = {' '.join(document.name.split())}\n"]
         head += [f"# global.Entity = {self.declaration}\n"]
         lines = [*head, *_bare_lines(document, stem, self.findings)]
         return list(self._with_new_chains(document, lines))
@@ -441,7 +414,7 @@ class _Writer:
     def with_own_sentence_ids(self, lines: list[str]) -> list[str]:
         """udapi takes two sentences in a row with one id for two trees of one sentence."""
         for at, line in enumerate(lines):
-            if is_comment(line) and (found := comment(line))[0] == "sent_id":
+            if (found := comment(line))[0] == "sent_id":
                 is_repeat = found[1] == self.last_sentence_id
                 self.last_sentence_id = found[1] + "~2" * is_repeat
                 if is_repeat:
@@ -474,20 +447,16 @@ class _Writer:
         ]
 
     def _with_new_chains(self, document: Document, lines: list[str]) -> Iterator[str]:
-        rows = {at: split_cells(line) for at, line in enumerate(lines) if _is_row(line)}
-        placed = zip(rows, _nodes(rows.values()), strict=True)
-        nodes = {node: (at, sentence) for at, (node, sentence) in placed if node}
-        values = self._entity_values(document, [*nodes], [start for _, start in nodes.values()])
-        value_of_row = {at: values[n] for n, (at, _) in enumerate(nodes.values()) if n in values}
+        cells_by_line = {at: split_cells(line) for at, line in enumerate(lines) if is_row(line)}
+        rows = {row.node: row for row in _rows(cells_by_line) if row.node}
+        values = self._entity_values(document, [*rows], [row.sentence for row in rows.values()])
+        value_of_row = {row.at: values[n] for n, row in enumerate(rows.values()) if n in values}
         for at, line in enumerate(lines):
             items = []
             for item in _misc(line).split("|"):
                 key = item.partition("=")[0].strip().lower()
                 if key in _LINK_KEYS:
-                    message = (
-                        "a Bridge or SplitAnte link is left out, since its chains are rewritten"
-                    )
-                    self.findings.note(document.name, message)
+                    self.findings.note(document.name, _LOST_LINK)
                 elif key not in ("entity", "coref_chains", "_"):
                     items.append(item)
             if at in value_of_row:
@@ -584,7 +553,7 @@ def _head(document: Document, mention: AnyMention, nodes: list[Node]) -> Node:
 
 def _misc(line: str) -> str:
     """A row's last cell. A comment or a blank line has none."""
-    return split_cells(line)[MISC] if _is_row(line) else ""
+    return split_cells(line)[MISC] if is_row(line) else ""
 
 
 def _with_misc(line: str, misc: str) -> str:
@@ -600,38 +569,19 @@ def _prefixed(item: str, prefix: str) -> str:
     return re.sub("(?<=[=<,])", prefix, item) if key.lower() in _LINK_KEYS else item
 
 
-def _comment_row(lines: list[str], *keys: str) -> int | None:
-    comments = (at for at, line in enumerate(lines) if is_comment(line))
-    return next((at for at in comments if comment(lines[at])[0] in keys), None)
-
-
-def _below_newdoc(lines: list[str]) -> int:
-    above = _comment_row(lines, *NEWDOC, NAME_COMMENT)
-    above = _comment_row(lines, "global.columns") if above is None else above
-    return 0 if above is None else above + 1
-
-
-def _declare(lines: list[str], declaration: str, end: str) -> None:
-    line = f"# global.Entity = {declaration}{end}"
-    if (at := _comment_row(lines, "global.entity")) is None:
-        lines.insert(_below_newdoc(lines), line)
-    elif comment(lines[at])[1] != declaration:
-        lines[at] = line
-
-
-def _name(lines: list[str], document: Document, rows: ConlluRows, end: str) -> None:
-    """The CorefUD scorer refuses a `# newdoc id` that the key lacks, so none is ever added."""
-    at = _comment_row(lines, "newdoc id", "newdoc_id", NAME_COMMENT)
-    if at is None or not comment(lines[at])[1]:
-        line = f"# {NAME_COMMENT} = {_one_line(document.name)}{end}"
-        if _comment_row(lines, NAME_COMMENT) is None:
-            lines.insert(_below_newdoc(lines), line)
-    elif document.name != rows.name:
-        lines[at] = f"# {comment(lines[at])[0]} = {_one_line(document.name)}{end}"
-
-
-def _one_line(name: str) -> str:
-    return " ".join(name.split())
+def _set_comment(lines: list[str], keys: list[str], value: str) -> None:
+    """Change the first of these comments that has a value, or else add the last at the top."""
+    comments = [comment(line) for line in lines]
+    value, end = " ".join(value.split()), line_end(lines[0])
+    for key in keys:
+        for at, (found, old) in enumerate(comments):
+            if found == key.lower() and old:
+                lines[at] = lines[at] if old.split() == value.split() else f"# {key} = {value}{end}"
+                return
+    # These comments must stay above it.
+    above = [at for at, (key, _) in enumerate(comments) if key in (*NEWDOC, NAME_COMMENT)]
+    above = above or [at for at, (key, _) in enumerate(comments) if key == "global.columns"]
+    lines.insert(above[0] + 1 if above else 0, f"# {keys[-1]} = {value}{end}")
 
 
 def head_of(words: Sequence[int], governors: Sequence[int]) -> int:

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from corefkit.document import Document, FileSyntax, Source, Span
+from corefkit.document import Document, Span
 from corefkit.formats import conllu
-from corefkit.formats.brackets import Bracket, BracketMatcher
-from corefkit.formats.names import PADDING, UNKNOWN, is_number, known_speakers
+from corefkit.formats.brackets import Bracket, pair_brackets
+from corefkit.formats.names import PADDING, UNKNOWN, is_number
 from corefkit.formats.reading import DISCONTINUOUS, Reading, quoted
 from corefkit.formats.text import Line
 
@@ -21,45 +21,41 @@ _Row = tuple[int, dict[str, str]]
 
 
 def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
-    columns = _USUAL_COLUMNS
-    for block in conllu.blocks(lines, reading):
-        comments = conllu.comments_of(block)
-        columns = comments.get("global.columns", columns).lower()
+    for block, comments in conllu.blocks(lines, reading):
         with reading.findings.carrying_on():
-            yield _document(block, comments, columns.split(), reading)
+            yield _document(block, comments, reading)
 
 
-def _document(
-    block: list[Line], comments: dict[str, str], columns: list[str], reading: Reading
-) -> Document:
-    source = Source(str(reading.path), block[0].number, "conllua")
-    document = Document(conllu.name_in(comments) or reading.next_name(), [], source=source)
+def _document(block: list[Line], comments: dict[str, str], reading: Reading) -> Document:
+    columns = comments.get("global.columns", _USUAL_COLUMNS).lower().split()
     rows: list[_Row] = []
-    speakers, speaker, after_break = [], "", False
+    breaks, speakers, speaker = {0}, [], ""
     for line in block:
-        if conllu.is_comment(line.text):
-            key, value = conllu.comment(line.text)
-            after_break = after_break or key == "sent_id"
-            # A speaker is named once for a turn, which may have several sentences.
-            speaker = value if key in ("speaker", "speaker_id") else speaker
-        elif not line.text.strip():
-            after_break = after_break or "sent_id" not in comments
-        elif is_number((cells := _cells(line, columns, reading))["id"]):
-            if after_break or not rows:
-                document.sentence_starts.append(len(rows))
-            rows.append((line.number, cells))
-            speakers.append(speaker)
-            after_break = False
-        elif cells["identity"] not in UNKNOWN:
-            reading.refuse(line.number, "a mention stands on a row that is no word. Move it.")
-    if len(document.sentence_starts) in (1, len(rows)) and "sent_id" not in comments:
-        document.sentence_starts = []
-    document.words = [cells["form"] for _, cells in rows]
-    document.speakers = known_speakers(speakers)
-    tags = [cells.get("xpos", "_") for _, cells in rows]
-    document.syntax = None if UNKNOWN.issuperset(tags) else FileSyntax(tags=tags)
-    chains, document.heads = _chains(rows, reading)
-    return reading.finish(document, chains, [number for number, _ in rows])
+        key, value = conllu.comment(line.text)
+        # A speaker is named once for a turn, which may have several sentences.
+        speaker = value if key in conllu.SPEAKER else speaker
+        if key == "sent_id" or not (line.text.strip() or "sent_id" in comments):
+            breaks.add(len(rows))
+        elif conllu.is_row(line.text):
+            cells = _cells(line, columns, reading)
+            if is_number(cells["id"]):
+                rows.append((line.number, cells))
+                speakers.append(speaker)
+            elif cells["identity"] not in UNKNOWN:
+                reading.refuse(line.number, "a mention stands on a row that is no word. Move it.")
+    starts = sorted(breaks - {len(rows)})
+    chains, heads = _chains(rows, reading)
+    return reading.document(
+        conllu.name_in(comments),
+        reading.source(block[0].number, "conllua"),
+        [cells["form"] for _, cells in rows],
+        chains,
+        lines=[number for number, _ in rows],
+        speakers=speakers,
+        tags=[cells.get("xpos", "_") for _, cells in rows],
+        sentence_starts=starts if "sent_id" in comments or 1 < len(starts) < len(rows) else [],
+        heads=heads or None,
+    )
 
 
 def _cells(line: Line, columns: list[str], reading: Reading) -> dict[str, str]:
@@ -76,11 +72,15 @@ def _cells(line: Line, columns: list[str], reading: Reading) -> dict[str, str]:
     return row
 
 
-def _chains(rows: list[_Row], reading: Reading) -> tuple[list[list[Span]], dict[Span, int] | None]:
+def _chains(rows: list[_Row], reading: Reading) -> tuple[list[list[Span]], dict[Span, int]]:
     chains: dict[str, dict[object, Span]] = defaultdict(dict)
     heads: dict[Span, int] = {}
-    for (start, end), features in _markables(rows, reading):
-        line, entity = rows[start][0], features["entityid"]
+    for opening, closing in pair_brackets(_brackets(rows, reading), reading):
+        items = (item.partition("=") for item in opening.label.rstrip("@").split("|"))
+        features = {key.lower(): value for key, _, value in items}
+        start, end, line = opening.at, closing.at + 1, opening.line
+        if (entity := features.get("entityid")) is None:
+            raise reading.error(line, "a markable has no EntityID. Add one.")
         if entity.lower().endswith("pseudo"):
             reading.note(line, "a markable that does not refer (`-Pseudo`) is left out")
             continue
@@ -93,23 +93,14 @@ def _chains(rows: list[_Row], reading: Reading) -> tuple[list[list[Span]], dict[
         ids = [cells["id"] for _, cells in rows[start:end]]
         if first_of_min in ids:
             heads[start, end] = start + ids.index(first_of_min)
-    return [list(chain.values()) for chain in chains.values()], heads or None
+    return [list(chain.values()) for chain in chains.values()], heads
 
 
-def _markables(rows: list[_Row], reading: Reading) -> Iterator[tuple[Span, dict[str, str]]]:
+def _brackets(rows: list[_Row], reading: Reading) -> Iterator[Bracket]:
     """A closing bracket has no label, and ends the latest open markable."""
-    matcher = BracketMatcher(reading)
     for at, (line, cells) in enumerate(rows):
-        cell = cells["identity"]
-        if cell not in UNKNOWN and not _CELL.fullmatch(cell):
-            raise reading.error(
-                line, f"IDENTITY holds {quoted(cell)}. Expected `_`, `(EntityID=3|…` or `)`."
-            )
+        if (cell := cells["identity"]) not in UNKNOWN and not _CELL.fullmatch(cell):
+            problem = f"IDENTITY holds {quoted(cell)}. Expected `_`, `(EntityID=3|…` or `)`."
+            raise reading.error(line, problem)
         for mark in _BRACKET.finditer(cell):
-            bracket = Bracket(mark[0] != ")", mark[1] or "", mark[0] == ")")
-            if bracket.opens and not re.search(r"(^|\|)entityid=", bracket.label, re.IGNORECASE):
-                raise reading.error(line, "a markable has no EntityID. Add one.")
-            if found := matcher.add("", bracket, at, line):
-                pairs = (item.partition("=") for item in found[1].rstrip("@").split("|"))
-                yield found[0], {key.lower(): value for key, _, value in pairs}
-    matcher.finish()
+            yield Bracket(mark[0] != ")", mark[1] or "", mark[0] == ")", "", at, line)

@@ -9,7 +9,6 @@ from xml.parsers import expat
 
 from corefkit.document import Document
 from corefkit.formats import jsonl
-from corefkit.formats.json_layouts import in_words
 from corefkit.formats.json_records import Record
 from corefkit.formats.names import is_number
 from corefkit.formats.reading import Reading, quoted
@@ -33,9 +32,7 @@ def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
         return
     text = "".join([first.text.lstrip(), *(line.text for line in lines)])
     if "<!ENTITY" in text:
-        raise reading.error(
-            None, "the XML declares entities, which CoreNLP never does. Remove them."
-        )
+        raise reading.error(None, "CoreNLP's XML never declares entities. Remove these.")
     try:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
@@ -47,9 +44,7 @@ def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
             found = quoted([element.tag for element in document])
             problem = f"the document has the elements {found}, and CoreNLP's has <sentences>."
             raise reading.error(first.number, f"{problem} Convert it to a format that is read.")
-        yield from map(
-            jsonl.document_of, in_words(Record(_as_json(document), first.number, reading))
-        )
+        yield from jsonl.documents_in(Record(_as_json(document), first.number, reading))
 
 
 def _as_json(document: ElementTree.Element) -> dict[str, Any]:
@@ -64,6 +59,6 @@ def _as_json(document: ElementTree.Element) -> dict[str, Any]:
     chains = document.findall("coreference/coreference")
     return {
         "docId": document.findtext("docId", "").strip(),
-        "sentences": [{"tokens": list(map(token, one.iter("token")))} for one in sentences],
+        "sentences": [{"tokens": [*map(token, one.findall("tokens/token"))]} for one in sentences],
         "corefs": dict(enumerate(list(map(mention, one.iter("mention"))) for one in chains)),
     }

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -43,35 +42,25 @@ def read_gap(path: str | PathLike[str]) -> list[Snippet]:
         if name.lower() not in header:
             problem = f"the column {name} is missing. A GAP table has {', '.join(_COLUMNS)}."
             raise InputError(path, lines[0].number, problem)
-    return [
-        _read_row(header, _splittings(line.text, delimiter), Source(str(path), line.number, "gap"))
-        for line in lines[1:]
-    ]
-
-
-def _splittings(line: str, delimiter: str) -> Iterator[list[str]]:
-    """A line's cells as published, with no quoting, and then as a spreadsheet would save them."""
-    line = line.rstrip("\r\n")
-    yield line.split(delimiter)
-    try:
-        yield from csv.reader([line], delimiter=delimiter)
-    except csv.Error:
-        return
-
-
-def _read_row(header: list[str], splittings: Iterator[list[str]], source: Source) -> Snippet:
-    problems = []
-    for cells in splittings:
+    snippets = []
+    for line in lines[1:]:
+        source = Source(str(path), line.number, "gap")
         try:
-            return _snippet(dict(zip(header, cells, strict=False)), source)
-        except KeyError as missing:
-            problems.append(f"the row has no {missing.args[0]}. Check its tabs.")
+            snippets.append(_snippet(header, line.text.rstrip("\r\n").split(delimiter), source))
         except ValueError as problem:
-            problems.append(str(problem))
-    raise InputError(source.path, source.line, problems[0])
+            # GAP is published with no quoting, but a spreadsheet adds it.
+            try:
+                quoted = next(csv.reader([line.text], delimiter=delimiter))
+                snippets.append(_snippet(header, quoted, source))
+            except (ValueError, csv.Error):
+                raise InputError(path, line.number, str(problem)) from None
+    return snippets
 
 
-def _snippet(row: dict[str, str], source: Source) -> Snippet:
+def _snippet(header: list[str], cells: list[str], source: Source) -> Snippet:
+    row = dict(zip(header, cells, strict=False))
+    if missing := [name for name in _COLUMNS if name.lower() not in row]:
+        raise ValueError(f"the row has no {missing[0].lower()}. Check its tabs.")
     text = row["text"]
 
     def span(column: str) -> Span:

@@ -1,170 +1,175 @@
-"""Other tools' JSON layouts. Those with words are restated in e2e-coref's, and read as that is."""
+"""The JSON layouts that have words. A new one is a function and a row of `LAYOUTS`."""
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import accumulate, groupby, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
-from corefkit.document import Document, Span
-from corefkit.formats import bracketed, standoff
+from corefkit.document import Chains, Span
 from corefkit.formats.json_records import Record, is_table
-from corefkit.formats.names import is_inside_word, with_part
-from corefkit.formats.reading import LOOKS_LIKE_CHAINS, quoted
-from corefkit.formats.standoff import is_identity
+from corefkit.formats.names import with_part
+from corefkit.formats.reading import LOOKS_LIKE_CHAINS, quoted, starts_of
 
+TASK_KEYS = ("annotations", "completions", "predictions")
+TOKEN_KEYS = ("tokens", "words", "document")
 _NUMBERED_GROUP = re.compile(r"(.+)_[0-9]+")
 # CoreNLP gives every word a speaker, which is a number unless the text names one.
 _UNNAMED_SPEAKER = re.compile(r"(PER)?[0-9]+")
-TASK_KEYS = ("annotations", "completions", "predictions")
-TOKEN_KEYS = ("tokens", "words", "document")
-ANSWER_KEYS = (
-    "response",
-    "answer",
-    "output",
-    "completion",
-    "generated_text",
-    "generation",
-    "model_output",
-    "prediction",
-    "text",
-)
 
 
-def in_words(record: Record) -> Iterator[Record]:
-    """The documents of a layout whose sentences or words are objects. Others pass unchanged."""
-    fields = record.fields
-    sentences: Any = fields.get("sentences")
-    if isinstance(sentences, dict) and is_table([*sentences.values()], object):
-        # Hugging Face may hold a list of objects as an object of lists.
-        rows = zip(*sentences.values(), strict=False)
-        sentences = [dict(zip(sentences, row, strict=True)) for row in rows]
-    if _are_objects(sentences, "words", "coref_spans"):
-        yield from _from_hugging_face_ontonotes(record, sentences)
-    elif _are_objects(sentences, "tokens") and "coref_chains" in fields:
-        yield _from_coref_data(record, sentences)
-    elif _are_objects(sentences, "tokens") and ("corefs" in fields or "index" in sentences[0]):
-        yield _from_corenlp(record, sentences)
-    elif _are_objects(fields.get("tokens"), "id", "start", "end") and not sentences:
-        yield _from_spacy(record)
-    else:
-        yield record
+class Notation(NamedTuple):
+    """How a layout writes a mention. Its numbers count from `first`."""
 
+    by_sentence: bool = False
+    exclusive: bool = False
+    first: int = 0
 
-def _are_objects(value: Any, *keys: str) -> bool:
-    """Whether this is a list of objects, the first of which has these keys."""
-    return bool(value) and is_table([value], dict) and value[0].keys() >= {*keys}
-
-
-def _in_document(
-    record: Record, sentences: list[list[Any]], chains: Any, notation: str, first: int, past: int
-) -> list[list[list[int]]]:
-    """Chains of [sentence, start, end] as e2e-coref counts them, over the whole document.
-
-    The layout counts from `first`, and its ends lie `past` words past a mention's last word.
-    """
-    remedy = f"Give {notation}, counted from {first}, with the end {'ex' if past else 'in'}clusive."
-    if not is_table(chains, list):
-        raise record.error(f"{quoted(chains)} is not a list of chains of mentions. {remedy}")
-    starts = list(accumulate(map(len, sentences), initial=0))
-
-    def counted(mention: list[Any]) -> list[int]:
-        if len(mention) == 3 and is_table([mention], int):
-            sentence, start, end = (number - first for number in mention)
-            if 0 <= sentence < len(sentences) and 0 <= start <= end - past < len(
-                sentences[sentence]
-            ):
-                return [starts[sentence] + start, starts[sentence] + end - past]
-        raise record.error(f"{quoted(mention)} is no mention of this document. {remedy}")
-
-    return [list(map(counted, chain)) for chain in chains]
-
-
-def from_preco(record: Record) -> Record:
-    """A sentence of one space ends a paragraph."""
-    if not is_table(record.fields.get("sentences"), str):
-        raise record.error('PreCo\'s layout needs lists of words in "sentences".')
-    sentences: list[list[str]] = record.fields["sentences"]
-    kept = [words if "".join(words).strip() else [] for words in sentences]
-    notation = '[sentence, first word, end] in "mention_clusters"'
-    chains = _in_document(record, kept, record.fields["mention_clusters"], notation, 0, 1)
-    return _restated(record, ["mention_clusters"], sentences=kept, clusters=chains)
-
-
-def _from_hugging_face_ontonotes(record: Record, sentences: list[Any]) -> Iterator[Record]:
-    """Each part is a document, with chain numbers of its own."""
-    name, notation = record.name(), '[chain, first word, last word] in "coref_spans"'
-    for part, group in groupby(sentences, lambda sentence: sentence.get("part_id")):
-        words, speakers, chains = [], [], defaultdict(list)
-        for number, sentence in enumerate(group):
-            spans = sentence.get("coref_spans")
-            if not (is_table([sentence.get("words")], str) and is_table(spans, int) and all(spans)):
-                raise record.error(f'each sentence needs a list of "words", and {notation}.')
-            words.append(sentence["words"])
-            speakers.append([sentence.get("speaker")] * len(words[-1]))
-            for chain, *edges in spans:
-                chains[chain].append([number, *edges])
-        yield _restated(
-            record,
-            ["document_id"],
-            doc_key=name if part is None else with_part(name, str(part)),
-            sentences=words,
-            speakers=speakers,
-            clusters=_in_document(record, words, [*chains.values()], notation, 0, 0),
+    def chains(self, record: Record, chains: Any, sentences: list[list[Any]]) -> Chains:
+        lengths = [*map(len, sentences)] if self.by_sentence else [sum(map(len, sentences))]
+        starts = list(accumulate(lengths, initial=0))
+        remedy = (
+            f"Give chains of [{'sentence, ' * self.by_sentence}start, end] in whole numbers, "
+            f"counted from {self.first}, with the end {'ex' if self.exclusive else 'in'}clusive."
         )
+        if not is_table(chains, list):
+            raise record.error(f"{quoted(chains)} is not a list of chains of mentions. {remedy}")
+
+        def span(mention: list[Any]) -> Span | None:
+            numbers = mention if self.by_sentence else [self.first, *mention]
+            if len(numbers) == 3 and all(type(number) is int for number in numbers):
+                sentence, start, end = (number - self.first for number in numbers)
+                end += not self.exclusive
+                if 0 <= sentence < len(lengths) and 0 <= start < end <= lengths[sentence]:
+                    return starts[sentence] + start, starts[sentence] + end
+            problem = f"{quoted(mention)} is no mention of this document of {starts[-1]} words."
+            record.reading.refuse(record.line, f"{problem} {remedy}")
+            return None
+
+        return [list(filter(None, map(span, chain))) for chain in chains]
 
 
-def _token_values(record: Record, sentences: list[Any], *keys: str) -> list[list[Any]]:
-    """For each token, the first of these fields that it fills."""
-    if not is_table([sentence.get("tokens") for sentence in sentences], dict):
-        raise record.error('each sentence needs a list of objects in "tokens".')
-    return [
-        [next(filter(None, map(token.get, keys)), None) for token in sentence["tokens"]]
-        for sentence in sentences
-    ]
+class Tokenised(NamedTuple):
+    """One document of a record. Its words and speakers have not been checked yet."""
+
+    sentences: Any
+    speakers: Any = None
+    """One for each sentence, or in the shape of `sentences`."""
+    chains: Chains | None = None
+    """None where they stand in one field, in the layout's notation."""
+    name: str | None = None
+    heads: dict[Span, int] | None = None
+    marks_sentences: bool = True
 
 
-def _from_coref_data(record: Record, sentences: list[Any]) -> Record:
-    """The layout that the coref-data sets on Hugging Face share."""
-    words = _token_values(record, sentences, "text")
-    speakers = [[one.get("speaker")] * len(one["tokens"]) for one in sentences]
-    notation = '[sentence, first word, last word] in "coref_chains"'
-    chains = _in_document(record, words, record.fields["coref_chains"] or [], notation, 0, 0)
-    return _restated(record, ["coref_chains"], sentences=words, speakers=speakers, clusters=chains)
+def _e2e_coref(record: Record) -> Iterator[Tokenised]:
+    fields = record.fields
+    is_marked = fields.get("sentence_breaks") is not False
+    yield Tokenised(fields["sentences"], fields.get("speakers"), marks_sentences=is_marked)
 
 
-def _from_corenlp(record: Record, sentences: list[Any]) -> Record:
-    corefs = record.fields.get("corefs") or {}
-    if not (isinstance(corefs, dict) and is_table([*corefs.values()], dict)):
-        raise record.error('"corefs" must map each chain\'s number to a list of mentions.')
-    words = _token_values(record, sentences, "originalText", "word")
-    speakers = [
-        [None if _UNNAMED_SPEAKER.fullmatch(str(who)) else who for who in said]
-        for said in _token_values(record, sentences, "speaker")
-    ]
-    keys = "sentNum", "startIndex", "endIndex"
-    found = [[[*map(mention.get, keys)] for mention in chain] for chain in corefs.values()]
-    chains = _in_document(record, words, found, "each mention's sentence, start and end", 1, 1)
-    heads = [
-        [first + mention["headIndex"] - mention["startIndex"], first, last + 1]
-        for mentions, spans in zip(corefs.values(), chains, strict=True)
-        for mention, (first, last) in zip(mentions, spans, strict=True)
-        if isinstance(mention.get("headIndex"), int)
-    ]
-    return _restated(
-        record,
-        ["corefs", "docid"],
-        doc_key=record.fields.get("docid"),
-        sentences=words,
-        speakers=speakers,
-        clusters=chains,
-        head2span=heads,
+def _preco(record: Record) -> Iterator[Tokenised]:
+    """A sentence of one space ends a paragraph."""
+    sentences = record.fields["sentences"]
+    if is_table(sentences, str):
+        sentences = [words if "".join(words).strip() else [] for words in sentences]
+    yield Tokenised(sentences, record.fields.get("speakers"))
+
+
+def _flat(record: Record) -> Iterator[Tokenised]:
+    """One list of words, as wl-coref, fastcoref, AllenNLP and Maverick write it."""
+    fields = record.fields
+    key = next(key for key in ("cased_words", *TOKEN_KEYS) if isinstance(fields.get(key), list))
+
+    def of_each_word(*keys: str) -> list[Any]:
+        found = record.first(*keys)
+        values = fields.get(found or "") or [None] * len(fields[key])
+        if not isinstance(values, list) or len(values) != len(fields[key]):
+            raise record.error(f'"{found}" must have one value for each word. Mend or remove it.')
+        return values
+
+    if not is_table([fields[key]], str):
+        raise record.error(f'"{key}" must be a list of words, as in ["Ada", "left"].')
+    numbers, speakers = of_each_word("sent_id", "sentence_map"), of_each_word("speakers", "speaker")
+    sentences = [slice(*edges) for edges in pairwise([*starts_of(numbers), len(numbers)])]
+    has_parts = key == "cased_words" and "part_id" in fields
+    yield Tokenised(
+        [fields[key][sentence] for sentence in sentences],
+        [speakers[sentence] for sentence in sentences],
+        name=with_part(record.name(), str(fields["part_id"])) if has_parts else None,
+        marks_sentences=None not in numbers,
     )
 
 
-def _from_spacy(record: Record) -> Record:
+def _ontonotes(record: Record) -> Iterator[Tokenised]:
+    """OntoNotes on Hugging Face. Each part is a document, with chain numbers of its own."""
+    name = record.name()
+    for part, group in groupby(_objects(record.fields["sentences"]), lambda s: s.get("part_id")):
+        sentences, chains = list(group), defaultdict(list)
+        for number, sentence in enumerate(sentences):
+            spans = sentence.get("coref_spans") or []
+            if not (is_table([sentence.get("words")], str) and is_table(spans, int) and all(spans)):
+                expected = '"words", and [chain, first word, last word] in "coref_spans"'
+                raise record.error(f"each sentence needs a list of {expected}.")
+            for chain, *edges in spans:
+                chains[chain].append([number, *edges])
+        words = [sentence["words"] for sentence in sentences]
+        yield Tokenised(
+            words,
+            [sentence.get("speaker") for sentence in sentences],
+            Notation(by_sentence=True).chains(record, [*chains.values()], words),
+            name if part is None else with_part(name, str(part)),
+        )
+
+
+def _coref_data(record: Record) -> Iterator[Tokenised]:
+    """The layout that the coref-data sets on Hugging Face share."""
+    words, chains = _token_values(record, "text"), record.fields["coref_chains"] or []
+    speakers = [sentence.get("speaker") for sentence in _objects(record.fields["sentences"])]
+    yield Tokenised(words, speakers, Notation(by_sentence=True).chains(record, chains, words))
+
+
+def _corenlp(record: Record) -> Iterator[Tokenised]:
+    corefs = record.fields.get("corefs") or {}
+    if not (isinstance(corefs, dict) and is_table([*corefs.values()], dict)):
+        raise record.error('"corefs" must map each chain\'s number to a list of mentions.')
+    words = _token_values(record, "originalText", "word")
+    speakers = [
+        [None if _UNNAMED_SPEAKER.fullmatch(str(who)) else who for who in said]
+        for said in _token_values(record, "speaker")
+    ]
+    keys = "sentNum", "startIndex", "endIndex"
+    found = [[[*map(mention.get, keys)] for mention in chain] for chain in corefs.values()]
+    chains = Notation(by_sentence=True, exclusive=True, first=1).chains(record, found, words)
+    heads = {
+        (start, end): head
+        for mentions, spans in zip(corefs.values(), chains, strict=True)
+        for mention, (start, end) in zip(mentions, spans, strict=False)
+        if type(mention.get("headIndex")) is type(mention.get("startIndex")) is int
+        and start <= (head := start + mention["headIndex"] - mention["startIndex"]) < end
+    }
+    name = record.checked(str(record.fields.get("docid") or ""))
+    yield Tokenised(words, speakers, chains, name, heads)
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    """A list of objects, or none. Hugging Face may hold such a list as an object of lists."""
+    if isinstance(value, dict) and is_table([*value.values()], object):
+        return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=False)]
+    return list(value) if is_table([value], dict) else []
+
+
+def _token_values(record: Record, *keys: str) -> list[list[Any]]:
+    """For each token of each sentence, the first of these fields that it fills."""
+    sentences = [sentence.get("tokens") for sentence in _objects(record.fields["sentences"])]
+    tokens = [_objects(sentence) for sentence in sentences]
+    if any(given != [] and not found for given, found in zip(sentences, tokens, strict=True)):
+        raise record.error('each sentence needs a list of objects in "tokens".')
+    return [[next(filter(None, map(one.get, keys)), None) for one in some] for some in tokens]
+
+
+def _spacy(record: Record) -> Iterator[Tokenised]:
     """`Doc.to_json()`. Every offset counts characters, and white space is no word."""
     text, tokens = record.fields.get("text"), _edges(record, record.fields["tokens"])
     if not isinstance(text, str):
@@ -178,24 +183,22 @@ def _from_spacy(record: Record) -> Record:
     tokens = [(start, end) for start, end in tokens if not text[start:end].isspace()]
     starts = [start for start, _ in tokens]
 
-    def counted(span: Span) -> list[int]:
-        if not token_edges.issuperset(span):
+    def in_words(span: Span) -> Span:
+        if not token_edges.issuperset(span) or span[0] > span[1]:
             problem = f"the span {list(span)} does not start and end where tokens do."
             raise record.error(f"{problem} Count characters, with the end exclusive.")
-        return [bisect_left(starts, span[0]), bisect_left(starts, span[1]) - 1]
+        return bisect_left(starts, span[0]), bisect_left(starts, span[1])
 
     marked = _edges(record, record.fields.get("sents") or [])
     breaks = sorted({0, len(tokens), *(bisect_left(starts, start) for start, _ in marked)})
-    return _restated(
-        record,
-        ["tokens", "sents", "spans", "_"],
-        sentences=[[text[a:b] for a, b in tokens[start:end]] for start, end in pairwise(breaks)],
-        sentence_breaks=bool(marked),
-        clusters=[list(map(counted, _edges(record, chain))) for chain in _spacy_chains(record)],
+    yield Tokenised(
+        [[text[a:b] for a, b in tokens[start:end]] for start, end in pairwise(breaks)],
+        chains=[list(map(in_words, _edges(record, chain))) for chain in _spacy_chains(record)],
+        marks_sentences=bool(marked),
     )
 
 
-def _spacy_chains(record: Record) -> Iterable[Any]:
+def _spacy_chains(record: Record) -> list[Any]:
     """Span groups such as `coref_clusters_1`, or else the attribute that fastcoref sets."""
     groups, attributes = (record.fields.get(key) or {} for key in ("spans", "_"))
     if not (isinstance(groups, dict) and isinstance(attributes, dict)):
@@ -222,144 +225,40 @@ def _edges(record: Record, spans: Any) -> list[Span]:
     return [(start, end) for start, end in spans]
 
 
-def from_wl_coref(record: Record) -> Record:
-    """One list of words, with each word's sentence in `sent_id`. Ends are exclusive."""
-    fields = record.fields
-    key = record.first("span_clusters", "clusters")
-    clusters = fields.get(key or "") or []
-    if not is_table(clusters, list) or not all(is_table(chain, int) for chain in clusters):
-        raise record.error(f'"{key}" must be a list of chains, each a list of [start, end].')
-    chains = [[[*span[:-1], span[-1] - 1] if span else [] for span in c] for c in clusters]
-    name = record.name()
-    name = with_part(name, str(fields["part_id"])) if "part_id" in fields else name
-    taken = ["span_clusters", "word_clusters", "document_id", "part_id"]
-    restated = _restated(record, taken, doc_key=name, clusters=chains)
-    return _in_sentences(restated, "cased_words")
+class Layout(NamedTuple):
+    sign: str
+    """The fields that tell it. `a.b` is the field `b` of the objects in `a`."""
+    read: Callable[[Record], Iterator[Tokenised]]
+    fields: str = ""
+    """Those that it reads or that restate its chains, with the one that holds the chains first."""
+    notation: Notation = Notation()
+    """For chains that `read` does not give, a system's among them."""
 
 
-def heads_in(record: Record) -> dict[Span, int] | None:
-    """wl-coref's `head2span` lists [head, start, end]."""
-    rows: Any = record.fields.get("head2span")
-    rows = [row for row in rows if len(row) == 3] if is_table(rows, int) else []
-    return {(start, end): head for head, start, end in rows if start <= head < end} or None
+_FLAT = "sent_id sentence_map speaker"
+_MAVERICK = f"clusters_token_offsets clusters_char_offsets clusters_token_text {_FLAT}"
+_WL_COREF = f"span_clusters word_clusters cased_words document_id part_id {_FLAT}"
+LAYOUTS = (
+    Layout("sentences.words sentences.coref_spans", _ontonotes, "coref_spans document_id"),
+    Layout("sentences.words sentences.part_id", _ontonotes, "coref_spans document_id"),
+    Layout("sentences.tokens coref_chains", _coref_data, "coref_chains"),
+    Layout("sentences.tokens corefs", _corenlp, "corefs docid"),
+    Layout("sentences.tokens sentences.index", _corenlp, "corefs docid"),
+    Layout("cased_words", _flat, _WL_COREF, Notation(exclusive=True)),
+    Layout("sentences clusters", _e2e_coref),
+    Layout("sentences mention_clusters", _preco, "mention_clusters", Notation(True, True)),
+    Layout("sentences", _e2e_coref),
+    Layout("tokens.id tokens.start tokens.end", _spacy, "spans tokens sents _"),
+    *(Layout(key, _flat, f"{_MAVERICK} {key}") for key in TOKEN_KEYS),
+)
+"""In the order in which they are tried."""
 
 
-def from_flat_tokens(record: Record) -> Record:
-    """One list of words, as fastcoref, AllenNLP and Maverick write it. Ends are inclusive."""
-    if "clusters_token_offsets" in record.fields:
-        taken = [key for key in record.fields if key.startswith("clusters_")]
-        record = _restated(record, taken, clusters=record.fields["clusters_token_offsets"])
-    return _in_sentences(record, record.first(*TOKEN_KEYS) or "")
-
-
-def _in_sentences(record: Record, key: str) -> Record:
-    words = record.fields[key]
-    if not is_table([words], str):
-        raise record.error(f'"{key}" must be a list of words, as in ["Ada", "left"].')
-
-    def of_each_word(*keys: str) -> list[Any]:
-        found = record.first(*keys)
-        values = record.fields.get(found or "") or [None] * len(words)
-        if not isinstance(values, list) or len(values) != len(words):
-            raise record.error(f'"{found}" must have one value for each word. Mend or remove it.')
-        return values
-
-    numbers, speakers = of_each_word("sent_id", "sentence_map"), of_each_word("speakers", "speaker")
-    groups = [list(group) for _, group in groupby(range(len(words)), numbers.__getitem__)]
-    return _restated(
-        record,
-        [key, "sent_id", "sentence_map", "speaker"],
-        sentences=[[words[at] for at in group] for group in groups],
-        speakers=[[speakers[at] for at in group] for group in groups],
-        sentence_breaks=None not in numbers,
-    )
-
-
-def _restated(record: Record, taken: list[str], **fields: Any) -> Record:
-    gone = {*taken, *fields}
-    kept = {key: value for key, value in record.original.items() if key.strip().lower() not in gone}
-    return replace(record, original=kept | fields)
-
-
-def read_characters(record: Record, key: str) -> Document:
-    """`text` with chains of character offsets, as fastcoref and `predict` write them."""
-    text, clusters = record.checked(record.fields["text"]), record.fields[key] or []
-    remedy = "Give [start, end] in characters of the text, with the end exclusive."
-    if not is_table(clusters, list):
-        raise record.error(f'"{key}" must be a list of chains, each a list of spans. {remedy}')
-    spans = [span for chain in clusters for span in chain]
-    for span in spans:
-        is_pair = len(span) == 2 and all(type(edge) is int for edge in span)
-        if not (is_pair and 0 <= span[0] < span[1] <= len(text) and text[slice(*span)].strip()):
-            raise record.error(f"the span {quoted(span)} covers no word of the text. {remedy}")
-    # Word numbers, inclusive ends and byte offsets all show as spans that cut words apart.
-    cut = [span for span in spans if any(is_inside_word(text, edge) for edge in span)]
-    if len(cut) > max(1, len(spans) / 2):
-        raise record.error(
-            f"most spans cut a word in two: {cut[0]} is {quoted(text[slice(*cut[0])])}. {remedy} "
-            'For word numbers, give the words as "tokens".'
-        )
-    for _ in cut:
-        record.reading.note(record.line, "a mention's offsets start or end inside a word")
-    chains = [[(start, end) for start, end in chain] for chain in clusters]
-    return standoff.document_of(record.name(), text, chains, record.source(), record.reading)
-
-
-def read_answer(record: Record, key: str) -> Document:
-    """A language model's bracketed answer, saved in a field."""
-    answer = bracketed.without_chatter(record.checked(record.fields[key]))
-    source = replace(record.source(), format="brackets")
-    return bracketed.document_of(record.name(), answer, source, record.reading)
-
-
-def read_label_studio(record: Record) -> Document:
-    """A task of Label Studio's JSON export: labelled spans, and relations between them."""
-    data = record.fields["data"]
-    results = _label_studio_results(record)
-    texts = [key for key, value in data.items() if isinstance(value, str)]
-    named = [key for key in [*(r.get("to_name") for r in results), "text"] if key in texts]
-    if not texts:
-        raise record.error('the task has no text in "data". Export a project that labels text.')
-    text = data[named[0]] if named else max((data[key] for key in texts), key=len)
-    mentions: dict[str, standoff.Marked] = {}
-    links = []
-    for number, result in enumerate(results):
-        value = result.get("value")
-        if isinstance(value, dict) and type(value.get("start")) is type(value.get("end")) is int:
-            start, end = value["start"], value["end"]
-            # Label Studio writes a line break in the quoted words as a backslash and an n.
-            words = str(value.get("text", text[start:end]))
-            words = words if words in text else words.replace("\\n", "\n")
-            marked = standoff.Marked(record.line, [(start, end)], words, _label(value))
-            mentions.setdefault(str(result.get("id", number)), marked)
-        elif result.get("type") == "relation":
-            identity = is_identity(_label(result) or "coreference")
-            if identity is None:
-                record.reading.unknown_link(record.line, _label(result))
-            elif identity:
-                links.append((str(result.get("from_id")), str(result.get("to_id"))))
-    if any(key not in mentions for link in links for key in link):
-        raise record.error("a relation does not join two spans of the text. Mend or remove it.")
-    name = replace(record, original={"id": record.fields.get("id")} | data).name()
-    return standoff.annotated_document(
-        name, record.checked(text), mentions, links, record.source(), record.reading
-    )
-
-
-def _label(item: dict[str, Any]) -> str:
-    labels = item.get("labels")
-    return str(labels[0]) if labels and isinstance(labels, list) else ""
-
-
-def _label_studio_results(record: Record) -> list[dict[str, Any]]:
-    """One annotator's work, or for a response that nobody annotated, a model's."""
-    keys = ["annotations", "completions", *["predictions"] * record.reading.response]
-    versions: Any = next(filter(None, map(record.fields.get, keys)), [])
-    if not is_table([versions], dict) or not is_table([v.get("result") for v in versions], dict):
-        raise record.error('each annotation needs a list in "result". Export the project as JSON.')
-    versions = [version for version in versions if not version.get("was_cancelled")]
-    if len(versions) > 1:
-        message = "a task has several annotations; the ground truth is read, or else the first"
-        record.reading.note(record.line, message)
-    versions.sort(key=lambda version: not version.get("ground_truth"))
-    return list(versions[0]["result"]) if versions else []
+def layout_of(fields: dict[str, Any]) -> Layout | None:
+    lists = ("cased_words", *TOKEN_KEYS)
+    signs = {key for key, value in fields.items() if key not in lists or isinstance(value, list)}
+    if fields.get("text") and not fields.get("sentences"):
+        signs.discard("sentences")
+    for key in ("sentences", "tokens"):
+        signs.update(f"{key}.{inner}" for one in _objects(fields.get(key))[:1] for inner in one)
+    return next((layout for layout in LAYOUTS if signs.issuperset(layout.sign.split())), None)

@@ -1,24 +1,19 @@
-"""The state of reading one file, the checks that every document passes, and what was found."""
+"""The state of reading one file, the builder of every document, and what was found."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby
 from pathlib import Path
+from typing import Any
 
-from corefkit.document import Chains, Document, Span
+from corefkit.document import Chains, Document, FileSyntax, Source, Span, sorted_chains
 from corefkit.errors import CorefkitError, InputError, warn
-from corefkit.formats.names import genre_of, numbered, without_gz
-from corefkit.formats.text import (
-    MAX_DOCUMENT_LINES,
-    MAX_NESTING,
-    MAX_ROW_CHARACTERS,
-    MAX_SENTENCE_WORDS,
-    MAX_WORD_CHARACTERS,
-    Line,
-)
+from corefkit.formats import text
+from corefkit.formats.names import UNKNOWN, genre_of, known_speakers, numbered, without_gz
+from corefkit.formats.text import Line
 
 DISCONTINUOUS = "a discontinuous mention is read as one span, from its first word to its last"
 NOT_READ = "looks like coreference but was not understood, so its document is read with no links"
@@ -61,14 +56,13 @@ class Findings:
     @property
     def entries(self) -> list[tuple[str, str, int]]:
         """The notes as arguments of `note`, to add them to those of another process."""
-        return [(self._first_places[text], text, count) for text, count in self._counts.items()]
+        return [(self._first_places[note], note, count) for note, count in self._counts.items()]
 
     @property
     def notes(self) -> list[str]:
         return [
-            f"{self._first_places[message]}: {message}"
-            + (f" ({count:,} times in all)." if count > 1 else ".")
-            for message, count in self._counts.items()
+            f"{place}: {message}" + (f" ({count:,} times in all)." if count > 1 else ".")
+            for place, message, count in self.entries
         ]
 
     def warn(self) -> None:
@@ -105,10 +99,6 @@ class Reading:
         """For annotation that is not read. It is reported if the document ends up with no links."""
         self._suspicion = self._suspicion or (line, f"{what} {NOT_READ}")
 
-    def unknown_link(self, line: int, label: str) -> None:
-        message = f"a {quoted(label)} link is not taken as coreference; if it is, rename it Coref"
-        self.note(line, message)
-
     def next_name(self) -> str:
         """The name of a document that the file leaves unnamed: `stem`, then `stem_1` and on."""
         stem = self.name or without_gz(self.path).stem.strip("<>").replace("^", "/")
@@ -116,82 +106,80 @@ class Reading:
         self._unnamed += 1
         return numbered(stem, self._unnamed - 1)
 
+    def source(self, line: int, format: str, rows: object = None) -> Source:
+        return Source(str(self.path), line, format, rows)
+
+    def limit(self, line: int | None, size: int, limit: int, what: str) -> None:
+        text.check_limit(self.path, line, size, limit, what)
+
     def keep(self, block: list[Line], line: Line) -> None:
         """Add a line to those of one document, within the limits."""
-        if len(line.text) > MAX_ROW_CHARACTERS:
-            raise self.error(
-                line.number,
-                f"the line is over the limit of {MAX_ROW_CHARACTERS:,} characters. "
-                "Check the file's line ends and its format.",
-            )
-        if len(block) >= MAX_DOCUMENT_LINES:
-            raise self.error(
-                line.number,
-                f"the document is over the limit of {MAX_DOCUMENT_LINES:,} lines. "
-                "Split it into several.",
-            )
         block.append(line)
+        self.limit(line.number, len(line.text), text.MAX_ROW_CHARACTERS, "characters in a line")
+        self.limit(line.number, len(block), text.MAX_DOCUMENT_LINES, "lines in a document")
 
-    def finish(
-        self, document: Document, chains: Iterable[Iterable[Span]], word_lines: Sequence[int]
+    def document(
+        self,
+        name: str | None,
+        source: Source,
+        words: list[str],
+        chains: Iterable[Iterable[Span]],
+        *,
+        lines: Sequence[int] = (),
+        speakers: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        **fields: Any,
     ) -> Document:
-        """Check a document against the limits, and give it its chains, taken in file order."""
-        for word, line in zip(document.words, word_lines, strict=True):
-            if len(word) > MAX_WORD_CHARACTERS:
-                self.refuse(
-                    line,
-                    f"a word of {len(word):,} characters is over the limit of "
-                    f"{MAX_WORD_CHARACTERS:,}. Check how the text was tokenised.",
-                )
+        """Build a document, within the limits. Every reader ends here.
+
+        `chains` come in the file's order. `lines`, `speakers` and `tags` have a value for each
+        word, as far as the format has them, and `fields` are any other fields of `Document`.
+        """
+        lines = lines or [source.line or 1] * max(len(words), 1)
+        document = Document(name or self.next_name(), words, source=source, **fields)
+        document.genre = document.genre or genre_of(document.name)
+        document.speakers = known_speakers([*speakers])
+        if not UNKNOWN.issuperset(tags):
+            document.syntax = FileSyntax(tags=[*tags])
+        document.chains = self._distinct(chains, lines, document)
+        self.limit_each(lines, map(len, words), text.MAX_WORD_CHARACTERS, "characters in a word")
         for start, end in document.sentence_spans if document.sentence_starts else []:
-            if end - start > MAX_SENTENCE_WORDS:
-                self.refuse(
-                    word_lines[start],
-                    f"a sentence of {end - start:,} words is over the limit of "
-                    f"{MAX_SENTENCE_WORDS:,}. Mark the sentence breaks.",
-                )
-        chains = [list(chain) for chain in chains]
-        zeros = [start for chain in chains for start, end in chain if start == end]
-        for start in zeros:
-            self.note(word_lines[min(start, len(word_lines) - 1)] if word_lines else 1, _ZERO)
-        spans = ([span for span in chain if span[0] < span[1]] for chain in chains)
-        kept = self._without_repeats(spans, word_lines)
-        document = replace(document, chains=kept, zero_mentions=len(zeros))
-        if self._suspicion and all(len(chain) < 2 for chain in document.chains):
-            self.note(*self._suspicion)
-        self._suspicion = None
-        steps = [0] * (len(word_lines) + 1)
+            self.limit(lines[start], end - start, text.MAX_SENTENCE_WORDS, "words in a sentence")
+        steps = [0] * (len(words) + 1)
         for start, end in document.mention_spans:
             steps[start] += 1
             steps[end] -= 1
-        self.check_nesting(accumulate(steps), word_lines, "mentions")
-        document.genre = document.genre or genre_of(document.name)
+        self.limit_each(lines, accumulate(steps), text.MAX_NESTING, "nested mentions")
+        if self._suspicion and all(len(chain) < 2 for chain in document.chains):
+            self.note(*self._suspicion)
+        self._suspicion = None
         return document
 
-    def check_nesting(self, depths: Iterable[int], lines: Sequence[int], what: str) -> None:
-        for depth, line in zip(depths, lines, strict=False):
-            if depth > MAX_NESTING:
-                raise self.too_deep(line, what)
+    def limit_each(self, lines: Sequence[int], sizes: Iterable[int], limit: int, what: str) -> None:
+        for line, size in zip(lines, sizes, strict=False):
+            if size > limit:
+                self.limit(line, size, limit, what)
 
-    def too_deep(self, line: int, what: str) -> InputError:
-        return self.error(
-            line,
-            f"{what} are nested deeper than the limit of {MAX_NESTING}. "
-            "Check that each one is closed where it ends.",
-        )
-
-    def _without_repeats(self, chains: Iterable[Iterable[Span]], lines: Sequence[int]) -> Chains:
-        seen: set[Span] = set()
-        kept: Chains = []
-        for chain in chains:
-            kept.append([])
-            for span in chain:
-                if span in seen:
-                    self.note(lines[span[0]], _REPEATED)
+    def _distinct(
+        self, chains: Iterable[Iterable[Span]], lines: Sequence[int], document: Document
+    ) -> Chains:
+        """The chains without repeated spans, and without empty ones, which are counted."""
+        chain_of: dict[Span, int] = {}
+        for number, chain in enumerate(chains):
+            for start, end in chain:
+                if start == end:
+                    document.zero_mentions += 1
+                    self.note(lines[min(start, len(lines) - 1)], _ZERO)
+                elif (start, end) in chain_of:
+                    self.note(lines[start], _REPEATED)
                 else:
-                    seen.add(span)
-                    kept[-1].append(span)
-        return kept
+                    chain_of[start, end] = number
+        return sorted_chains(spans for _, spans in groupby(chain_of, chain_of.get))
+
+
+def starts_of(sentences: Sequence[object]) -> list[int]:
+    """Where the sentences start, given a label for each word that changes with its sentence."""
+    return [at for at, label in enumerate(sentences) if at == 0 or label != sentences[at - 1]]
 
 
 def quoted(value: object) -> str:

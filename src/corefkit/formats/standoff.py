@@ -3,16 +3,14 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from corefkit.document import Chains, Document, Source, Span
 from corefkit.formats.reading import DISCONTINUOUS, Reading, quoted
 from corefkit.formats.text import MAX_DOCUMENT_LINES, MAX_ROW_CHARACTERS, MAX_SENTENCE_WORDS
-
-Key = TypeVar("Key", bound=Hashable)
 
 _OTHER_RELATION = re.compile(
     r"bridg|part|member|subset|split|meronym|near|element|instance|expletive|associat|^no[nt]",
@@ -28,14 +26,21 @@ _NUMBERED_LABEL = re.compile(r".*-[0-9]+")
 _CHAIN_LABEL = re.compile(r"(co.?ref\w*|chain|cluster|entity|referent)[-_ ]?[0-9]+", re.IGNORECASE)
 
 
-def is_identity(label: str) -> bool | None:
-    """Whether a link with this label joins mentions of one thing. None if the label is new."""
+def is_identity(label: str, line: int, reading: Reading, by_default: bool = False) -> bool:
+    """Whether a link joins mentions of one thing. `by_default` decides where its label is new."""
     if _OTHER_RELATION.search(label):
         return False
-    return True if _IDENTITY.search(label) else None
+    if not (is_known := by_default or bool(_IDENTITY.search(label))):
+        remedy = "if it is, rename it Coref"
+        reading.note(line, f"a {quoted(label)} link is not taken as coreference; {remedy}")
+    return is_known
 
 
-def linked_chains(spans: Mapping[Key, Span], links: Iterable[tuple[Key, Key]]) -> Chains:
+def stray_link(ends: str) -> str:
+    return f"the link joins {quoted(ends)}, which are not two marked spans. Mend or remove it."
+
+
+def linked_chains(spans: Mapping[str, Span], links: Iterable[tuple[str, str]]) -> Chains:
     """Mentions that links connect, then singletons: a span marked twice stays with its links."""
     from scipy.cluster.hierarchy import DisjointSet
 
@@ -58,7 +63,7 @@ class Marked(NamedTuple):
 
 
 def document_of(
-    name: str,
+    name: str | None,
     text: str,
     chains: Chains,
     source: Source,
@@ -71,20 +76,19 @@ def document_of(
     offsets = _words(text, cuts, spaced, source, reading)
     starts = [start for start, _ in offsets]
     words = [text[start:end] for start, end in offsets]
-    document = Document(name, words, text=text, offsets=offsets, source=source)
-    if spaced:
-        line_starts = (found.start() for found in re.finditer(r"(?:^|[\r\n])(?=[ \t]*\S)", text))
-        breaks = [bisect_left(starts, start) for start in line_starts]
-        document.sentence_starts = breaks if len(breaks) > 1 else []
+    line_starts = re.finditer(r"(?:^|[\r\n])(?=[ \t]*\S)", text) if spaced else []
+    breaks = [bisect_left(starts, found.start()) for found in line_starts]
+    breaks = breaks if len(breaks) > 1 else []  # A single line says nothing of sentences.
+    fields: dict[str, Any] = {"text": text, "offsets": offsets, "sentence_starts": breaks}
     word_lines = [source.line or 1] * len(words)
     for (start, _), line in (lines or {}).items():
         word_lines[bisect_left(starts, start)] = line
     in_words = [[(bisect_left(starts, a), bisect_left(starts, b)) for a, b in c] for c in chains]
-    return reading.finish(document, in_words, word_lines)
+    return reading.document(name, source, words, in_words, lines=word_lines, **fields)
 
 
 def annotated_document(
-    name: str,
+    name: str | None,
     text: str,
     mentions: dict[str, Marked],
     links: Iterable[tuple[str, str]],
@@ -108,11 +112,9 @@ def annotated_document(
     chains = linked_chains(spans, links)
     if twins:
         chains = [list(dict.fromkeys(chain)) for chain in chains]
-    numbered = {mention.label: mention for mention in mentions.values()}
-    numbered = {label: mention for label, mention in numbered.items() if label[-1:].isdigit()}
-    if len(numbered) > 1 and not labelled:
-        label, mention = next(iter(numbered.items()))
-        reading.suspect(mention.line, f"a numbered label such as {quoted(label)}")
+    numbered = [mention for mention in mentions.values() if mention.label[-1:].isdigit()]
+    if len({mention.label for mention in numbered}) > 1 and not labelled:
+        reading.suspect(numbered[0].line, f"a numbered label such as {quoted(numbered[0].label)}")
     lines = {span: mentions[key].line for key, span in spans.items()}
     return document_of(name, text, chains, source, reading, lines)
 
@@ -181,9 +183,8 @@ def _locate(
 
 def _span_in(text: str, mention: Marked, extra: list[int]) -> Span | None:
     pieces = [(a - bisect_left(extra, a), b - bisect_left(extra, b)) for a, b in mention.pieces]
-    if any(not 0 <= start < end <= len(text) for start, end in pieces):
-        return None
-    if sum(end - start for start, end in pieces) > MAX_ROW_CHARACTERS:
+    are_inside = all(0 <= start < end <= len(text) for start, end in pieces)
+    if not are_inside or sum(end - start for start, end in pieces) > MAX_ROW_CHARACTERS:
         return None
     words = " ".join(text[start:end] for start, end in pieces).split()
     if not words or words != mention.text.split():
@@ -209,9 +210,7 @@ def _words(
         lengths = [len(run[0])] if whole else [len(token) for token in _tokeniser()(run[0])]
         inside = cuts[bisect_right(cuts, run.start()) : bisect_left(cuts, run.end())]
         offsets += pairwise(sorted({*accumulate(lengths, initial=run.start()), *inside}))
-        if len(offsets) > MAX_DOCUMENT_LINES:
-            problem = f"the text is over the limit of {MAX_DOCUMENT_LINES:,} words. Split it."
-            raise reading.error(source.line, problem)
+        reading.limit(source.line, len(offsets), MAX_DOCUMENT_LINES, "words in a document")
     return offsets
 
 

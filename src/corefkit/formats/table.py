@@ -1,5 +1,6 @@
 """The table of formats, and how a file's is told. A new format is a module and a row here."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -47,17 +48,27 @@ FORMATS = {
 ANNOTATED = [name for name, format in FORMATS.items() if format.annotated]
 WRITTEN = [name for name, format in FORMATS.items() if format.write or format.files]
 
-
-HEAD_LINES, _HEAD_CHARACTERS, _ROWS, _ROW_CHARACTERS = 5_000, 500_000, 100, 5_000
+_ROWS, _ROW_CHARACTERS = 100, 5_000
 _GAP_HEADER = re.compile(r"\W*ID\W+Text\W+Pronoun\W+Pronoun-offset", re.IGNORECASE)
 _ANNOTATION_KEY = re.compile(
     r"sentences|sents|ents|coref_chains|\w*clusters\w*|subtoken_map|cased_words"
 )
-_JSON_MARK = re.compile(r'"((?:[^"\\]++|\\.)*+)"?(\s*:)?|[{}]')
 _NESTED_LIST = re.compile(r'"\s*:\s*\[\s*[\[{]')
-_ALSO_RAW_TEXT = (".jsonl", ".ndjson", ".tsv")
-_JSON_START = re.compile(r'[\[\s]*\{\s*"')
+_JSON_OBJECTS = re.compile(r'[\[\s]*\{\s*"')
+_JSON_STRINGS = re.compile(r'\s*\[\s*"(?:[^"\\]|\\.)*+"\s*(,\s*"|\]\s*$)')
+_RAW_SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}
 _CONLLU_COMMENT = re.compile(r"#\s*(sent_id\s*=|newdoc\b|global\.(entity|columns)\s*=)", re.I)
+_PANDOC = "Extract its text first, for instance with `pandoc FILE -o text.md`"
+_SAVE_AS = "Extract its text first, for instance by saving it as plain text"
+# What a file is, its suffixes, how it starts, and what to do instead.
+_NOT_PLAIN_TEXT = [
+    ("a PDF", "pdf", r"%PDF-\d", "Extract its text first, for instance with `pdftotext FILE`"),
+    ("an RTF file", "rtf", r"\{\\rtf", _PANDOC),
+    ("a spreadsheet", "xls xlsx ods", r"PK\x03\x04.*xl/workbook", "Save it as CSV first"),
+    ("a Word file", "docx", r"PK\x03\x04.*word/document", _PANDOC),
+    ("a Word file", "doc", r"\udcd0\udccf\x11", _SAVE_AS),
+    ("an OpenDocument or EPUB file", "odt epub", r"PK\x03\x04.*mimetypeapplication/", _PANDOC),
+]
 
 
 def suffix_of(path: Path) -> str:
@@ -70,57 +81,75 @@ def format_named(path: Path) -> str | None:
     return next((name for name in ANNOTATED if re.fullmatch(FORMATS[name].suffixes, suffix)), None)
 
 
-def take_head(lines: Iterator[Line]) -> list[Line]:
-    head = []
-    characters = 0
-    for line in lines:
-        head.append(line)
-        characters += len(line.text)
-        if len(head) == HEAD_LINES or characters > _HEAD_CHARACTERS:
-            break
-    return head
+def refuse_other_kinds(head: list[Line], reading: Reading, binary: bool = False) -> None:
+    """Name what stands in the place of a text: a pointer, or with `binary` an office's file."""
+    start = "".join(line.text for line in head)[:100_000].lstrip()
+    if start.startswith("version https://git-lfs"):
+        problem = "this is a Git LFS pointer, not the data. Run `git lfs pull` in its repository."
+        raise reading.error(1, problem)
+    for what, suffixes, sign, remedy in _NOT_PLAIN_TEXT if binary else []:
+        if suffix_of(reading.path)[1:] in suffixes.split() or re.match(sign, start, re.DOTALL):
+            raise reading.error(None, f"this is {what}, which corefkit does not read. {remedy}.")
 
 
-def format_of(head: list[Line], path: Path) -> str | None:
-    """Go by what most lines look like, so that a damaged file is refused and not taken as prose."""
-    texts = [text for line in head if (text := line.text.strip())]
-    if texts and _JSON_START.match("".join(text[:100] for text in texts[:3])):
-        keys = _first_keys("\n".join(texts))
-        return "jsonl" if "text" not in keys or any(map(_ANNOTATION_KEY.fullmatch, keys)) else None
-    if corenlp.SIGN.match("".join(text[:_ROW_CHARACTERS] for text in texts[:_ROWS])):
+def format_of(head: list[Line], path: Path, text_field: str | None = None) -> str:
+    """The format of a file that starts with these lines: a key of `FORMATS`, or "gap"."""
+    text, suffix = "".join(line.text for line in head), suffix_of(path)
+    texts = [line.text.strip()[:_ROW_CHARACTERS] for line in head if line.text.strip()]
+    if _JSON_OBJECTS.match(text):
+        return "json" if _is_raw_record(text) else "jsonl"
+    if _JSON_STRINGS.match(text):
+        return "json"
+    if corenlp.SIGN.match("".join(texts[:_ROWS])):
         return "corenlp"
     if texts and _GAP_HEADER.match(texts[0][:100]):
         return "gap"
+    if _is_table(head, text_field or "text", suffix):
+        return "tsv" if suffix == ".tsv" else "csv"
     # The name counts only where the content does not tell, as in an empty or damaged file.
-    by_name = None if suffix_of(path) in _ALSO_RAW_TEXT else format_named(path)
-    return _by_content([text[:_ROW_CHARACTERS] for text in texts]) or by_name
+    by_name = _RAW_SUFFIXES.get(suffix) or format_named(path)
+    return _by_content(texts) or by_name or ("csv" if text_field and not suffix else "text")
 
 
-def last_resort(head: list[Line], path: Path, response: bool) -> str | None:
+def last_resort(head: list[Line], reading: Reading) -> str | None:
     """Bracketed text is prose to `predict`, and a format only where chains are asked for."""
     text = "".join(line.text for line in head)
-    if _JSON_START.match(text):
+    if _JSON_OBJECTS.match(text):
         # Lists of objects beside a text may be annotation. The reader knows them or names them.
         is_marked = bracketed.CLOSING.search(text) or "\\u208" in text or _NESTED_LIST.search(text)
         return "jsonl" if is_marked else None
-    closing = bracketed.CLOSING if response else bracketed.OWN_CLOSING
-    is_answer = response and suffix_of(path) == ".txt"  # It may mark nothing.
+    closing = bracketed.CLOSING if reading.response else bracketed.OWN_CLOSING
+    is_answer = reading.response and suffix_of(reading.path) == ".txt"  # It may mark nothing.
     return "brackets" if is_answer or closing.search(text) else None
 
 
-def _first_keys(text: str) -> set[str]:
-    """The keys of the first JSON object, as far as this text holds it."""
-    keys, depth = set(), 0
-    for mark in _JSON_MARK.finditer(text):
-        depth += {"{": 1, "}": -1}.get(mark[0], 0)
-        if depth == 0:
-            break
-        if depth == 1 and mark[2]:
-            keys.add(mark[1].strip().lower())
-    return keys
+def _is_raw_record(text: str) -> bool:
+    """Whether the first JSON object has a text and no annotation. A damaged one has not."""
+    try:
+        first, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
+    except (ValueError, RecursionError):
+        return False
+    keys = {key.strip().lower() for key in first}
+    return "text" in keys and not any(map(_ANNOTATION_KEY.fullmatch, keys))
+
+
+def _is_table(head: list[Line], text_field: str, suffix: str) -> bool:
+    """Whether it starts with a header that names the text column, and rows of the same width."""
+    first, *rows = [line for line in head[:20] if line.text.strip()] or [Line(1, "")]
+    header = raw.as_header(first, text_field)
+    if header is None or _is_conll_row(first.text) or _is_conllu_row(first.text):
+        return False
+    if suffix in (".csv", ".tsv"):
+        return True
+    # Prose can begin "Pictures, text, and sound", so a header must have no space after its commas.
+    width, delimiter = len(header.cells), header.delimiter
+    if width < 2 or not header.cells[-1] or f"{delimiter} " in first.text or not rows:
+        return False
+    return len(raw.cells_of(rows[0], delimiter)) == width or rows[0].text.count('"') % 2 == 1
 
 
 def _by_content(texts: list[str]) -> str | None:
+    """Go by what most lines look like, so that a damaged file is refused and not taken as prose."""
     comments = [text for text in texts if text.startswith("#")]
     rows = [text for text in texts if not text.startswith("#")][:_ROWS]
 
@@ -145,12 +174,8 @@ def _by_content(texts: list[str]) -> str | None:
         return "conll"
     if any(map(_CONLLU_COMMENT.match, comments)):
         return "conllu"
-    tagged = [cell for cell in last_cells if cell == "O" or conll.ENTITY_TAG.fullmatch(cell)]
-    if rows and (
-        rows[0].startswith("-DOCSTART-") or (len(tagged) == len(rows) > 2 and set(tagged) != {"O"})
-    ):
-        return "conll"
-    return None
+    is_tagged = len(rows) > 2 and conll.is_named_entity_file(rows[0], {*last_cells})
+    return "conll" if is_tagged else None
 
 
 def _is_sentence(row: str) -> bool:

@@ -23,7 +23,6 @@ MAX_SENTENCE_WORDS = 10_000
 MAX_WORD_CHARACTERS = 5_000
 MAX_NESTING = 200
 
-
 STANDARD_INPUT = Path("<stdin>")
 """Stands for standard input wherever a path is read."""
 
@@ -45,7 +44,7 @@ class Line(NamedTuple):
 
 def read_text(path: str | PathLike[str]) -> str:
     """A file's text, without its byte-order mark and with its line ends as they are."""
-    text = io.StringIO(newline="")
+    text = io.StringIO(newline="")  # A list of short lines would take many times the memory.
     text.writelines(line.text for line in read_lines(Path(path)))
     return text.getvalue()
 
@@ -65,15 +64,8 @@ def read_lines(path: Path, *, checked: bool = True) -> Iterator[Line]:
                 characters += len(text)
                 if checked:
                     require_text(path, Line(number, text))
-                if len(text) > MAX_LINE_CHARACTERS:
-                    raise InputError(
-                        path,
-                        number,
-                        f"the line is over the limit of {MAX_LINE_CHARACTERS:,} characters. "
-                        "Check its line ends, or split the document.",
-                    )
-                if characters > MAX_FILE_CHARACTERS:
-                    raise _too_large(path)
+                check_limit(path, number, len(text), MAX_LINE_CHARACTERS, "characters in a line")
+                _check_size(path, characters)
                 # Files joined with `cat` have a byte-order mark wherever one of them began.
                 yield Line(number, text.removeprefix("\ufeff"))
     except UnicodeError as error:
@@ -98,9 +90,8 @@ def _open(path: Path, opened: ExitStack) -> io.TextIOWrapper:
         if sys.stdin is None:
             raise InputError(path, None, "standard input is closed. Name a file to read.")
         binary = opened.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115
-    elif path.stat().st_size > MAX_FILE_CHARACTERS:
-        raise _too_large(path)
     else:
+        _check_size(path, path.stat().st_size)
         binary = opened.enter_context(path.open("rb"))
     if binary.peek(2).startswith(_GZIP_MAGIC):
         binary = opened.enter_context(gzip.GzipFile(fileobj=binary))
@@ -108,14 +99,16 @@ def _open(path: Path, opened: ExitStack) -> io.TextIOWrapper:
             # Unpacking once, to nowhere, is far quicker than reading lines up to the limit. Damage
             # is reported when reading gets there, so that the lines before it can be used.
             with suppress(*_GZIP_ERRORS), gzip.open(path) as whole:
-                if whole.seek(MAX_FILE_CHARACTERS + 1) > MAX_FILE_CHARACTERS:
-                    raise _too_large(path)
+                _check_size(path, whole.seek(MAX_FILE_CHARACTERS + 1))
     encoding = json.detect_encoding(binary.peek(4))
     return opened.enter_context(io.TextIOWrapper(binary, encoding, "surrogateescape", newline=""))
 
 
-def _too_large(path: Path) -> InputError:
-    size = MAX_FILE_CHARACTERS // 1_000_000
-    return InputError(
-        path, None, f"the file is over the limit of {size} MB. Split it, and name the folder."
-    )
+def _check_size(path: Path, size: int) -> None:
+    check_limit(path, None, size, MAX_FILE_CHARACTERS, "bytes in a file")
+
+
+def check_limit(path: Path, line: int | None, size: int, limit: int, what: str) -> None:
+    if size > limit:
+        remedy = "Split it, or look for a lost line end, sentence break or closing bracket."
+        raise InputError(path, line, f"this is over the limit of {limit:,} {what}. {remedy}")

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from corefkit.document import Chains, Document, Source, Span
+from corefkit.document import Chains, Document, Span
 from corefkit.formats.brackets import as_cell, sentences_to_write
 from corefkit.formats.names import PADDING
-from corefkit.formats.reading import LOOKS_LIKE_CHAINS, Findings, Reading, quoted
-from corefkit.formats.standoff import is_identity, linked_chains, text_of
+from corefkit.formats.reading import LOOKS_LIKE_CHAINS, Findings, Reading, quoted, starts_of
+from corefkit.formats.standoff import is_identity, linked_chains, stray_link, text_of
 from corefkit.formats.text import Line
 
 FORMAT = re.compile(r"\s*#\s*FORMAT\s*=\s*WebAnno", re.IGNORECASE)
@@ -74,41 +74,34 @@ def read(lines: Iterable[Line], reading: Reading) -> Iterator[Document]:
 def _document(block: list[Line], reading: Reading) -> Document:
     layers = _layers(block)
     width = layers[-1].end if layers else _FIRST_LAYER_COLUMN
-    # The format has no place for a document's name, so ours is kept in the sentences' ids.
-    names = (found[1] for line in block if (found := _NAME.fullmatch(line.text)))
-    source = Source(str(reading.path), block[0].number, "webanno")
-    document = Document(next(names, "") or reading.next_name(), [], source=source)
     rows: list[_Row] = []
-    word_lines = []
-    sentence = None
+    words: list[_Row] = []
     for number, text in (line for line in block if not line.text.startswith("#")):
         found = ROW.match(text)
         zero_width = bool(found and found[2] and found[3] == found[4])
         cells = _cells(text, width, zero_width)
-        if found and not layers and len(cells) > width:
-            missing = "#T_" if FORMAT.match(block[0].text) else "#FORMAT and #T_"
-            raise reading.error(
-                number,
-                f"these are WebAnno rows, but the {missing} lines that name their columns are "
-                "missing. Copy them from the top of the export, or export the document again.",
-            )
         if not found or len(cells) != width or not all(cells) or (found[2] and not rows):
-            raise reading.error(
-                number,
-                f"{quoted(text)} is not a WebAnno TSV 3 row with the {width} columns that the #T_ "
-                "lines declare. Mend it, or export the document again as WebAnno TSV 3.",
-            )
-        if not found[2]:  # `1-2.1` is a part of the word above, and stands for that word.
-            if found[1] != sentence:
-                sentence = found[1]
-                document.sentence_starts.append(len(document.words))
-            document.words.append(_ESCAPE.sub(_unescape, cells[2]))
-            word_lines.append(number)
+            problem = f"{quoted(text)} is no row of the {width} columns that the #T_ lines declare"
+            if found and not layers:
+                missing = "#T_" if FORMAT.match(block[0].text) else "#FORMAT and #T_"
+                problem = f"the {missing} lines that name the columns of these rows are missing"
+            raise reading.error(number, f"{problem}. Export the document again as WebAnno TSV 3.")
+        # `1-2.1` is a part of the word above, and stands for that word.
+        end = len(words) + (not found[2])
+        rows.append(_Row(number, (end if zero_width else end - 1, end), cells))
+        if not found[2]:
+            words.append(rows[-1])
         elif not zero_width:
             reading.note(number, "an annotation on part of a word is taken for the whole word")
-        end = len(document.words)
-        rows.append(_Row(number, (end if zero_width else end - 1, end), cells))
-    return reading.finish(document, _chains(rows, layers, reading), word_lines)
+    return reading.document(
+        # The format has no place for a document's name, so ours is kept in the sentences' ids.
+        next((found[1] for line in block if (found := _NAME.fullmatch(line.text))), None),
+        reading.source(block[0].number, "webanno"),
+        [_ESCAPE.sub(_unescape, row.cells[2]) for row in words],
+        _chains(rows, layers, reading),
+        lines=[row.line for row in words],
+        sentence_starts=starts_of([row.cells[0].partition("-")[0] for row in words]),
+    )
 
 
 def _cells(text: str, width: int, zero_width: bool) -> list[str]:
@@ -176,18 +169,15 @@ def _from_chain_layer(rows: list[_Row], layer: _Layer, reading: Reading) -> Chai
                 _extend(chains[link[1]], link[2], row)
                 labels[link[1], link[2]] = value[: link.start()]
             elif not _SPAN_ID.search(value):
-                reading.refuse(
-                    row.line,
-                    f"{quoted(value)} is not part of a chain. Expected `*[1]` and `*->1-2`, for "
-                    "the second mention of chain 1.",
-                )
+                remedy = "Expected `*[1]` and `*->1-2`, for the second mention of chain 1."
+                reading.refuse(row.line, f"{quoted(value)} is not part of a chain. {remedy}")
     # A mention's label describes its link to the next one. After a bridging link, a chain ends.
     identical: Chains = []
     for chain, spans in chains.items():
         identical.append([])
         for place in sorted(spans, key=lambda place: (len(place), place)):
             identical[-1].append(spans[place])
-            if is_identity(labels[chain, place]) is False:
+            if not is_identity(labels[chain, place], rows[0].line, reading, by_default=True):
                 identical.append([])
     return identical
 
@@ -222,29 +212,17 @@ def _from_relations(
         if len(labels) != len(sources):
             reading.refuse(row.line, "the row's links and labels differ in number. Mend it.")
         for source, label in zip(sources, labels, strict=False):
-            identity = is_identity(label)
-            if identity is None and not by_default:
-                reading.unknown_link(row.line, label)
-            elif identity is not False:
-                ends = _link_ends(source, row)
-                if ends and all(end in spans for end in ends):
-                    links.append(ends)
-                else:
-                    reading.refuse(
-                        row.line,
-                        f"the link {quoted(source)} does not join two annotated spans. Add the "
-                        "span, or remove the link.",
-                    )
+            if not is_identity(label, row.line, reading, by_default):
+                continue
+            # `2-6[5_1]` joins span 5, at word 2-6, to span 1 here. 0 is a span with no number.
+            found = _RELATION.fullmatch(source)
+            word, there, here = found.groups("0") if found else ("", "", "")
+            ends = word if there == "0" else there, row.cells[0] if here == "0" else here
+            if all(end in spans for end in ends):
+                links.append(ends)
+            else:
+                reading.refuse(row.line, stray_link(source))
     return linked_chains(spans, links)
-
-
-def _link_ends(source: str, row: _Row) -> tuple[str, str] | None:
-    """`2-6[5_1]` joins span 5, at word 2-6, to span 1 here. 0 is a span with no number."""
-    found = _RELATION.fullmatch(source)
-    if not found:
-        return None
-    there = found[1] if found[2] in (None, "0") else found[2]
-    return there, row.cells[0] if found[3] in (None, "0") else found[3]
 
 
 def lines_of(document: Document, findings: Findings) -> Iterator[str]:
