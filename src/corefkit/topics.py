@@ -5,12 +5,13 @@ Boundaries then move to fall between paragraphs or sentences. WindowDiff measure
 
 import math
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 from textwrap import shorten
+from typing import NamedTuple
 
 import numpy as np
 import snowballstemmer
@@ -35,8 +36,7 @@ _REACH = 100
 """How many words a boundary may move to come to a paragraph or sentence break."""
 
 
-@dataclass(frozen=True)
-class Tiling:
+class Tiling(NamedTuple):
     """One value for each gap between pseudo-sentences."""
 
     gaps: np.ndarray
@@ -46,32 +46,28 @@ class Tiling:
     """0 wherever there is no valley."""
     threshold: float
 
-    @property
-    def boundaries(self) -> np.ndarray:
-        return self.gaps[(self.depth > 0) & (self.depth >= self.threshold)]
+    def boundaries(self, *kinds: list[int]) -> list[int]:
+        """The deep valleys, each moved to the nearest break of the first kind within reach."""
+        deep = self.gaps[(self.depth > 0) & (self.depth >= self.threshold)]
+        return sorted({_nearest_break(gap, kinds) for gap in deep.tolist()})
 
 
 def tile(words: Sequence[str], width: int, block: int, cutoff: float) -> Tiling:
     """Find the valleys, and keep those at least `cutoff` standard deviations above the mean."""
     if width < 1 or block < 1 or not math.isfinite(cutoff):
-        raise CorefkitError(
-            "width and block must be at least 1 and cutoff a finite number, not "
-            f"{width}, {block} and {cutoff}."
-        )
+        given = f"{width}, {block} and {cutoff}"
+        raise CorefkitError(f"width and block must be at least 1 and cutoff finite, not {given}.")
     gaps, counts = pseudo_sentences(words, width)
     if len(gaps) < 3:  # A valley needs a gap on each side.
         return Tiling(gaps[:0], np.zeros(0), np.zeros(0), 0.0)
-    cohesion = smoothed(block_cosines(counts, block))
+    # Each gap is averaged with its neighbours, so that a ripple does not split a valley in two.
+    padded = np.pad(block_cosines(counts, block), 1, mode="edge")
+    cohesion = np.convolve(padded, np.ones(3) / 3, mode="valid")
     depth = valley_depths(cohesion)
-    return Tiling(gaps, cohesion, depth, least_depth(depth[depth > 0], cutoff))
-
-
-def least_depth(valleys: np.ndarray, cutoff: float) -> float:
-    if not len(valleys):
-        return 0.0
+    valleys = depth[depth > 0] if depth.any() else depth
     # Without a floor under the deviation, valleys that are all clear would lose the least of them.
     deviation = max(valleys.std(), valleys.mean() / 2)
-    return float(valleys.mean() + cutoff * deviation)
+    return Tiling(gaps, cohesion, depth, float(valleys.mean() + cutoff * deviation))
 
 
 def pseudo_sentences(words: Sequence[str], width: int) -> tuple[np.ndarray, csr_array]:
@@ -96,11 +92,6 @@ def block_cosines(counts: csr_array, block: int) -> np.ndarray:
     )
     lengths = np.sqrt((before * before).sum(axis=1) * (after * after).sum(axis=1))
     return (before * after).sum(axis=1) / np.maximum(lengths, 1)
-
-
-def smoothed(cohesion: np.ndarray) -> np.ndarray:
-    """Average each gap with its neighbours, so that a ripple does not split a valley in two."""
-    return np.convolve(np.pad(cohesion, 1, mode="edge"), np.ones(3) / 3, mode="valid")
 
 
 def valley_depths(cohesion: np.ndarray) -> np.ndarray:
@@ -194,7 +185,7 @@ def segment(
             sentence_starts.append(index)
     boundaries = [
         _start_with_punctuation(text, words[index - 1].end(), words[index].start())
-        for index in _moved_to_breaks(tiling, [paragraph_starts, sentence_starts])
+        for index in tiling.boundaries(paragraph_starts, sentence_starts)
     ]
     gaps = np.array([words[index].start() for index in tiling.gaps], dtype=np.int64)
     return Segmentation(text, boundaries, gaps, tiling.cohesion, tiling.depth, tiling.threshold)
@@ -203,20 +194,12 @@ def segment(
 def segment_words(words: Sequence[str], sentence_starts: Sequence[int]) -> list[int]:
     """The indices of the words at which a new topic starts, in text that is tokenised already."""
     breaks = [int(start) for start in sentence_starts if start > 0]
-    return _moved_to_breaks(tile(words, WIDTH, BLOCK, CUTOFF), [breaks])
+    return tile(words, WIDTH, BLOCK, CUTOFF).boundaries(breaks)
 
 
-def _moved_to_breaks(tiling: Tiling, kinds: list[list[int]]) -> list[int]:
-    """Move each boundary to the nearest break of the first kind that has one within reach."""
-    return sorted({_nearest_break(gap, kinds) for gap in tiling.boundaries.tolist()})
-
-
-def _nearest_break(gap: int, kinds: list[list[int]]) -> int:
+def _nearest_break(gap: int, kinds: Iterable[list[int]]) -> int:
     for breaks in kinds:
-        after = bisect_left(breaks, gap)
-        near = [
-            start for start in breaks[max(after - 1, 0) : after + 1] if abs(start - gap) <= _REACH
-        ]
+        near = breaks[bisect_left(breaks, gap - _REACH) : bisect_right(breaks, gap + _REACH)]
         if near:
             return min(near, key=lambda start: abs(start - gap))
     return gap

@@ -62,6 +62,31 @@ def test_corenlp_gives_heads_the_original_words_and_no_invented_speaker(read):
     assert read(sample("corenlp.xml"))[0].heads[3, 5] == 4
 
 
+def test_corenlps_other_annotators_add_no_words(read):
+    triple = "<openie><triple><object><tokens><token/></tokens></object></triple></openie>"
+    text = sample("corenlp.xml")
+    assert read(text.replace("</tokens>", f"</tokens>{triple}")) == read(text)
+
+
+@pytest.mark.parametrize(
+    ("record", "words"),
+    [
+        ({"sentences": [{"part_id": 0, "words": ["Ada"]}]}, ["Ada"]),
+        ({"sentences": [{"words": ["Ada"], "coref_spans": None}]}, ["Ada"]),
+        ({"sentences": [{"tokens": {"id": [1], "text": ["Ada"]}}], "coref_chains": None}, ["Ada"]),
+        ({"sentences": [], "corefs": {}}, []),
+    ],
+)
+def test_a_tools_record_may_have_no_annotation(read, record, words):
+    [document] = read(record)
+    assert (document.words, document.chains) == (words, [])
+
+
+def test_unknown_mentions_beside_words_are_reported(read):
+    with pytest.warns(corefkit.CorefkitWarning, match="'mentions' looks like coreference"):
+        read({"tokens": ["Ada", "left"], "mentions": [{"start": 0, "end": 1, "entity": 7}]})
+
+
 def test_a_real_spacy_doc_is_read_without_its_white_space_or_head_chains(read):
     doc = spacy.blank("en")("🎈  Ada Pell\n\nsold her boat.")
     doc.spans["coref_head_clusters_1"] = [doc[3:4], doc[6:7]]

@@ -8,20 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from corefkit.corpora.splits import (
-    FOLDS_FILE,
-    SAMPLE,
-    SPLITS,
-    find_splits,
-    has_corpus_suffix,
-    list_files,
-    locate,
-)
+from corefkit.corpora.splits import FOLDS_FILE, SAMPLE, SPLITS, find_splits, list_files, locate
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, InputError
 from corefkit.formats import UnknownFormatError, read_file, read_text
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import Findings
+from corefkit.formats.table import format_named
 from corefkit.progress import log
 
 __all__ = ["SAMPLE", "find_splits", "list_files", "published_folds", "read"]
@@ -83,13 +76,12 @@ def read_files(
             try:
                 for document in read_file(file, format, findings=findings, response=response):
                     if document.name in names:
-                        findings.note(
-                            f"{file}: {document.name}", "another document has the same name"
-                        )
+                        place = f"{file}: {document.name}"
+                        findings.note(place, "another document has the same name")
                     names.add(document.name)
                     yield document
             except UnknownFormatError as error:
-                if has_corpus_suffix(file):
+                if format_named(file):
                     raise
                 skipped.append(error)
     if skipped and len(skipped) == len(files):
@@ -101,8 +93,7 @@ def read_files(
 
 def require_chains(documents: Iterable[Document], data: str | PathLike[str]) -> None:
     """Refuse data that has nothing to learn from, with the cause."""
-    problem = untrainable(list(documents))
-    if problem:
+    if problem := untrainable(list(documents)):
         raise InputError(data, None, problem)
 
 
@@ -139,14 +130,13 @@ def published_folds(data: str | PathLike[str]) -> list[dict[str, list[Document]]
     findings = Findings()
     documents = {file.name: list(read_file(file, findings=findings)) for file in list_files(data)}
     findings.warn()
+
+    def documents_of(names: list[str]) -> list[Document]:
+        return [document for name in names for document in documents[name]]
+
     try:
-        return [
-            {
-                split: [document for name in fold[split] for document in documents[name]]
-                for split in SPLITS
-            }
-            for fold in json.loads(read_text(listing))
-        ]
+        folds = json.loads(read_text(listing))
+        return [{split: documents_of(fold[split]) for split in SPLITS} for fold in folds]
     except (ValueError, KeyError, TypeError) as error:
         problem = f"the folds do not fit the corpus ({error}). Download the corpus again."
         raise InputError(listing, None, problem) from error

@@ -17,16 +17,9 @@ from corefkit.formats.text import read_lines
 SAMPLE = Path(__file__).parent / "sample"
 """A small model-labelled corpus that ships with the package."""
 
-_SPLIT_OF = {
-    "train": "train",
-    "training": "train",
-    "dev": "dev",
-    "development": "dev",
-    "valid": "dev",
-    "validation": "dev",
-    "test": "test",
-}
 SPLITS = ("train", "dev", "test")
+_OTHER_NAMES = {"training": "train", "development": "dev", "valid": "dev", "validation": "dev"}
+_SPLIT_OF = {split: split for split in SPLITS} | _OTHER_NAMES
 FOLDS_FILE = "folds.json"
 # A project's own files are told by their usual capitals, since `notice.txt` may be a document.
 _HOUSEKEEPING = re.compile(
@@ -48,20 +41,14 @@ _MENTION_END = re.compile(r"[0-9]\)\s*$")
 def locate(data: str | PathLike[str]) -> Path:
     """The path that DATA stands for: itself, or the sample corpus for the name `sample`."""
     if not isinstance(data, str | PathLike):
-        raise CorefkitError(
-            f"cannot read {quoted(data)}. Give the path of a file or folder, or a list of paths."
-        )
+        raise CorefkitError(f"cannot read {quoted(data)}. Give the path of a file or folder.")
     path = Path(os.path.expanduser(data))  # noqa: PTH111 (Path raises for a file named ~x)
     if os.fspath(data) and os.path.exists(path):  # noqa: PTH110 (Path raises for a long name)
         return current_folder(path) if path.is_dir() else path
     if path == Path("sample"):
         return SAMPLE
-    raise InputError(
-        data,
-        None,
-        "no such file or folder. Check the path, fetch a corpus with `corefkit download`, or "
-        "try the name `sample`.",
-    )
+    remedy = "Check the path, fetch a corpus with `corefkit download`, or try the name `sample`."
+    raise InputError(data, None, f"no such file or folder. {remedy}")
 
 
 def find_splits(data: str | PathLike[str]) -> dict[str, Path]:
@@ -71,7 +58,7 @@ def find_splits(data: str | PathLike[str]) -> dict[str, Path]:
         return {}
     entries = _entries(folder)
     folders = [entry for entry in entries if entry.is_dir()]
-    files = [entry for entry in entries if entry.is_file() and has_corpus_suffix(entry)]
+    files = [entry for entry in entries if entry.is_file() and format_named(entry)]
     splits = _named_splits(folders, files)
     if not splits and not files:
         # OntoNotes keeps its splits under conll-2012/v4/data, and a second test set under v9.
@@ -111,12 +98,8 @@ def _refuse_mixed_splits(files: list[Path], root: Path) -> None:
     """A folder of several corpora would otherwise be trained on whole, test sets included."""
     folders = {name.lower() for file in files for name in file.parent.relative_to(root).parts}
     if len({_SPLIT_OF[name] for name in folders if name in _SPLIT_OF}) > 1:
-        raise InputError(
-            root,
-            None,
-            "the folder is no corpus, but has different splits further down. Name the folder "
-            "that itself holds train, dev and test.",
-        )
+        problem = "the folder is no corpus, but has different splits further down."
+        raise InputError(root, None, f"{problem} Name the one that holds train, dev and test.")
 
 
 def files_behind(data: str | PathLike[str]) -> Iterator[Path]:
@@ -140,15 +123,8 @@ def refuse_to_overwrite(out: Path, inputs: Iterable[str | PathLike[str]]) -> Non
     for data in inputs:
         is_piped = str(data) == "-" and is_standard_input(out)
         if is_piped or any(file.exists() and out.samefile(file) for file in files_behind(data)):
-            raise InputError(
-                out,
-                None,
-                "this is one of the inputs, which are never overwritten. Give --out another name.",
-            )
-
-
-def has_corpus_suffix(path: Path) -> bool:
-    return format_named(path) is not None
+            problem = "this is one of the inputs, which are never overwritten."
+            raise InputError(out, None, f"{problem} Give --out another name.")
 
 
 def _named_splits(folders: list[Path], files: list[Path]) -> dict[str, Path]:
@@ -185,7 +161,7 @@ def _entries(folder: Path) -> list[Path]:
         entry
         for entry in entries
         if not _HOUSEKEEPING.fullmatch(entry.name)
-        or (has_corpus_suffix(entry) and not entry.name.startswith((".", "~")))
+        or (format_named(entry) and not entry.name.startswith((".", "~")))
     ]
 
 
@@ -218,7 +194,7 @@ def _choose_ontonotes(files: list[Path], root: Path, wanted: str) -> list[Path]:
             "coreference layer, and are left out."
         )
     # Beside the annotations lie scripts and lists of ids.
-    return sorted([*annotated, *filter(has_corpus_suffix, others)]) if chosen else others
+    return sorted([*annotated, *filter(format_named, others)]) if chosen else others
 
 
 def _with_one_test_set(files: list[Path], root: Path) -> list[Path]:
@@ -266,8 +242,6 @@ def _lacks_coreference_layer(file: Path) -> bool:
     if not found or found[2] in _SHARED_TASK_VERSIONS or SHARED_TASK_TEST in file.parts:
         return False
     try:
-        return not any(
-            ")" in text and _MENTION_END.search(text[-20:]) for _, text in read_lines(file)
-        )
+        return not any(_MENTION_END.search(text[-20:]) for _, text in read_lines(file))
     except InputError:
         return False  # The reader will report it.

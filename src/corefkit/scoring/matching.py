@@ -1,7 +1,7 @@
 """Which mention of the key each mention of a response stands for, as the CorefUD scorer decides."""
 
 from collections import defaultdict
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
 from functools import cached_property
 from typing import Any
 
@@ -12,8 +12,6 @@ from corefkit.errors import CorefkitError
 from corefkit.formats.conllu import head_of
 from corefkit.scoring.metrics import AnyChains, aligned_cells, distinct_chains
 from corefkit.scoring.pairing import Pair
-
-MATCHES = ("exact", "head", "partial")
 
 Nodes = dict[AnyMention, tuple[Node, ...]]
 Parser = Callable[[Document], Callable[[int, int], int]]
@@ -59,7 +57,7 @@ def matched_chains(pair: Pair, match: str, parser: Parser, smallest_chain: int) 
 
 
 def check_match(match: str) -> None:
-    if match not in MATCHES:
+    if match not in ("exact", "head", "partial"):
         raise CorefkitError(f"match must be 'exact', 'head' or 'partial', not {match!r}.")
 
 
@@ -72,20 +70,19 @@ class _Matcher:
 
     def matches(self, key: AnyChains, response: AnyChains, smallest_chain: int) -> dict[Any, Any]:
         """Zeros are paired first, then equal mentions, and then the rest by their overlap."""
-        gold, found = (
-            {one: nodes(one) for chain in distinct_chains(chains, smallest_chain) for one in chain}
-            for chains, nodes in ((key, self.pair.key.nodes_of), (response, self._response_nodes))
-        )
-        gold, found = (
-            dict(sorted(side.items(), key=lambda item: (item[1][0], item[1][-1], len(item[1]))))
-            for side in (gold, found)
-        )
+        sides = self.pair.key, self.pair.response
+        mentions = (one for chain in (*key, *response) for one in chain)
+        if any(side.empty_nodes for side in sides) or NodeMention in map(type, mentions):
+            gold = _in_order(key, smallest_chain, self.pair.key.nodes_of)
+            found = _in_order(response, smallest_chain, self._response_nodes)
+        else:  # Where there are only words, spans compare as their nodes do, and far faster.
+            gold = _in_order(key, smallest_chain, tuple)
+            found = _in_order(response, smallest_chain, self.pair.in_key)
         matched = self._zeros(gold, found)
         twins: dict[object, list[AnyMention]] = defaultdict(list)
-        taken = set(matched.values())
-        for one in (one for one in gold if one not in taken):
+        for one in _without(gold, matched.values()):
             twins[gold[one]].append(one)
-        for one in (one for one in found if one not in matched and one not in self.pair.cut):
+        for one in _without(found, [*matched, *self.pair.cut]):
             for twin in twins.get(found[one], []):
                 if self.match != "head" or self._head(twin) == self._response_head(one):
                     matched[one] = twin
@@ -93,25 +90,15 @@ class _Matcher:
                     break
         if self.match == "exact":
             return matched
-        taken = set(matched.values())
-        gold = {one: nodes for one, nodes in gold.items() if one not in taken}
-        found = {one: nodes for one, nodes in found.items() if one not in matched}
-        return matched | self._by_overlap(gold, found)
+        return matched | self._by_overlap(
+            {one: self.pair.key.nodes_of(one) for one in _without(gold, matched.values())},
+            {one: self._response_nodes(one) for one in _without(found, matched)},
+        )
 
     def _zeros(self, gold: Nodes, found: Nodes) -> dict[AnyMention, AnyMention]:
         """A system may put an empty node anywhere, so zeros go by what they depend on."""
-        key, response = (
-            {
-                one: arcs[one.head]
-                for one in side
-                if isinstance(one, NodeMention) and one.head in arcs
-            }
-            for side, arcs in (
-                (gold, dict(self.pair.key.empty_nodes)),
-                (found, dict(self.pair.response.empty_nodes)),
-            )
-        )
-        under: dict[Node, set[NodeMention]] = defaultdict(set)
+        key, response = _zeros_in(gold, self.pair.key), _zeros_in(found, self.pair.response)
+        under: dict[Node, set[AnyMention]] = defaultdict(set)
         for zero, arcs in key.items():
             for parent, _ in arcs:
                 under[parent].add(zero)
@@ -162,6 +149,24 @@ class _Matcher:
         if not isinstance(mention, NodeMention):
             return self.heads.in_response(mention), 0
         return self._moved(mention.head)[0] if mention.head else self._response_head(mention.span)
+
+
+def _zeros_in(mentions: Nodes, document: Document) -> dict[AnyMention, Set[tuple[Node, str]]]:
+    """The mentions that an empty node heads, each with that node's dependencies."""
+    arcs: dict[Any, Any] = dict(document.empty_nodes)
+    whole = (one for one in mentions if isinstance(one, NodeMention))
+    return {one: arcs[one.head] for one in whole if one.head in arcs}
+
+
+def _in_order(chains: AnyChains, smallest_chain: int, extent: Callable[[Any], Any]) -> Nodes:
+    """What each mention that is scored covers, in the order of the text."""
+    found = [(one, extent(one)) for c in distinct_chains(chains, smallest_chain) for one in c]
+    return dict(sorted(found, key=lambda item: (item[1][0], item[1][-1], len(item[1]))))
+
+
+def _without(mentions: Nodes, taken: Iterable[AnyMention]) -> list[AnyMention]:
+    taken = set(taken)
+    return [one for one in mentions if one not in taken]
 
 
 def _dice(first: Set[Any], second: Set[Any]) -> float:

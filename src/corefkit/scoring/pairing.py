@@ -92,9 +92,8 @@ def _nearest(keys: Sequence[Document], response: Document) -> str:
     """For a document with no name, where its text leaves the key's that starts most like it."""
     if not keys or not _named_by_file(response):
         return ""
-    text = Characters(response.words).text
-    shared = [commonprefix([Characters(one.words).text, text]) for one in keys]  # noqa: RUF071
-    key = keys[shared.index(max(shared, key=len))]
+    text = Characters(response.words)
+    key = max(keys, key=lambda one: Characters(one.words).shared(text))
     return f" Its text is nearest to that of {key.name!r}, but {_difference(Pair(key, response))}."
 
 
@@ -172,11 +171,11 @@ def _align_characters(pair: Pair) -> bool:
 
 
 def _difference(pair: Pair) -> str:
-    key, response = pair.key.words, pair.response.words
-    in_key, in_response = Characters(key).first_difference(Characters(response))
+    key, response = Characters(pair.key.words), Characters(pair.response.words)
+    in_key, in_response = (side.word_after(key.shared(response)) for side in (key, response))
     return (
-        f"at the key's word {in_key + 1} the key has {excerpt(key, in_key)}, and the response "
-        f"has {excerpt(response, in_response)}"
+        f"at the key's word {in_key + 1} the key has {_excerpt(key.words, in_key)}, and the "
+        f"response has {_excerpt(response.words, in_response)}"
     )
 
 
@@ -257,19 +256,16 @@ class Characters:
         words = self.word_at(start), self.word_at(max(start, end - 1)) + 1
         return words, (self.word_starts[words[0]], self.word_starts[words[1]]) != (start, end)
 
-    def first_difference(self, other: "Characters") -> tuple[int, int]:
-        """The word of each side at which the texts part. One that ends there gives its length."""
-        both = enumerate(zip(self.text, other.text, strict=False))
-        shorter = min(len(self.text), len(other.text))
-        same = next((at for at, (ours, theirs) in both if ours != theirs), shorter)
-        ours, theirs = (
-            side.word_at(side.anchors[same + 1]) if same < len(side.text) else len(side.words)
-            for side in (self, other)
-        )
-        return ours, theirs
+    def shared(self, other: "Characters") -> int:
+        """How many anchors the two texts have in common before they part."""
+        return len(commonprefix([self.text, other.text]))  # noqa: RUF071 (These are no paths.)
+
+    def word_after(self, anchors: int) -> int:
+        is_inside = anchors < len(self.text)
+        return self.word_at(self.anchors[anchors + 1]) if is_inside else len(self.words)
 
 
-def excerpt(words: list[str], at: int) -> str:
+def _excerpt(words: list[str], at: int) -> str:
     """The words around one, quoted for a message."""
     shown = " ".join(word[:40] for word in words[max(at - _WORDS_SHOWN, 0) : at + _WORDS_SHOWN])
     return repr(shown) + (" and then ends" if at >= len(words) else "")

@@ -210,12 +210,8 @@ def _smallest_chain(singletons: str) -> int:
     return _SMALLEST_CHAIN[singletons]
 
 
-def _paired(
-    keys: Sequence[AnyChains], responses: Sequence[AnyChains]
-) -> list[tuple[AnyChains, AnyChains]]:
+def _paired(keys: Sequence[AnyChains], responses: Sequence[AnyChains]) -> Iterable[Any]:
     if len(keys) != len(responses):
-        raise CorefkitError(
-            f"There are {len(keys)} keys and {len(responses)} responses. Give one list of chains "
-            "for each document on both sides."
-        )
-    return list(zip(keys, responses, strict=True))
+        counts = f"There are {len(keys)} keys and {len(responses)} responses."
+        raise CorefkitError(f"{counts} Give one list of chains for each document on both sides.")
+    return zip(keys, responses, strict=True)
