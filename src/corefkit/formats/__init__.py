@@ -1,7 +1,7 @@
 """One module a format: file to `Document`, and back."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 
@@ -22,7 +22,7 @@ class UnknownFormatError(InputError):
 
 def recognise(path: str | PathLike[str]) -> str | None:
     """A file's format, "gap" for a GAP table, or None for prose and records of raw text."""
-    format = format_of(_head(read_lines(Path(path))), Path(path))
+    format = format_of(list(_head(read_lines(Path(path)))), Path(path))
     return format if format in (*ANNOTATED, "gap") else None
 
 
@@ -38,7 +38,7 @@ def read_file(
         raise CorefkitError(f"cannot read the format {format!r}. Use {', '.join(ANNOTATED)}.")
     reading = Reading(Path(path), findings or Findings(), response=response)
     lines = read_lines(reading.path)
-    head = _head(lines)
+    head = list(_head(lines))
     refuse_other_kinds(head, reading)
     format = format or format_of(head, reading.path)
     if format == "gap":
@@ -86,7 +86,7 @@ def _empty(reading: Reading) -> InputError:
 
 
 def _unknown_format(head: list[Line], reading: Reading) -> InputError:
-    if not (start := " ".join("".join(line.text for line in head).split(maxsplit=50)[:50])):
+    if not (start := " ".join("".join(line.text for line in head).lstrip()[:200].split())):
         return _empty(reading)
     annotations = reading.path.with_suffix(".ann")
     remedy = "For raw text, use `corefkit predict`; to force a format, use --format."
@@ -99,15 +99,13 @@ def _unknown_format(head: list[Line], reading: Reading) -> InputError:
     )
 
 
-def _head(lines: Iterator[Line], head: list[Line] | None = None) -> list[Line]:
+def _head(lines: Iterator[Line]) -> Iterator[Line]:
     """Enough lines to tell the format by. They are taken off `lines`: a pipe is read only once."""
-    head, characters = [] if head is None else head, 0
-    for line in lines:
-        head.append(line)
-        characters += len(line.text)
-        if len(head) == _HEAD_LINES or characters > _HEAD_CHARACTERS:
-            break
-    return head
+    characters = 0
+    for line in islice(lines, _HEAD_LINES):
+        yield line
+        if (characters := characters + len(line.text)) > _HEAD_CHARACTERS:
+            return
 
 
 def _head_and_all(lines: Iterator[Line]) -> tuple[list[Line], Iterator[Line]]:
@@ -119,6 +117,7 @@ def _head_and_all(lines: Iterator[Line]) -> tuple[list[Line], Iterator[Line]]:
 
     head: list[Line] = []
     try:
-        return _head(lines, head), chain(head, lines)
+        head.extend(_head(lines))
     except InputError as fault:
         return head, failing(fault)
+    return head, chain(head, lines)

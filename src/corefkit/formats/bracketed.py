@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from corefkit.document import Document, Source
 from corefkit.formats import standoff
-from corefkit.formats.brackets import Bracket, marks_by_word, nesting_spans, pair_brackets
+from corefkit.formats.brackets import Bracket, brackets_by_word, nesting_spans, pair_brackets
 from corefkit.formats.reading import Findings, Reading
 from corefkit.formats.text import Line
 
@@ -97,15 +97,14 @@ def files_of(document: Document, findings: Findings) -> dict[str, str]:
 
 
 def _marked(document: Document, findings: Findings) -> str:
-    nested = set(nesting_spans(document.mention_spans))
-    message = "bracketed text cannot hold two mentions that cross, so the later one is left out"
-    findings.note(document.name, message, len(document.mention_spans) - len(nested))
-    marks = marks_by_word([[span for span in c if span in nested] for c in document.chains])
+    chain_of = {span: str(at) for at, chain in enumerate(document.chains, 1) for span in chain}
+    nested = nesting_spans(chain_of, document, findings)
+    marks = brackets_by_word((span, chain_of[span], chain_of[span]) for span in nested)
     text, offsets = standoff.text_of(document)
     pieces, position = [], 0
     for word, (start, end) in enumerate(offsets):
         here = marks.get(word, [])
-        closing = "".join(f"]{mark.chain + 1}" for mark in here if mark.closes)
+        closing = "".join(f"]{mark.label}" for mark in here if mark.closes)
         pieces += [
             text[position:start] + "[" * sum(mark.opens for mark in here),
             re.sub(r"[\[\]\\]", r"\\\g<0>", text[start:end]),

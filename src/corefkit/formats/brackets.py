@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from corefkit.document import Chains, Document, Span
+from corefkit.document import Document, Span
 from corefkit.formats.reading import Findings, Reading
 from corefkit.formats.text import MAX_NESTING, MAX_SENTENCE_WORDS
 
@@ -14,6 +14,10 @@ _BRACKET = re.compile(r"\|?(\(?)([^()|]+)(\)?)")
 _BRACKETS = re.compile(f"(?>{_BRACKET.pattern})+")
 _BREAKS_A_ROW = re.compile(r"[\t\r\n\0]|^\s|\s$|^$")
 _LONG_SENTENCE = 200
+_CROSSING = (
+    "these brackets cannot hold two mentions that cross, so the later one is left out; the jsonl "
+    "format keeps both"
+)
 
 
 class Bracket(NamedTuple):
@@ -70,52 +74,36 @@ def pair_brackets(
     return [(openings[number], closings[number]) for number in sorted(closings)]
 
 
-class Mark(NamedTuple):
-    """One end of a mention, or both, to be written on a word."""
+def brackets_by_word(
+    mentions: Iterable[tuple[Span, str, str]], cut: Mapping[Span, int] | None = None
+) -> dict[int, list[Bracket]]:
+    """The brackets to write on each word, in an order that nests. `cut` ends some spans early.
 
-    chain: int
-    span: Span
-    opens: bool
-    closes: bool
-
-
-def marks_by_word(chains: Chains, cut: dict[Span, int] | None = None) -> dict[int, list[Mark]]:
-    """The brackets to write on each word, in an order that nests. `cut` ends some spans early."""
-    mentions = [
-        (span, min(span[1], cut[span]) if cut else span[1], number)
-        for number, chain in enumerate(chains)
-        for span in chain
-    ]
-    mentions.sort(key=lambda mention: (mention[0][0], -mention[0][1]))
-    marks: dict[int, list[Mark]] = defaultdict(list)
-    for span, end, number in mentions:
-        marks[span[0]].append(Mark(number, span, True, end - span[0] == 1))
-    for span, end, number in reversed(mentions):
-        if end - span[0] > 1:
-            marks[end - 1].append(Mark(number, span, False, True))
-    return dict(marks)
+    Each mention is its span, its chain's label, and the label of its opening bracket.
+    """
+    ordered = sorted(mentions, key=lambda mention: (mention[0][0], -mention[0][1]))
+    brackets: dict[int, list[Bracket]] = defaultdict(list)
+    closings = []
+    for span, chain, opening in ordered:
+        first, last = span[0], (cut[span] if cut else span[1]) - 1
+        brackets[first].append(Bracket(True, opening, first == last))
+        closings += [(last, chain)] if first < last else []
+    for last, chain in reversed(closings):
+        brackets[last].append(Bracket(False, chain, True))
+    return dict(brackets)
 
 
-def nesting_chains(chains: Chains, name: str, findings: Findings) -> Chains:
-    kept = [list(nesting_spans(chain)) for chain in chains]
-    findings.note(
-        name,
-        "brackets cannot hold two mentions of one chain that cross, so the later one is left "
-        "out; the jsonl format keeps both",
-        sum(map(len, chains)) - sum(map(len, kept)),
-    )
-    return kept
-
-
-def nesting_spans(chain: list[Span]) -> Iterator[Span]:
+def nesting_spans(spans: Iterable[Span], document: Document, findings: Findings) -> Iterator[Span]:
     """The spans, without each one that crosses an earlier one."""
     open_ends: list[int] = []
-    for start, end in sorted(chain, key=lambda span: (span[0], -span[1])):
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
         while open_ends and open_ends[-1] <= start:
             open_ends.pop()
         if not open_ends or end <= open_ends[-1]:
             open_ends.append(end)
             yield start, end
+        else:
+            findings.note(document.name, _CROSSING)
 
 
 @dataclass

@@ -17,9 +17,9 @@ from corefkit.formats.brackets import (
     Bracket,
     FileRows,
     as_cell,
+    brackets_by_word,
     line_end,
-    marks_by_word,
-    nesting_chains,
+    nesting_spans,
     own_rows,
     pair_brackets,
     parse_brackets,
@@ -415,11 +415,12 @@ def _chain_id(label: str) -> str:
 
 
 def lines_of(document: Document, findings: Findings) -> Iterator[str]:
-    chains = nesting_chains(document.chains, document.name, findings)
-    cells = {
-        word: "|".join(str(Bracket(mark.opens, str(mark.chain), mark.closes)) for mark in marks)
-        for word, marks in marks_by_word(chains).items()
-    }
+    mentions = (
+        (span, str(number), str(number))
+        for number, chain in enumerate(document.chains)
+        for span in nesting_spans(chain, document, findings)
+    )
+    cells = {word: "|".join(map(str, some)) for word, some in brackets_by_word(mentions).items()}
     rows = own_rows(document, ConllRows)
     return _rewritten(document, rows, cells) if rows else _fresh(document, cells, findings)
 

@@ -17,9 +17,9 @@ from corefkit.formats.brackets import (
     Bracket,
     FileRows,
     as_cell,
+    brackets_by_word,
     line_end,
-    marks_by_word,
-    nesting_chains,
+    nesting_spans,
     own_rows,
     pair_brackets,
     parse_brackets,
@@ -493,17 +493,17 @@ class _Writer:
                 for count, piece in enumerate(pieces, 1):
                     label = f"{prefix}e{number}" + f"[{count}/{len(pieces)}]" * (len(pieces) > 1)
                     openings[label][piece] = self._opening(label, head, other)
-        labels, values = list(openings), {}
-        chains = nesting_chains([[*one] for one in openings.values()], document.name, self.findings)
-        for place, marks in marks_by_word(chains, cut).items():
-            if not all(mark.closes for mark in marks):
+        mentions = (
+            (span, label, spans[span])
+            for label, spans in openings.items()
+            for span in nesting_spans(spans, document, self.findings)
+        )
+        by_place = brackets_by_word(mentions, cut)
+        for brackets in by_place.values():
+            if not all(bracket.closes for bracket in brackets):
                 # With no `|` between brackets, `(e2` before `e1)` would read as one.
-                marks.sort(key=lambda mark: mark.opens)
-            values[place] = "".join(
-                str(Bracket(opens, openings[labels[at]][span] if opens else labels[at], closes))
-                for at, span, opens, closes in marks
-            )
-        return values
+                brackets.sort(key=lambda bracket: bracket.opens)
+        return {place: "".join(map(str, brackets)) for place, brackets in by_place.items()}
 
     def _opening(self, chain: str, head: int, other: str) -> str:
         fields = {"eid": chain, "grp": chain, "head": str(head), "other": other}

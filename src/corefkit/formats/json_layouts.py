@@ -238,6 +238,7 @@ class Layout(NamedTuple):
 _FLAT = "sent_id sentence_map speaker"
 _MAVERICK = f"clusters_token_offsets clusters_char_offsets clusters_token_text {_FLAT}"
 _WL_COREF = f"span_clusters word_clusters cased_words document_id part_id {_FLAT}"
+_PRECO = Notation(by_sentence=True, exclusive=True)
 LAYOUTS = (
     Layout("sentences.words sentences.coref_spans", _ontonotes, "coref_spans document_id"),
     Layout("sentences.words sentences.part_id", _ontonotes, "coref_spans document_id"),
@@ -246,7 +247,7 @@ LAYOUTS = (
     Layout("sentences.tokens sentences.index", _corenlp, "corefs docid"),
     Layout("cased_words", _flat, _WL_COREF, Notation(exclusive=True)),
     Layout("sentences clusters", _e2e_coref),
-    Layout("sentences mention_clusters", _preco, "mention_clusters", Notation(True, True)),
+    Layout("sentences mention_clusters", _preco, "mention_clusters", _PRECO),
     Layout("sentences", _e2e_coref),
     Layout("tokens.id tokens.start tokens.end", _spacy, "spans tokens sents _"),
     *(Layout(key, _flat, f"{_MAVERICK} {key}") for key in TOKEN_KEYS),

@@ -91,8 +91,8 @@ def documents_in(record: Record, output: str | None = None) -> list[Document]:
         return [_characters(record, "char_clusters" if has_both else key)]
     if layout:
         return [_tokenised(record, layout, found, key) for found in layout.read(record)]
-    for name, value in sorted(fields.items(), key=lambda field: field[0] == "text"):
-        if _is_answer("answer" if name == "text" else name, value) and _may_be_output(value):
+    for name in [*filter(_ANSWER.fullmatch, fields), "text"]:
+        if isinstance(answer := fields.get(name), str) and bracketed.CLOSING.search(answer):
             return [_answer(record, name)]
     raise record.error(
         f"this JSON object has the fields {quoted(list(fields))}, and no layout with those is "
