@@ -61,14 +61,38 @@ def test_base64_is_never_edited():
     assert not prose.can_replace(her, her + 1)
 
 
-def test_a_forwarded_mail_has_its_own_sender():
+@pytest.mark.parametrize("as_file", [True, False])
+def test_a_forwarded_mail_has_its_own_sender(as_file):
     inner = EmailMessage()
     inner["From"], inner["Subject"] = "Oskar Lindt via Boat Owners List <l@example.org>", "Keys"
     inner.set_content("I lost them.")
     message = mail()
     message.add_attachment(inner)
-    document = make_request(mail_text(message.as_bytes())).document
+    text = mail_text(message.as_bytes()) if as_file else message.as_string()
+    document = make_request(text).document
     assert document.speakers[document.words.index("lost")] == "Oskar Lindt"
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+def test_a_mailbox_loses_no_mail(as_file):
+    last = mail("I lost them.", cte="base64")
+    last.replace_header("From", "Björn Ek <e@example.org>")
+    envelope = "From i@example.org Mon Jan  1 00:00:00 2024\n"
+    text = (
+        f"{envelope}{with_alternative_and_attachment().as_string()}\n{envelope}{last.as_string()}"
+    )
+    document = make_request(mail_text(text.encode()) if as_file else text).document
+    first = ["Inès", "Pell", *make_request(BODY).document.words]
+    assert document.words == [*first, "Björn", "Ek", "I", "lost", "them", "."]
+    assert document.speakers == ["Inès Pell"] * len(first) + ["Björn Ek"] * 6
+
+
+def test_a_wrong_charset_spoils_no_word():
+    header = b"From: Ada\nContent-Type: text/plain; charset=%s\n\n"
+    assert "Zoë" in mail_text(header % b"us-ascii" + "Zoë".encode())
+    assert "Zoë’s" in mail_text(header % b"iso-8859-1" + "Zoë’s".encode("cp1252"))
+    with pytest.raises(CorefkitError, match="does not fit"):
+        mail_text(header % b"utf-8" + "Zoë left.".encode("cp1252"))
 
 
 def test_a_mail_with_a_lost_boundary_and_an_old_style_sender_is_read():
@@ -81,3 +105,8 @@ def test_a_quotation_never_goes_to_the_writer_of_the_last_one():
     document = make_request(text).document
     speakers = dict(zip(document.words, document.speakers, strict=True))
     assert [speakers[word] for word in ("One", "Two", "Three")] == ["Eve", "ada99", None]
+
+
+def test_a_mail_of_endless_parts_is_read_as_it_stands():
+    text = "From: Ada\n" + "Content-Type: message/rfc822\n\n" * 1100 + "Oskar left."
+    assert "Oskar" in make_request(text).document.words

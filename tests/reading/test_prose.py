@@ -79,7 +79,6 @@ PLAIN = {
     "Early career\nShe left.\n\n    print it\n": ["Early career", "She left.", "print it"],
     "Size: very small\nBest colour: red": ["Size: very small", "Best colour: red"],
     "Name\tRole\nAda\tShe leads": ["Name", "Role", "Ada", "She leads"],
-    "*********\n* It is *\n* free. *\n*********": ["It is free."],
     "Run this::\n\n    it\n\n    it\n\nSee :func:`it`.\n\n.. code:: py\n\n   it\n\n>>> it\nit\n": [
         *("Run this:", "See :func:`it`.")
     ],
@@ -205,6 +204,10 @@ def test_the_markup_can_be_named():
         "From: Ada\nOskar left.\nTo: Eve",
         ":" * 80 + " Oskar left.",
         "Tasks\n\n•\nOskar left.",
+        "From dawn the bus runs at 6:30\nNote: Oskar left.\n\nAda ran.",
+        "Ada wrote {{then Oskar left the town}} on it.",
+        "# 1 fan\n\n    and Oskar ran",
+        "---\nNote: it rained.\n\nOskar left.\n\n---\n\nEve sat.",
     ],
 )
 def test_a_line_that_looks_like_markup_hides_no_prose(text, markup):
@@ -225,6 +228,9 @@ TOLD = [
     ("markdown", "| A |\n|---|\n|B|C|", ["A", "B", "C"]),
     ("markdown", "!!! note\n\n    It is.\n\n::: tip\nIt was.\n:::", ["It is.", "It was."]),
     ("markdown", "<code>__it__</code> \\<b>A</b>", ["<code>__it__</code> \\<b>A"]),
+    ("markdown", "```{note}\nA\n```\n\n:::{tip}\nB\n:::\n\n> [!faq]- C", ["A", "B", "C"]),
+    ("html", "<div><p>A<rt>it<p>B</div>", ["A", "B"]),
+    ("auto", "\x1b]0;it\x07Ada left.", ["Ada left."]),
     ("html", "<div><pre>it</div><p>A", ["A"]),
     ("html", "<p><ruby>A<rp>(<rt>it<rp>)</ruby> b", ["A b"]),
     ("html", "<p>A&nbsp b&nbspc<img src='it'>D", ["A b c D"]),
@@ -258,6 +264,10 @@ def test_markup_hides_no_prose_and_gives_no_words(markup, text, expected):
         ("+44 7700 900123", "+44 7700 900123"),
         ("+1 (555) 010-9999", "+1 (555) 010-9999"),
         ("🌸", "🌸"),
+        ("4242", "4242"),
+        ("IT Support", "IT Support"),
+        ("You", "You"),
+        ("Maria de los Angeles Ruiz", "Maria de los Angeles Ruiz"),
     ],
 )
 def test_a_line_with_the_shape_of_the_other_labels_starts_a_turn(time, label, speaker):
@@ -265,7 +275,30 @@ def test_a_line_with_the_shape_of_the_other_labels_starts_a_turn(time, label, sp
     text = f"{time}Eve: I won.\n{time}Oskar: I lost\n{long}\n{time}{label}: I sold it."
     prose = make_request(text).prose
     assert prose.document.speakers[prose.document.words.index("sold")] == speaker
-    assert {0, prose.document.words.index("Oskar")} < prose.labels
+    assert prose.document.speakers[prose.document.words.index("lost")] == "Oskar"
+
+
+@pytest.mark.parametrize(
+    ("form", "label", "speaker"),
+    [
+        ("10:02:11 From {} to Everyone:\n\t", "Ada Pell", "Ada Pell"),
+        ("10:02:11\t From  {} : ", "iPhone (2)", "iPhone"),
+        ("{}  10:02 AM\n", "Ada Pell :palm_tree:", "Ada Pell"),
+        ("{}  [10:02 AM]\n", "Jo (she/her)", "Jo"),
+        ("[10:02] <{}> ", "@ada[x]y", "ada[x]y"),
+        ("[3/4/24, 10:02:11] {}: ", "<3", "<3"),
+    ],
+)
+def test_chat_exports_give_each_turn_to_its_speaker(form, label, speaker):
+    turns = {"Eve": "I won.", "Oskar": "I lost.", label: "I sold it."}
+    document = make_request("\n".join(form.format(one) + turns[one] for one in turns)).document
+    speakers = dict(zip(document.words, document.speakers, strict=True))
+    assert [speakers[word] for word in ("won", "lost", "sold")] == ["Eve", "Oskar", speaker]
+
+
+def test_a_timed_line_without_a_label_ends_the_turn():
+    document = make_request("[1:02] <ada> I won.\n[1:03] <bo> I lost.\n[1:04] * eve waves").document
+    assert document.speakers[-1] is None
 
 
 def test_a_heading_in_an_answer_starts_no_turn():

@@ -25,17 +25,17 @@ if TYPE_CHECKING:
 
 MARKUPS = ("auto", "plain", "markdown", "html", "rst", "subtitles", "mail")
 MARKUP_BY_SUFFIX = {
-    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
+    **dict.fromkeys((".md", ".markdown"), "markdown"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".vtt", ".srt"), "subtitles"),
+    **dict.fromkeys((".eml", ".mbox"), "mail"),
     ".rst": "rst",
-    ".eml": "mail",
 }
 
-# Byte order marks, marks of writing direction, and a terminal's codes for colours and links.
+# Byte order marks, marks of writing direction, and a terminal's codes, as for colours.
 _CONTROLS = re.compile(
     r"[\ufeff\u200e\u200f\u202a-\u202e]"
-    r"|\x1b(?:\[[0-?]*+[@-~]|\(B|\]8;[^\x07\x1b]*+(?:\x07|\x1b\\))"
+    r"|\x1b(?:\[[0-?]*+[@-~]|\(B|\]\d++;[^\x07\x1b\n]*+(?:\x07|\x1b\\))"
 )
 _SIGNATURES = {
     "html": re.compile(r"\s*+<(?:!doctype|html|\?xml|head|body)[\s>]", re.IGNORECASE),
@@ -94,9 +94,9 @@ def _read(
     draft.apply(_protected(draft, protect))
     if markup in ("text", "rst"):
         draft.apply(layout.mend_pages(draft))
-    if not draft.labels:
+    if not draft.turns:
         draft.apply(mail_turns(draft, hides_fields=not is_plain))
-    if not draft.labels:
+    if not draft.turns:
         draft.apply(labelled_turns(draft))
     for step in (layout.hide_frames, layout.end_blocks):
         draft.apply(_only_breaks(step(draft)) if is_plain else step(draft))
@@ -176,26 +176,21 @@ def _as_prose(nlp: "Language", given: Document, draft: Draft, found: Document) -
         else:
             spellings[word] = draft.written(*inner[word])
     speakers = None
-    if draft.labels:
+    if draft.turns:
         turns = sorted(draft.turns)
         names = [None, *map(draft.turns.get, turns)]
         speakers = [names[turn] for turn in np.searchsorted(turns, starts, side="right")]
+    locked = np.searchsorted(starts, draft.locked).tolist()
     offsets = list(zip(starts.tolist(), ends.tolist(), strict=True))
     document = replace(given, words=shown, offsets=offsets, speakers=speakers)
     return Prose(
         document,
         replace(document, words=parsed, text=draft.text, offsets=found.offsets),
         literals=frozenset(literal_words),
-        locked=_words_in(draft.locked, starts),
-        labels=_words_in(draft.labels, starts),
+        locked=frozenset(word for first, last in locked for word in range(first, last)),
         spellings=spellings,
         stand_ins=stand_ins,
     )
-
-
-def _words_in(ranges: list[Span], starts: np.ndarray) -> frozenset[int]:
-    edges = np.searchsorted(starts, ranges).tolist()
-    return frozenset(word for first, last in edges for word in range(first, last))
 
 
 def _as_name(nlp: "Language", code: str) -> str:

@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from statistics import median
 
-from corefkit.reading.markup import WORDED
+from corefkit.reading.markup import CALLOUT, WORDED
 from corefkit.reading.prose import BREAK, Change, Draft, Line, Literal, blocks
 from corefkit.syntax.text import PLACEHOLDER
-from corefkit.wordlists import first_names
 
 _RULE = re.compile(r"[-=~^*+_#.\"'`:|─═ ]{3,}|--")
 _CALLOUT = re.compile(
-    r"(?:!!!|\?\?\?\+?|:::++) *+(?:note|tip|info|warning|caution|danger|example)\b|:::+", re.I
+    rf"(?:!!!|\?\?\?\+?|:::++) *+(?:{CALLOUT})\b|:::++(?: *+\{{[\w.-]++\}})?", re.IGNORECASE
 )
 _ITEM = re.compile(
     r"(?:[-*+•◦▪‣●○■·]\s+)?\[[ xX]\]\s+|[-*+]\s+|[•◦▪‣●○■·\uf0b7]\s*|\[\^\w+\]:\s+|#{1,6}\s+"
@@ -55,7 +54,7 @@ _SLOT_OR_FORMULA = re.compile(
     r"|\$[a-zA-Z\\][^$\n]{0,100}(?<!\s)\$(?!\w)"
 )
 _MARKS = re.compile(
-    r"\[(?:\^[\w-]+|\d{1,3}(?:[,–-] ?\d{1,3})*|note \d+|citation needed|edit|!\w+)\]_?"
+    r"\[(?:\^[\w-]+|\d{1,3}(?:[,–-] ?\d{1,3})*|note \d+|citation needed|edit)\]_?|\[!\w+\][-+]?"
     r"|\[(?<=[.,]\[)[a-z]\]|\{%[^{}]{1,300}%\}|\{#[\w-]+\}|\{:[^{}]{1,200}\}|¶(?<!\s¶)"
     r"|[¹²³⁰⁴-⁹†‡](?:(?<=[.,;:”\")].)|(?<=\w{4}.))[¹²³⁰⁴-⁹]*"
     r"|\d(?<=[a-z]{3}[.,]\d)\d?(?=\s+[A-Z])"  # A PDF's raised number: "in winter.4 He".
@@ -104,23 +103,18 @@ def _wants_more(line: Line) -> bool:
 
 
 def hide_frames(draft: Draft) -> Iterator[Change]:
-    """Underlines, rules, the sides of a box of stars, and the walls between a table's cells."""
+    """Underlines, rules, the marks of callouts, and the walls between a table's cells."""
     for block in blocks(draft.lines()):
-        is_row = [len(block) > 1 and bool(_CELL_GAP.search(line.body)) for line in block]
-        for at, line in enumerate(block):
-            start, body = line.body_start, line.body
-            is_boxed = len(body) > 2 and body[0] == body[-1] and (body[1] + body[-2]).isspace()
-            if _RULE.fullmatch(body):
+        is_table = sum(bool(_CELL_GAP.search(line.body)) for line in block) > 1
+        for line in block:
+            start, item = line.body_start, _ITEM.match(line.body)
+            if _RULE.fullmatch(line.body):
                 yield line.hidden("\n")
-            elif callout := _CALLOUT.match(body):
+            elif callout := _CALLOUT.match(line.body):
                 yield Change(start, start + callout.end(), BREAK)
-            elif is_boxed and body[0] in "*#":
-                yield from (Change(start, start + 1, " "), Change(line.end - 1, line.end))
-            elif is_row[at] and sum(is_row[max(at - 1, 0) : at + 2]) + is_boxed > 1:
-                item = _ITEM.match(body)
-                gaps = list(_CELL_GAP.finditer(body, item.end() if item else 0))
+            elif is_table and (gaps := [*_CELL_GAP.finditer(line.body, item.end() if item else 0)]):
                 yield from (Change(start + gap.start(), start + gap.end(), BREAK) for gap in gaps)
-                yield Change(line.end, line.end, BREAK if gaps else "")
+                yield Change(line.end, line.end, BREAK)
 
 
 def end_blocks(draft: Draft) -> Iterator[Change]:
@@ -133,7 +127,6 @@ def end_blocks(draft: Draft) -> Iterator[Change]:
             yield Change(block[0].body_start, block[0].body_start + greeted.end(1))
         width = max(len(line.body) for line in block)
         opens = True  # Whether the line before starts a sentence.
-        styles = {"-", "*"}
         in_list = False
         for before, line in zip([None, *block], block, strict=False):
             item = _ITEM.match(line.body)
@@ -141,21 +134,14 @@ def end_blocks(draft: Draft) -> Iterator[Change]:
                 ends = _ends_block(draft, before, line, width, opens)
                 ends_clause = before.body.endswith((*".:;?!", "; and", "; or", ", and", ", or"))
                 may_be_wrapped = not (ends or ends_clause or len(before.body) < 0.7 * width)
-                is_next = item and in_list and _style(item[0]) in styles
-                if item and item[0].isascii() and may_be_wrapped and not is_next:
+                if item and item[0].isascii() and may_be_wrapped and not in_list:
                     item = None  # The wrapping has put a number or a dash first on the line.
                 if item or ends:
                     yield Change(line.start, line.start, BREAK)
                 opens = bool(item or ends or _SENTENCE_END.search(before.body[-12:]))
             if item:
                 in_list = True
-                styles.add(_style(item[0]))
                 yield Change(line.body_start, line.body_start + item.end())
-
-
-def _style(marker: str) -> str:
-    """What the markers of one list have in common: "(a)" for "(iv)", and "1." for "12."."""
-    return re.sub(r"[a-zA-Z]+", "a", re.sub(r"\d+", "1", marker.strip()))
 
 
 def _ends_block(draft: Draft, line: Line, following: Line, width: int, opens: bool) -> bool:
@@ -179,12 +165,9 @@ def _ends_block(draft: Draft, line: Line, following: Line, width: int, opens: bo
         return False
     item = _ITEM.match(body)
     heading = body[item.end() if item else 0 :].split()
-    last = heading[-1]
     if all(not word[0].islower() or _JOINING.fullmatch(word) for word in heading):
-        is_first_name = last.istitle() and last.lower() in first_names()
-        return (has_room or needed < 25) and (not is_first_name or next_word in ("I", last))
-    is_verb = last.islower() and last.endswith("ed")
-    return has_room and len(heading) <= 6 and heading[0][0].isupper() and not is_verb
+        return has_room or needed < 25
+    return has_room and len(heading) <= 6 and heading[0][0].isupper()
 
 
 def hide_marks(draft: Draft) -> Iterator[Change]:
@@ -200,7 +183,7 @@ def find_literals(draft: Draft, only_urls: bool) -> Iterator[Change]:
     spans = [
         found.span()
         for found in (() if only_urls else _SLOT_OR_FORMULA.finditer(text))
-        if PLACEHOLDER not in found[0] and not (found[0][0] == "$" and WORDED.search(found[0]))
+        if PLACEHOLDER not in found[0] and not WORDED.search(found[0])
     ]
     for chunk in _CHUNK.finditer(text) if _HINT.search(text) else ():
         if len(chunk[0]) < 500 and _HINT.search(chunk[0]):  # A longer run is one word anyway.

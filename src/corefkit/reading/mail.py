@@ -5,16 +5,24 @@ import quopri
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from email import message_from_string
 from email.headerregistry import HeaderRegistry
-from email.message import Message
 from typing import Any
 
 from corefkit.errors import CorefkitError
-from corefkit.reading.prose import Change, Draft, Line, blocks
+from corefkit.reading.prose import BREAK, Change, Draft, Line, blocks
 from corefkit.reading.speakers import PARTICLE, spoken_name, start_turn
 
 # Headers are decoded as plain text. Parsing the address would drop the name in "a@x.org (Ada)".
 _POLICY = email.policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))
+_CHARSETS = {"us-ascii": "utf-8", "unknown-8bit": "utf-8", "iso-8859-1": "cp1252"}
+"""Mail programs often name a charset and then write in a wider one."""
+_ENVELOPE = re.compile(
+    r"^From .{1,100}? [A-Z]\w\w [A-Z]\w\w ++\d\d? \d\d:\d\d.*+\n(?=[\w-]++:)", re.MULTILINE
+)
+"""The line before each mail of a mailbox."""
+_HEADER = re.compile(r"^(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)++", re.MULTILINE)
+_FROM = re.compile(r"^From: *+(.*+(?:\n[ \t].*+)*+)", re.MULTILINE | re.IGNORECASE)
 _FIELD = re.compile(
     r"(From|To|B?cc|Subject|Date|Sent|Sender|Received|References|Importance|Attachments|Lines"
     r"|Newsgroups|Organization|Precedence|Status|[A-Z]\w*+(?:-\w++)++):\s*",
@@ -36,71 +44,101 @@ _QUOTED = re.compile(r"=\r?\n|=[C-F][\dA-F](?:(?:=\r?\n)?=[89AB][\dA-F]){0,3}|=[
 
 def mail_text(data: bytes) -> str:
     """A mail file as a person reads it: the main headers, and one version of the body, decoded."""
-    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=_POLICY)
-    parts, pieces = _parts(message), []
+    parts = _parts_of(data.removeprefix(b"\xef\xbb\xbf").decode("ascii", "surrogateescape"))
+    pieces = []
     for part in parts:
         shown = [name for name in ("From", "To", "Cc", "Date", "Subject") if name in part]
         header = "".join(f"{name}: {part[name]}\n" for name in shown)
-        if part is message and _is_html(parts):
+        if part is parts[0] and _is_html(parts):
             header += "Content-Type: text/html; charset=utf-8\n"
-        pieces += [header, _body(part)]
+        pieces += [header, _has_text(part) and _decoded(part, part.get_payload(decode=True))]
     return "\n".join(filter(None, pieces))
 
 
-def _parts(part: Any) -> list[Message]:
+def _parts_of(text: str) -> list[Any]:
+    """The parts of a mail, or of all the mails in a mailbox."""
+    mails = _ENVELOPE.split(text) if _ENVELOPE.match(text) else [text]
+    try:
+        return [part for one in mails for part in _parts(message_from_string(one, policy=_POLICY))]
+    except RecursionError:
+        raise CorefkitError("Its parts are nested too deeply. Save the mail as text.") from None
+
+
+def _parts(part: Any) -> list[Any]:
     """The parts that have a sender or words to read. Of alternatives, the first is the plainest."""
     children = [_parts(child) for child in part.get_payload()] if part.is_multipart() else []
     if part.get_content_subtype() == "alternative":
         children = [child for child in children if child][:1]
-    own = [part] if "From" in part or _body(part).strip() else []
+    own = [part] if "From" in part or _has_text(part) else []
     return own + [inner for child in children for inner in child]
 
 
-def _body(part: Any) -> str:
+def _has_text(part: Any) -> bool:
     # A multipart whose boundaries are missing is read as it stands.
     is_text = part.get_content_type().startswith(("text/plain", "text/html", "multipart/"))
-    if not is_text or part.is_multipart() or part.get_content_disposition() == "attachment":
-        return ""
+    is_body = not part.is_multipart() and part.get_content_disposition() != "attachment"
+    return is_text and is_body and bool(part.get_payload(decode=True).strip())
+
+
+def _decoded(part: Any, data: bytes, errors: str = "strict") -> str:
     charset = part.get_content_charset("utf-8")
     try:
-        return part.get_payload(decode=True).decode(charset, "replace")
-    except (LookupError, ValueError):
+        return data.decode(_CHARSETS.get(charset, charset), errors)
+    except (LookupError, ValueError) as error:
+        fault = "is unknown" if isinstance(error, LookupError) else "does not fit its text"
         raise CorefkitError(
-            f"The mail's charset, {charset!r}, is unknown. Save the mail as UTF-8 text."
+            f"The mail's charset, {charset!r}, {fault}. Save the mail as UTF-8 text."
         ) from None
 
 
-def _is_html(parts: list[Message]) -> bool:
-    return {part.get_content_subtype() for part in parts if _body(part)} == {"html"}
+def _is_html(parts: list[Any]) -> bool:
+    """Whether all can be read as one page. That would run a later mail's headers together."""
+    kinds = {part.get_content_subtype() for part in parts if _has_text(part)}
+    return kinds == {"html"} and not any("From" in part for part in parts[1:])
 
 
 def decode_mail(draft: Draft) -> bool:
-    """Decode a raw mail where it stands, so that offsets still slice it. Whether it is HTML."""
+    """Decode raw mail where it stands, so that offsets still slice it. Whether it is HTML."""
     text = draft.text
-    header = re.match(r"(?:From .*+\n)?(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+){2,}+\r?\n", text)
-    if not (header and re.search(r"(?mi)^Content-T[\w-]+:", header[0])):
+    header = _HEADER.match(text)
+    if not (_ENVELOPE.match(text) or (header and _is_mime(text, header))):
         return False
-    changes, position = [], header.end()
-    with suppress(CorefkitError, UnicodeError):  # What cannot be decoded is read as it stands.
-        parts = _parts(email.message_from_string(text))
-        for part in filter(_body, parts):
-            raw, encoding = str(part.get_payload()), part.get("Content-Transfer-Encoding", "")
-            if (start := text.find(raw, position)) < 0:
-                return False
-            changes.append(Change(position, start, "\n\n"))
-            position, charset = start + len(raw), part.get_content_charset("utf-8")
-            if str(encoding).strip().lower() == "base64":
-                changes += _in_place(draft, start, position, _body(part))
-            elif str(encoding).strip().lower() == "quoted-printable":
-                for found in _QUOTED.finditer(text, start, position):
-                    decoded = quopri.decodestring(found[0].encode()).decode(charset, "replace")
-                    changes.append(Change(*found.span(), decoded))
-        if sender := re.search(r"(?mi)^From: *+(=\?.*\?=)", header[0]):
-            name = str(_POLICY.header_factory("From", sender[1]))
-            changes += _in_place(draft, *sender.span(1), name)
-        draft.apply([*changes, Change(position, len(text))] if position > header.end() else [])
+    changes, position = [], 0
+    with suppress(CorefkitError, ValueError):  # What cannot be decoded is read as it stands.
+        parts = _parts_of(text)
+        for part in parts:
+            for header in _HEADER.finditer(text, position) if "From" in part else ():
+                if sender := _FROM.search(text, *header.span()):
+                    changes.append(Change(position, header.start(), BREAK))
+                    if "=?" in sender[1]:
+                        changes += _in_place(draft, *sender.span(1), part["From"])
+                    position = header.end()
+                    break
+            if _has_text(part):
+                start = text.index(part.get_payload(), position)
+                changes.append(Change(position, start, BREAK))
+                position = start + len(part.get_payload())
+                changes += _transfer_decoded(draft, part, start, position)
+        if any(map(_has_text, parts)):
+            draft.apply([*changes, Change(position, len(text))])
         return _is_html(parts)
     return False
+
+
+def _is_mime(text: str, header: re.Match[str]) -> bool:
+    is_whole = header[0].count("\n") > 1 and text.startswith(("\n", "\r\n"), header.end())
+    return is_whole and bool(re.search(r"(?mi)^Content-T[\w-]+:", header[0]))
+
+
+def _transfer_decoded(draft: Draft, part: Any, start: int, end: int) -> Iterator[Change]:
+    encoding = part.get("Content-Transfer-Encoding", "").strip().lower()
+    if encoding == "base64":
+        body = _decoded(part, part.get_payload(decode=True), "replace")
+        yield from _in_place(draft, start, end, body)
+    elif encoding == "quoted-printable":
+        for found in _QUOTED.finditer(draft.text, start, end):
+            data = quopri.decodestring(found[0].encode())
+            yield Change(*found.span(), _decoded(part, data, "replace"))
 
 
 def _in_place(draft: Draft, start: int, end: int, decoded: str) -> list[Change]:

@@ -7,7 +7,7 @@ only guessed hides no block that reads as sentences, and no tag that a sentence 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partialmethod
 from html import escape, unescape
 from html.parser import HTMLParser
 from typing import Any
@@ -21,6 +21,10 @@ from corefkit.reading.prose import BREAK, Change, Draft, Literal, blocks
 
 WORDED = re.compile(r"\b[^\W\d_]++,? (?:[^\W\d_]++[.?!](?!\S)|(?:[^\W\d_]++,? ){2}[^\W\d_])")
 """Finds what reads as a sentence: two words and a stop, or four words in a row."""
+
+CALLOUT = (
+    "abstract|admonition|attention|caution|danger|example|hint|important|info|note|tip|warning"
+)
 
 _BLOCK = re.compile(
     "address|article|aside|blockquote|body|button|caption|center|d[dlt]|details|dialog|div|"
@@ -131,8 +135,9 @@ def _last_events(events: list[tuple[int, str, str]]) -> dict[int, int]:
     opened: Counter[str] = Counter()
     for at, (_, kind, name) in enumerate(events):
         if kind == "start":
-            if name in ("rb", "rp", "rt") and stack and stack[-1][1] in ("rp", "rt"):
-                last[stack[-1][0]] = at - 1  # The next part of a ruby ends an annotation.
+            ends_annotation = name in ("rb", "rp", "rt") or _BLOCK.fullmatch(name)
+            if ends_annotation and stack and stack[-1][1] in ("rp", "rt"):
+                last.setdefault(stack[-1][0], at - 1)
             stack.append((at, name))
             opened[name] += 1
         while kind == "end" and opened[name]:
@@ -154,26 +159,16 @@ class _Events(HTMLParser):
         self.feed(text.replace("&", " "))  # References are read later, with their offsets.
         self.close()
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._add("start", tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._add("end", tag)
-
-    def handle_startendtag(self, tag: str, attrs: object) -> None:
-        self._add("empty", tag)
-
-    def handle_data(self, data: str) -> None:
-        self._add("text")
-
-    def handle_comment(self, data: str) -> None:
-        self._add("empty")
-
-    handle_decl = handle_pi = handle_comment  # type: ignore[assignment]
-
-    def _add(self, kind: str, name: str = "") -> None:
+    def _add(self, kind: str, name: str, attributes: object = None) -> None:
         line, column = self.getpos()
         self.found.append((self._line_starts[line - 1] + column, kind, name))
+
+    handle_starttag: Any = partialmethod(_add, "start")
+    handle_endtag: Any = partialmethod(_add, "end")
+    handle_startendtag: Any = partialmethod(_add, "empty")
+    handle_data: Any = partialmethod(_add, "text", "")
+    handle_comment: Any = partialmethod(_add, "empty", "")
+    handle_decl = handle_pi = handle_comment
 
 
 def read_markdown(draft: Draft, is_told: bool) -> list[Change]:
@@ -188,6 +183,8 @@ def read_markdown(draft: Draft, is_told: bool) -> list[Change]:
     tokens = _parser().parse(text, environment)
     if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser has dropped the rest.
         return read_inline_marks(draft)
+    # A line that starts with "#" may be an accident, and must not make indented lines into code.
+    has_code = "`" in text or "](" in text
     changes, position, quotes, in_table, in_callout = [], 0, 0, False, False
     for token in tokens:
         quotes += token.nesting * (token.tag == "blockquote")
@@ -195,10 +192,10 @@ def read_markdown(draft: Draft, is_told: bool) -> list[Change]:
         first, last = (line_starts[line] for line in token.map or (0, 0))
         # A row is taken whole, since the parser drops the cells that the header has no room for.
         content = text[first:last].lstrip(" >") if token.type == "tr_open" else token.content
-        is_read = token.type == "tr_open" if in_table else _is_prose(token, is_told)
+        is_read = token.type == "tr_open" if in_table else _is_prose(token, is_told, has_code)
         if not (content.strip() and (is_read or (in_callout and token.type == "code_block"))):
             continue
-        if token.type == "fence":
+        if token.type == "fence" and not token.info.startswith("{"):
             content = text[first:last]
         lines = content.strip().splitlines()
         start = max(text.find(lines[0].strip(), first, last), position)
@@ -213,9 +210,14 @@ def read_markdown(draft: Draft, is_told: bool) -> list[Change]:
     return [*changes, Change(position, len(text))]
 
 
-def _is_prose(token: Any, is_told: bool) -> bool:
-    if token.type == "front_matter":  # Without a field, it is prose between two rules.
-        return not re.search(r"(?m)^[\w-]+ ?[:=]", token.content)
+def _is_prose(token: Any, is_told: bool, has_code: bool) -> bool:
+    if token.type == "front_matter":  # Otherwise it is prose between two rules.
+        has_sentence = re.search(r"(?m)^\w++,? [^:=\n]*[.?!]\r?$", token.content)
+        return bool(has_sentence) or not re.search(r"(?m)^[\w-]+ ?[:=]", token.content)
+    if token.type == "fence" and re.match(rf"\{{(?:{CALLOUT})\}}", token.info):
+        return True  # MyST fences its callouts.
+    if token.type == "code_block" and not (is_told or has_code):
+        return True
     if token.type in ("code_block", "fence") and not is_told:
         is_closed = token.map[1] - token.map[0] > token.content.count("\n") + 1
         is_closed &= token.content.endswith("\n")

@@ -67,8 +67,6 @@ class Draft:
         """What each placeholder in `text` stands for, by its start in the source."""
         self.locked: list[Span] = []
         """Ranges of the source that are prose, but on whose spelling the markup depends."""
-        self.labels: list[Span] = []
-        """Ranges of the source that are speakers' labels."""
         self.turns: dict[int, str | None] = {}
         """Who has the word from each of these characters of the source on."""
         self._lines: list[Line] = []
@@ -129,6 +127,7 @@ def blocks(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 
 def escape(text: str, markup: str) -> str:
+    """Text from elsewhere, such as a caller's name for an entity, made safe to insert."""
     if markup == "html":
         return html.escape(text, quote=False)
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", text) if markup == "markdown" else text
@@ -147,8 +146,6 @@ class Prose:
     """The words that are inline code, URLs or paths. Their spelling and case must be kept."""
     locked: frozenset[int] = frozenset()
     """Other words that must not change, such as the label of a reference link."""
-    labels: frozenset[int] = frozenset()
-    """The words of speakers' labels, such as the "Agent" of "Agent: It is late"."""
     spellings: dict[int, str] = field(default_factory=dict)
     """The words that the markup spells in its own way, as `AT&amp;T` or with backticks."""
     stand_ins: dict[int, str] = field(default_factory=dict)
@@ -179,10 +176,6 @@ class Prose:
     def written(self, start: int, end: int) -> str:
         """The words as they may be inserted elsewhere: code stays code, links and emphasis go."""
         return self._joined(start, end, self.spellings)
-
-    def escape(self, text: str) -> str:
-        """Text from elsewhere, such as a caller's name for an entity, made safe to insert."""
-        return escape(text, self.markup)
 
     def can_replace(self, start: int, end: int) -> bool:
         """Whether the words' characters can be replaced at one go, touching nothing but prose."""

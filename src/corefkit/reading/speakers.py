@@ -20,12 +20,18 @@ _TIME = rf"[\[(]?(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}},?[ T]|(?:Today|Yesterday) 
 _ASIDE = r"(?: ?[(\[][^()\[\]]{1,50}[)\]])?"
 _LEAD = rf"(?P<bullet>[-*•] )?+(?P<time>{_TIME}\s*+(?:[-–|]\s*+)?)?+"
 _LABELS = {
-    "colon": re.compile(
-        rf"{_LEAD}(?P<name>[^:<\[][^:]{{0,59}}?){_ASIDE}(?:,?\s++{_TIME})? ?:"
-        rf"(?:\s+|$|(?=[A-Z]))(?:{_TIME}\s+)?"
+    "chat": re.compile(
+        rf"{_LEAD}(?:(?P<angle><)|\[)(?P<name>(?(angle)[^<>]|[^<>\[\]]){{1,60}})[>\]]:?\s+"
     ),
-    "chat": re.compile(rf"{_LEAD}[<\[](?P<name>[^<>\[\]]{{1,60}})[>\]]:?\s+"),
-    "timed": re.compile(rf"(?P<name>[^:]{{1,60}}?)(?:\s*+[-–—,])?\s++(?P<time>{_TIME})$"),
+    # Zoom writes "10:02:11 From Ada to Everyone:".
+    "colon": re.compile(
+        rf"{_LEAD}(?(time)(?P<zoom>From\s++)?|(?![<\[]))(?P<name>[^:]{{1,60}}?){_ASIDE}"
+        rf"(?(zoom)(?:\s++[Tt]o\s[^:]++)?)(?:,?\s++{_TIME})? ?:(?:\s+|$|(?=[A-Z]))(?:{_TIME}\s+)?"
+    ),
+    # Slack writes an emoji as ":palm_tree:".
+    "timed": re.compile(
+        rf"(?P<name>[^:]{{1,60}}?){_ASIDE}(?: ?:[\w+-]++:)*+(?:\s*+[-–—,])?\s++(?P<time>{_TIME})$"
+    ),
     "cue": re.compile(rf"(?P<name>(?:Ma?c)?[^\Wa-z\d][^a-z(:,!?]{{1,40}}?){_ASIDE}$"),
     "play": re.compile(r"(?P<name>(?:(?:MRS?|DR)\. )?[A-Z]{3,}(?: [A-Z]{2,}){0,2})\.\s+(?=[A-Z])"),
     "hearing": re.compile(r"(?P<name>[QA])\.\s+"),
@@ -33,7 +39,7 @@ _LABELS = {
 _TIME_FIRST = re.compile(rf"{_TIME}$|\[{_CLOCK}\]\s*")
 _FIRST_PERSON = re.compile(r"\b(?:I|i(?![.)])|[Mm]y|[Mm]e)\b")
 _CONVERSATIONAL = re.compile(r"\b(?:I|my|me|we|our|you|your)\b|\?", re.IGNORECASE)
-_CLAUSE = re.compile(r"\b(?:I|(?i:you|we|s?he|it|they|t?here|this|that)|is|are|was|said|says)\b")
+_CLAUSE = re.compile(r"\b(?:I|[Ii]t|(?i:you|we|s?he|they|t?here|this|that)|is|are|was|said|says)\b")
 _HEADING = re.compile(
     "(?:abstract|act|action|address|agenda|answer|appendix|arg|argument|article|attendee|attention|"
     "author|background|bcc|bug|caution|cc|changed|chapter|conclusion|cons|contact|context|"
@@ -48,8 +54,8 @@ _HEADING = re.compile(
 )
 _ROLE = re.compile(
     "[aq]|agent|ai|assistant|bot|caller|chair|chairman|client|counsel|court|customer|doctor|guest|"
-    "host|human|interviewe[er]|judge|moderator|narrator|operator|participant|patient|president|"
-    "reporter|respondent|speaker|student|system|teacher|user|witness"
+    "host|human|interviewe[er]|judge|me|moderator|narrator|operator|participant|patient|president|"
+    "reporter|respondent|speaker|student|system|teacher|user|witness|you"
 )
 _TITLE = re.compile("dr|miss|mrs?|ms|prof|senator")
 _OPENING = 300
@@ -85,7 +91,6 @@ def is_role(name: str) -> bool:
 def start_turn(draft: Draft, label: Span, name: Span, speaker: str) -> list[Change]:
     """Give the word to a speaker, and leave only the name of the label, as a block of its own."""
     draft.turns[int(draft.starts[label[0]])] = speaker
-    draft.labels.append(draft.in_source(*name))
     changes = [Change(label[0], name[0], BREAK), Change(name[1], label[1], BREAK)]
     if not _words(speaker):  # A phone number or an emoji is no name to write for "I".
         changes.append(Change(*name, Literal(speaker, speaker, False)))
@@ -122,10 +127,15 @@ def labelled_turns(draft: Draft) -> Iterator[Change]:
             return False
         if label.name in names or (_is_name(label) and _is_person(label.name)):
             return is_dense or not _is_wrapped(label)
-        is_short = len(label.name.split()) <= 4 and any(map(str.isalpha, label.name))
-        may_be_name = is_chat and is_short and not _is_remark(label.name)
-        in_place = label.shape == shape and (is_dense or not _is_wrapped(label))
-        return in_place and (_is_name(label) or may_be_name)
+        words = label.name.split()
+        is_short = len(words) <= 4 or words[-1].istitle()
+        is_item = len(label.name) < 3 and not _words(label.name)  # As in "10: buy milk".
+        may_be_name = is_chat and is_short and not (is_item or _is_remark(label.name))
+        # A time stamp is sign enough, whether or not the words follow on the label's line.
+        is_alike = label.shape == shape or (label.shape[1] and shape[1])
+        return (
+            is_alike and (is_dense or not _is_wrapped(label)) and (_is_name(label) or may_be_name)
+        )
 
     chosen = list(filter(is_turn, labels))
     cues = {label.line for label in chosen}
@@ -135,7 +145,7 @@ def labelled_turns(draft: Draft) -> Iterator[Change]:
     for line in lines:
         if line not in cues and (time := _TIME_FIRST.match(line.body)):
             yield Change(line.body_start, line.body_start + time.end())
-        if line not in cues and shape[:2] == ("colon", True) and re.match(_TIME, line.body):
+        if line not in cues and shape[1] and shape[0] != "timed" and re.match(_TIME, line.body):
             draft.turns[int(draft.starts[line.start])] = None  # "10:04 - Ada left the group".
     speakers = _one_name_each([label.name for label in chosen])
     for label in chosen:
@@ -178,7 +188,7 @@ def _is_remark(name: str) -> bool:
     is_heading = _HEADING.fullmatch(words[0]) or (
         _HEADING.fullmatch(words[-1]) and not _is_person(name)
     )
-    return bool(is_heading or _CLAUSE.search(name))
+    return bool(is_heading or _CLAUSE.search(name)) and not is_role(name)
 
 
 def _is_name(label: _Label) -> bool:

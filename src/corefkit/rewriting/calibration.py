@@ -17,6 +17,8 @@ from corefkit.rewriting.rewriter import Rewriter
 if TYPE_CHECKING:
     from corefkit.systems import System
 
+__all__ = ["calibrate"]
+
 _FEWEST_OF_EACH = 50
 _PENALTY = 10
 """Stronger than the usual 1, at which a few hundred edits give weights that fit no other genre."""

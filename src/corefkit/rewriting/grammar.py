@@ -7,7 +7,7 @@ from functools import cached_property
 from corefkit.document import Mention
 from corefkit.english.lexicon import DETERMINERS, OPENING_MARKS, PRONOUNS, words
 from corefkit.mentions import Form, Mentions
-from corefkit.reading.prose import Prose
+from corefkit.reading.prose import Prose, escape
 from corefkit.rewriting.edits import Wording, possessive
 from corefkit.rewriting.naming import Naming, Phrase, Rank, short_phrase
 from corefkit.syntax.tokens import Tokens
@@ -45,7 +45,7 @@ class Speller:
     ) -> str | None:
         """The naming with its own pronouns resolved: "Lena's son" for "her son"."""
         if naming.given:
-            return self._prose.escape(naming.given) if with_markup else naming.given
+            return escape(naming.given, self._prose.markup) if with_markup else naming.given
         if naming in within or len(within) > _DEEPEST_NESTING:
             return None  # "His wife" and "her husband" explain each other in a circle.
         return self._phrase(naming.phrases[0], with_markup, (*within, naming))
