@@ -162,6 +162,7 @@ def test_make_eval_replaces_no_model(
         "errors --model sieve --out page.html",
         "ablate --system sieve",
         "train --out model",
+        "train --from default --out model",
         "extract --out pairs.csv",
     ],
 )
@@ -173,6 +174,13 @@ def test_a_corpus_in_another_language_is_refused(cli, tmp_path, monkeypatch, com
     outcome = cli(*command.split(), "de.jsonl")
     assert (outcome.status, outcome.out) == (2, "")
     assert "de.jsonl: the documents are in another language, probably 'de'" in outcome.err
+
+
+def test_if_missing_trains_no_model_under_another_systems_name(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outcome = cli("train", "sample", "--out", "entity", "--if-missing")
+    assert (outcome.status, Path("entity").exists()) == (2, False)
+    assert "give --system entity" in outcome.err
 
 
 def test_fit_calibrates_as_the_command_does(cli, tmp_path):

@@ -103,3 +103,9 @@ def test_link_refuses_what_does_not_fit_and_warns_of_pairs_picked_by_the_key(doc
     ]:
         with pytest.raises(corefkit.CorefkitError, match=cause):
             link(*arguments)
+
+
+def test_pairs_are_not_made_of_another_language():
+    words = "Kari kjøpte et hus i byen , og hun malte det sammen med brødrene sine i fjor ."
+    with pytest.raises(CorefkitError, match="another language"):
+        mention_pairs([corefkit.Document("hus", words.split(), [0])])

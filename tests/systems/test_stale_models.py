@@ -181,6 +181,33 @@ def test_release_1_models_open_quietly():
     opens_quietly(Path(__file__).parents[1] / "data" / "models" / "v1-soon")
 
 
+RELEASE_2_PLUGIN = """from corefkit.features import feature
+
+
+@feature
+def far(pairs):
+    return pairs.j.sentence - pairs.i.sentence > 2
+"""
+
+
+def test_a_release_2_model_is_refused_once_its_feature_gives_other_values(plugin):
+    model = Path(__file__).parents[1] / "data" / "models" / "plugin" / "v2-far"
+
+    def load(source):
+        plugin()
+        Path("mine.py").write_bytes(source.encode())
+        load_plugins(["mine.py"])
+
+    load(RELEASE_2_PLUGIN)
+    opens_quietly(model)
+    load(RELEASE_2_PLUGIN + "# It cannot tell this from an edit that the probe misses.\n")
+    with pytest.warns(CorefkitWarning, match="a file with the feature far has been edited"):
+        open_model(model)
+    load(RELEASE_2_PLUGIN.replace("> 2", "> 1"))
+    with pytest.raises(CorefkitError, match="stale: the feature far gives other values"):
+        open_model(model)
+
+
 SAME_NAME = """
 @feature
 def salience_rank(pairs):

@@ -8,36 +8,36 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from corefkit.cli import comparison, data, evaluate, inspection, predict, score, train
 from corefkit.errors import CorefkitError, CorefkitWarning
 from corefkit.progress import log, printable
 from corefkit.version import __version__
 
 __all__ = ["main"]
 
-# In the order of `--help`. A command is the function `run` of a module, or MODULE:FUNCTION.
-_COMMANDS: dict[str, str] = {
-    "train": "train:train",
-    "predict": "predict",
-    "eval": "evaluate:evaluate",
-    "score": "score",
-    "compare": "comparison:compare",
-    "ablate": "comparison:ablate",
-    "errors": "evaluate:errors",
-    "describe": "inspection:describe",
-    "features": "inspection:features",
-    "extract": "train:extract",
-    "convert": "data:convert",
-    "check": "data:check",
-    "download": "data:download",
-    "segment": "data:segment",
-    "hobbs": "inspection:hobbs",
+# In the order of `--help`.
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "train": train.train,
+    "predict": predict.run,
+    "eval": evaluate.evaluate,
+    "score": score.run,
+    "compare": comparison.compare,
+    "ablate": comparison.ablate,
+    "errors": evaluate.errors,
+    "describe": inspection.describe,
+    "features": inspection.features,
+    "extract": train.extract,
+    "convert": data.convert,
+    "check": data.check,
+    "download": data.download,
+    "segment": data.segment,
+    "hobbs": inspection.hobbs,
 }
 
 # An option that is not listed here, and names no `rich_help_panel`, stands under "Options".
@@ -85,9 +85,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _name, _place in _COMMANDS.items():
-    _module, _, _function = _place.partition(":")
-    _run = getattr(import_module(f"corefkit.cli.{_module}"), _function or "run")
+for _name, _run in _COMMANDS.items():
     app.command(_name, cls=Command)(_run)
 
 

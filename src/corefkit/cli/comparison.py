@@ -7,13 +7,7 @@ import typer
 
 from corefkit.cli import score as scoring
 from corefkit.cli import system_options as options
-from corefkit.cli.data_options import (
-    FormatOption,
-    OntonotesOption,
-    SplitOption,
-    one_of,
-    open_output,
-)
+from corefkit.cli.data_options import SplitOption, one_of, open_output
 from corefkit.errors import CorefkitError
 from corefkit.progress import log
 
@@ -30,9 +24,10 @@ TablesOption = Annotated[
 ]
 
 
-@options.takes_settings(*options.INPUTS)
+@options.experiment(*options.INPUTS)
 def compare(
     given: dict[str, Any],
+    corpus_at: options.CorpusAt,
     data: options.DataArgument,
     entrants: Annotated[
         list[str],
@@ -52,40 +47,34 @@ def compare(
     folds: options.FoldsOption = None,
     seeds: options.SeedsOption = None,
     split: SplitOption = None,
-    format: FormatOption = None,
-    ontonotes: OntonotesOption = "gold",
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
-    plugin: options.PluginOption = None,
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:
     """Score models or response files side by side, with intervals and paired p-values."""
     from corefkit import evaluation
-    from corefkit.corpora.selection import Corpus
     from corefkit.evaluation.responses import open_entrants
     from corefkit.systems import TrainedSystem
 
     if len(entrants) < 2:
         raise CorefkitError("Give the annotated data, and then two or more models or responses.")
-    repeats, corpus = bool(folds or seeds), Corpus(data, format, ontonotes)
+    repeats, corpus = bool(folds or seeds), corpus_at(data)
     _check_tables(out, [data, *entrants], columns, conll_sd=repeats, against=True)
     plan: dict[str, Any] = {"seeds": seeds, "singletons": singletons, "match": match}
-    with options.running(jobs, scheduler, plugin):
-        opened = open_entrants(entrants, corpus, split, given, repeats, trust_pickle)
-        if folds:
-            key, plan["folds"] = corpus.folds(folds, split)
-        else:
-            if seeds and any(isinstance(one, TrainedSystem) for one in opened.values()):
-                plan["train"], plan["dev"] = corpus.training_apart_from(split)
-            responses = [one for some in opened.values() if isinstance(some, list) for one in some]
-            key = corpus.key_for(responses, split)
-        table = evaluation.compare(key, opened, all_pairs=all_pairs, **plan)
+    opened = open_entrants(entrants, corpus, split, given, repeats, trust_pickle)
+    if folds:
+        key, plan["folds"] = corpus.folds(folds, split)
+    else:
+        if seeds and any(isinstance(one, TrainedSystem) for one in opened.values()):
+            plan["train"], plan["dev"] = corpus.training_apart_from(split)
+        responses = [one for some in opened.values() if isinstance(some, list) for one in some]
+        key = corpus.key_for(responses, split)
+    table = evaluation.compare(key, opened, all_pairs=all_pairs, **plan)
     _report(table, as_json, out, columns)
 
 
-@options.takes_settings(*options.TRAINING, *options.PREDICTION)
+@options.experiment(*options.TRAINING, *options.PREDICTION)
 def ablate(
     given: dict[str, Any],
+    corpus_at: options.CorpusAt,
     data: options.DataArgument,
     mode: Annotated[
         str | None,
@@ -117,10 +106,7 @@ def ablate(
     as_json: scoring.JsonOption = False,
     columns: scoring.ColumnsOption = None,
     out: TablesOption = None,
-    plot: Annotated[
-        Path | None,
-        typer.Option(metavar="PATH", help="Draw the table into a PNG, SVG or PDF file."),
-    ] = None,
+    plot: options.PlotOption = None,
     split: SplitOption = None,
     dev: Annotated[
         str | None, typer.Option(metavar="DATA", help="The data to tune and score each row on.")
@@ -134,53 +120,42 @@ def ablate(
         str | None, typer.Option(metavar="M", help="Take the system and its settings from a model.")
     ] = None,
     without: options.WithoutOption = None,
-    format: FormatOption = None,
-    ontonotes: OntonotesOption = "gold",
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
-    plugin: options.PluginOption = None,
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:
     """Measure what each feature, pass or setting is worth. Of a corpus it scores on dev."""
     from corefkit import evaluation
-    from corefkit.corpora.selection import Corpus
     from corefkit.evaluation.responses import ablation_data, system_to_score
     from corefkit.report.ablation import PLOT_SUFFIXES, plot_ablation, plot_learning_curve
 
-    inputs, corpus = [data, dev] if dev else [data], Corpus(data, format, ontonotes)
+    inputs, corpus = [data, dev] if dev else [data], corpus_at(data)
     _check_tables(out, inputs, columns, conll_sd=bool(folds or seeds), against=False)
     options.check_outputs([plot], PLOT_SUFFIXES, inputs)
-    varied, sizes = _varied(vary or []), _sizes(curve) if curve else None
+    varied = _varied(vary or [])
+    if curve and not all(size.strip().isdecimal() for size in curve.split(",")):
+        raise CorefkitError(f"--curve takes numbers of documents, such as 5,10,20, not {curve!r}.")
     if curve and (mode or by_group or only or vary):
         raise CorefkitError("--curve cannot go with --mode, --by-group, --only or --vary.")
     if folds and dev:
         raise CorefkitError("Each fold has its own dev documents. Give --folds or --dev, not both.")
     plan: dict[str, Any] = {"seeds": seeds, "singletons": singletons, "match": match}
-    with options.running(jobs, scheduler, plugin):
-        full = system_to_score(system, model, without, given, True, trust_pickle)
-        if folds:
-            plan["train"], plan["folds"] = corpus.folds(folds, split)
-        else:
-            plan["train"], plan["dev"], plan["test"] = ablation_data(full, corpus, dev, split)
-        if sizes:
-            table = evaluation.learning_curve(full, sizes=sizes, **plan)
-        else:
-            rows: dict[str, Any] = {"mode": mode, "by_group": by_group, "only": only}
-            table = evaluation.ablate(full, vary=varied, **rows, **plan)
+    full = system_to_score(system, model, without, given, True, trust_pickle)
+    if folds:
+        plan["train"], plan["folds"] = corpus.folds(folds, split)
+    else:
+        plan["train"], plan["dev"], plan["test"] = ablation_data(full, corpus, dev, split)
+    if curve:
+        table = evaluation.learning_curve(full, sizes=map(int, curve.split(",")), **plan)
+    else:
+        plan |= {"mode": mode, "by_group": by_group, "only": only, "vary": varied}
+        table = evaluation.ablate(full, **plan)
     if sort:
         # The part that matters most comes first: the best alone, or the most missed.
         rest = table["conll"][1:].sort_values(ascending=mode != "single", kind="stable")
         table = table.loc[[0, *rest.index]]
     _report(table, as_json, out, columns)
     if plot:
-        (plot_learning_curve if sizes else plot_ablation)(table, plot)
+        (plot_learning_curve if curve else plot_ablation)(table, plot)
         log.info("Wrote %s", plot)
-
-
-def _sizes(curve: str) -> list[int]:
-    if not all(size.strip().isdecimal() for size in curve.split(",")):
-        raise CorefkitError(f"--curve takes numbers of documents, such as 5,10,20, not {curve!r}.")
-    return [int(size) for size in curve.split(",")]
 
 
 def _varied(assignments: list[str]) -> dict[str, list[Any]]:

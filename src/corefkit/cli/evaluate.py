@@ -9,20 +9,15 @@ import typer
 
 from corefkit.cli import score as scoring
 from corefkit.cli import system_options as options
-from corefkit.cli.data_options import (
-    FormatOption,
-    OntonotesOption,
-    SplitOption,
-    open_output,
-    refuse_to_overwrite,
-)
+from corefkit.cli.data_options import SplitOption, open_output, refuse_to_overwrite
 from corefkit.errors import CorefkitError
 from corefkit.progress import log
 
 
-@options.takes_settings(*options.TRAINING, *options.PREDICTION, "device")
+@options.experiment(*options.TRAINING, *options.PREDICTION, "device")
 def evaluate(
     given: dict[str, Any],
+    corpus_at: options.CorpusAt,
     data: options.DataArgument,
     model: options.ModelOption = None,
     split: SplitOption = None,
@@ -36,16 +31,10 @@ def evaluate(
     folds: options.FoldsOption = None,
     seeds: options.SeedsOption = None,
     without: options.WithoutOption = None,
-    format: FormatOption = None,
-    ontonotes: OntonotesOption = "gold",
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
-    plugin: options.PluginOption = None,
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:
     """Score a model on annotated documents or GAP. Of a corpus it takes test, or else dev."""
     from corefkit import evaluation
-    from corefkit.corpora.selection import Corpus
     from corefkit.evaluation import gap
     from corefkit.evaluation.responses import system_to_score
     from corefkit.systems import TrainedSystem
@@ -54,7 +43,7 @@ def evaluate(
     shown = scoring.breakdown_columns(columns, bool(by) or repeats)
     report = partial(scoring.print_scores, as_json=as_json, by=by or [], columns=shown)
     how: dict[str, Any] = {"singletons": singletons, "match": match}
-    corpus = Corpus(data, format, ontonotes)
+    corpus = corpus_at(data)
     table = corpus.gap_table(split)
     if response:
         _check_no_model(model, system, folds, seeds, without, given)
@@ -66,29 +55,27 @@ def evaluate(
         raise CorefkitError("GAP has no chains to train on. Score a --model or a --response on it.")
     if (repeats or without) and not (system or model):
         raise CorefkitError("These options train new models. Name a system, as in --system soon.")
-    with options.running(jobs, scheduler, plugin):
-        model = model or (None if system else "default")
-        scored = system_to_score(system, model, without, given, repeats, trust_pickle)
-        if table:
-            return scoring.print_gap(gap.score_model(table, scored), as_json, by, match)
-        if folds:
-            pooled, how["folds"] = corpus.folds(folds, split)
-            return report(evaluation.cross_validate(scored, pooled, seeds=seeds or 1, **how))
-        needs_training = isinstance(scored, TrainedSystem) and (repeats or not model)
-        train, dev = corpus.training_apart_from(split) if needs_training else ([], [])
-        key = corpus.key(split)
-        if seeds:
-            return report(
-                evaluation.cross_validate(scored, train, dev, test=key, seeds=seeds, **how)
-            )
-        if needs_training:
-            scored.fit(train, dev=dev or None)
-        return report(*evaluation.evaluate(scored, key, **how), scored.prediction_settings())
+    model = model or (None if system else "default")
+    scored = system_to_score(system, model, without, given, repeats, trust_pickle)
+    if table:
+        return scoring.print_gap(gap.score_model(table, scored), as_json, by, match)
+    if folds:
+        pooled, how["folds"] = corpus.folds(folds, split)
+        return report(evaluation.cross_validate(scored, pooled, seeds=seeds or 1, **how))
+    needs_training = isinstance(scored, TrainedSystem) and (repeats or not model)
+    train, dev = corpus.training_apart_from(split) if needs_training else ([], [])
+    key = corpus.key(split)
+    if seeds:
+        return report(evaluation.cross_validate(scored, train, dev, test=key, seeds=seeds, **how))
+    if needs_training:
+        scored.fit(train, dev=dev or None)
+    return report(*evaluation.evaluate(scored, key, **how), scored.prediction_settings())
 
 
-@options.takes_settings(*options.PREDICTION)
+@options.experiment(*options.PREDICTION)
 def errors(
     given: dict[str, Any],
+    corpus_at: options.CorpusAt,
     data: options.DataArgument,
     model: options.ModelOption = None,
     response: options.ResponseOption = None,
@@ -105,15 +92,9 @@ def errors(
     split: SplitOption = None,
     singletons: scoring.SingletonsOption = scoring.Singletons.keep,
     match: scoring.MatchOption = "exact",
-    format: FormatOption = None,
-    ontonotes: OntonotesOption = "gold",
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
-    plugin: options.PluginOption = None,
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:
     """Write a page that shows and explains the errors of a model, on dev, or of a response."""
-    from corefkit.corpora.selection import Corpus
     from corefkit.evaluation.error_analysis import error_table, outcomes, review
     from corefkit.report.errors import error_page
     from corefkit.report.tables import DATA_SUFFIXES, write_table
@@ -124,18 +105,17 @@ def errors(
     if out:
         refuse_to_overwrite(out, inputs)
     options.check_outputs([table], DATA_SUFFIXES, inputs)
-    corpus = Corpus(data, format, ontonotes)
-    with options.running(jobs, scheduler, plugin):
-        entrant: Any
-        if response:
-            _check_no_model(model, given)
-            entrant = corpus.at(response).read(split, response=True)
-            key = corpus.key_for(entrant, split)
-        else:
-            entrant = options.stored_system(model, trust_pickle, None, **given)
-            key = corpus.key(split or "dev")
-        scores, reviews = review(entrant, key, outcomes(not errors_only), singletons, match)
-        page = error_page(response.name if response else entrant, key, scores, reviews)
+    corpus = corpus_at(data)
+    entrant: Any
+    if response:
+        _check_no_model(model, given)
+        entrant = corpus.at(response).read(split, response=True)
+        key = corpus.key_for(entrant, split)
+    else:
+        entrant = options.stored_system(model, trust_pickle, None, **given)
+        key = corpus.key(split or "dev")
+    scores, reviews = review(entrant, key, outcomes(not errors_only), singletons, match)
+    page = error_page(response.name if response else entrant, key, scores, reviews)
     with open_output(out, inputs) as stream:
         stream.write(page)
     found = error_table(key, reviews).query("outcome != 'right'")

@@ -8,9 +8,7 @@ import typer
 
 from corefkit.cli import score as scoring
 from corefkit.cli import system_options as options
-from corefkit.cli.data_options import (
-    open_output,
-)
+from corefkit.cli.data_options import open_output
 from corefkit.errors import InputError, warn
 from corefkit.progress import log
 
@@ -20,13 +18,11 @@ def describe(
         str,
         typer.Argument(metavar="M", help="A model folder, a bundled model or an untrained system."),
     ] = "default",
-    plot: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="Draw its tree into a PNG, SVG or PDF file.")
-    ] = None,
+    plot: options.PlotOption = None,
     plugin: options.PluginOption = None,
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:
-    """Print a model's weights, its tree or its rules."""
+    """Print a model's weights, its tree or its rules. A tree can also be plotted."""
     with options.running(1, None, plugin), open_output(None, []) as out:
         system = options.stored_system(model, trust_pickle, None)
         if plot:

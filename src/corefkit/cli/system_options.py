@@ -3,14 +3,15 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, update_wrapper
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from corefkit.cli.data_options import refuse_to_overwrite
+from corefkit.cli.data_options import FormatOption, OntonotesOption, refuse_to_overwrite
+from corefkit.corpora.selection import Corpus
 from corefkit.errors import CorefkitError, InputError
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ ModelOption = Annotated[
 ResponseOption = Annotated[
     Path | None, _option("--response", "Take another tool's output, not a model.", "PATH")
 ]
+PlotOption = Annotated[Path | None, _option("--plot", "Draw it into a PNG, SVG or PDF.", "PATH")]
 FoldsOption = Annotated[
     str | None, _option("--folds", "Train and score on K folds, or by genre.", "K|genre")
 ]
@@ -48,12 +50,7 @@ WithoutOption = Annotated[
     str | None, _option("--without", "Features, sets or groups to leave out.", "NAMES")
 ]
 SamplingOption = Annotated[
-    str | None,
-    _option(
-        "--sampling",
-        "Which pairs to learn from: soon, ng-cardie, walked, walked-ng-cardie or all.",
-        "NAME",
-    ),
+    str | None, _option("--sampling", "soon, ng-cardie, walked, walked-ng-cardie or all.", "PAIRS")
 ]
 LinkingOption = Annotated[
     str | None,
@@ -64,10 +61,7 @@ ThresholdOption = Annotated[
     _option("--threshold", "The least score that links, instead of the tuned one.", min=0, max=1),
 ]
 SchemeOption = Annotated[
-    str | None,
-    _option(
-        "--scheme", "Whose conventions to follow: ontonotes, litbank or a training corpus.", "NAME"
-    ),
+    str | None, _option("--scheme", "Conventions: ontonotes, litbank or a training corpus.", "NAME")
 ]
 SetOption = Annotated[
     list[str] | None, _option("--set", "Any other setting of the system.", "NAME=VALUE")
@@ -111,6 +105,8 @@ INPUTS = ("gold_mentions", "syntax")
 PREDICTION = ("threshold", "scheme", "set", *INPUTS)
 
 Run = Callable[..., None]
+CorpusAt = Callable[[str], Corpus]
+"""The corpus at a path, to be read as `--format` and `--ontonotes` say."""
 
 
 @contextmanager
@@ -125,24 +121,37 @@ def running(jobs: int, scheduler: str | None, plugins: list[str] | None) -> Iter
         yield
 
 
-def takes_settings(*names: str) -> Callable[[Run], Run]:
-    """Give a command these options of `_SETTINGS`. It gets the ones that were used as `given`."""
+def experiment(*settings: str) -> Callable[[Run], Run]:
+    """Give a command the options that all experiments share, and these of `_SETTINGS`.
+
+    It runs with its plugins and workers. Its first two arguments are no options: they get the
+    settings that were given, and a `CorpusAt`.
+    """
 
     def decorate(command: Run) -> Run:
-        @wraps(command)
-        def run(**arguments: Any) -> None:
-            given = {name: arguments.pop(name) for name in names}
+        def run(
+            *,
+            format: FormatOption = None,
+            ontonotes: OntonotesOption = "gold",
+            jobs: JobsOption = 1,
+            scheduler: SchedulerOption = None,
+            plugin: PluginOption = None,
+            **arguments: Any,
+        ) -> None:
+            given = {name: one for name in settings if (one := arguments.pop(name)) is not None}
             given |= parse_settings(given.pop("set", None))
-            command({name: one for name, one in given.items() if one is not None}, **arguments)
+            with running(jobs, scheduler, plugin):
+                command(given, partial(Corpus, format=format, ontonotes=ontonotes), **arguments)
 
         # Typer reads a command's options from its signature.
-        _, *own = signature(command).parameters.values()
+        _, _, *own = signature(command).parameters.values()
+        *shared, _ = signature(run).parameters.values()
         added = (
             Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=_SETTINGS[name])
-            for name in names
+            for name in settings
         )
-        run.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
-        return run
+        run.__signature__ = Signature([*own, *added, *shared])  # type: ignore[attr-defined]
+        return update_wrapper(run, command)
 
     return decorate
 
@@ -178,7 +187,7 @@ def parse_settings(assignments: list[str] | None) -> dict[str, Any]:
         if not equals:
             raise CorefkitError(f"--set takes NAME=VALUE, not {assignment!r}.")
         settings[name.replace("-", "_")] = parse_value(value)
-    return settings
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def parse_value(text: str) -> Any:

@@ -6,18 +6,15 @@ from typing import Annotated, Any
 import typer
 
 from corefkit.cli import system_options as options
-from corefkit.cli.data_options import (
-    FormatOption,
-    OntonotesOption,
-    SplitOption,
-)
+from corefkit.cli.data_options import SplitOption
 from corefkit.errors import CorefkitError
 from corefkit.progress import log
 
 
-@options.takes_settings(*options.TRAINING, *options.PREDICTION, "device")
+@options.experiment(*options.TRAINING, *options.PREDICTION, "device")
 def train(
     given: dict[str, Any],
+    corpus_at: options.CorpusAt,
     data: Annotated[
         list[str],
         typer.Argument(
@@ -47,52 +44,52 @@ def train(
     if_missing: Annotated[
         bool, typer.Option("--if-missing", help="Do nothing if --out names a model already.")
     ] = False,
-    format: FormatOption = None,
-    ontonotes: OntonotesOption = "gold",
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
-    plugin: options.PluginOption = None,
 ) -> None:
     """Train a system on annotated documents and store the model. The default is soon."""
-    from corefkit.corpora.selection import Corpus, training_data
+    from corefkit.corpora.selection import training_data
     from corefkit.features.registry import choose
     from corefkit.systems import adapt, make_system, store
-    from corefkit.systems.catalogue import configure
+    from corefkit.systems.catalogue import TRAINED, configure
 
     if if_missing and (store.is_model(out) or store.is_built_in_name(out)):
         return
+    if if_missing and not system and str(out) in TRAINED.keys() - {"soon"}:
+        raise CorefkitError(
+            f"{out} is a system, and no model has that name. To train one, give --system {out}, "
+            f"or SYSTEM={out} to make."
+        )
     if base and (system or "features" in given or without):
         raise CorefkitError(
             "--from keeps its model's system and features. Drop --system, --features and --without."
         )
     given = {"epochs": epochs} | given
-    corpora = [Corpus(path, format, ontonotes) for path in data]
+    corpora = [corpus_at(path) for path in data]
     names = None if corpus_names is None else [name.strip() for name in corpus_names.split(",")]
-    with options.running(jobs, scheduler, plugin):
-        if base:
-            learner = options.stored_system(base, False, None, **given | {"seed": None})
-        else:
-            learner = make_system(system or "soon", **given)
-        if without:
-            kept = choose(getattr(learner, "features", "soon"), without)
-            learner = configure(learner, features=[one.function for one in kept])
-        learner.parts()  # Refuse an unknown feature before reading the corpus.
-        store.check_destination(out)
-        documents, tuning = training_data(corpora, names, dev)
-        if base:
-            learner = adapt(learner, documents, tuning, seed=given.get("seed", 0))
-        elif if_changed and store.is_current(out, learner, documents, tuning):
-            log.info("%s is up to date", out)
-            return
-        else:
-            learner.fit(documents, dev=tuning or None)
-        learner.save(out)
+    if base:
+        learner = options.stored_system(base, False, None, **given | {"seed": None})
+    else:
+        learner = make_system(system or "soon", **given)
+    if without:
+        kept = choose(getattr(learner, "features", "soon"), without)
+        learner = configure(learner, features=[one.function for one in kept])
+    learner.parts()  # Refuse an unknown feature before reading the corpus.
+    store.check_destination(out)
+    documents, tuning = training_data(corpora, names, dev)
+    if base:
+        learner = adapt(learner, documents, tuning, seed=given.get("seed", 0))
+    elif if_changed and store.is_current(out, learner, documents, tuning):
+        log.info("%s is up to date", out)
+        return
+    else:
+        learner.fit(documents, dev=tuning or None)
+    learner.save(out)
     log.info("Stored the model in %s", out)
 
 
-@options.takes_settings("features", "scheme", *options.INPUTS)
+@options.experiment("features", "scheme", *options.INPUTS)
 def extract(
     given: dict[str, Any],
+    corpus_at: options.CorpusAt,
     data: options.DataArgument,
     out: Annotated[Path, typer.Option(metavar="PATH", help="A .csv, .parquet or .json file.")],
     without: options.WithoutOption = None,
@@ -101,20 +98,13 @@ def extract(
         typer.Option(metavar="NAME", help="All candidates, or pairs to train on, such as soon."),
     ] = "all",
     split: SplitOption = "train",
-    format: FormatOption = None,
-    ontonotes: OntonotesOption = "gold",
-    plugin: options.PluginOption = None,
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
 ) -> None:
     """Write the pair table: one row a pair of mentions, one column a feature, and the label."""
-    from corefkit.corpora import read
     from corefkit.features import extract as extract_pairs
     from corefkit.report.tables import DATA_SUFFIXES, write_table
 
     options.check_outputs([out], DATA_SUFFIXES, [data])
-    with options.running(jobs, scheduler, plugin):
-        documents = read(data, split=split, format=format, ontonotes=ontonotes)
-        table = extract_pairs(documents, without=without or (), sampling=sampling, **given)
+    documents = corpus_at(data).read(split)
+    table = extract_pairs(documents, without=without or (), sampling=sampling, **given)
     write_table(table, out)
     log.info("Wrote %d pairs, of which %d corefer, to %s", len(table), table["label"].sum(), out)

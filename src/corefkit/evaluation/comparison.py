@@ -3,9 +3,8 @@
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 from functools import partial
-from itertools import combinations
+from itertools import accumulate, combinations, pairwise
 from typing import Any
 
 import pandas as pd
@@ -13,7 +12,7 @@ from sklearn.base import clone
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
-from corefkit.evaluation.folds import Experiment, Fold, Folds, quietly, reseeded
+from corefkit.evaluation.folds import Experiment, Fold, Folds, quietly, reseeded, train_and_score
 from corefkit.evaluation.responses import Entrant, check_key, named_parts, score, score_system
 from corefkit.formats.reading import documents_of
 from corefkit.parallel import parallel_map
@@ -24,6 +23,8 @@ from corefkit.systems.base import Study, System, TrainedSystem
 
 _METRICS = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "mentions")
 _FEW_DOCUMENTS = 10
+_MODES = {"leave-one-out": "without", "single": "only", "cumulative": "up to"}
+"""The kinds of ablation, each with the words that start its rows' names."""
 
 
 def compare(
@@ -65,22 +66,8 @@ def compare(
     if len(trained) > 1 and not learner:
         log.info("The tests ignore the chance in training. --seeds or --folds counts it.")
     first, *others = entrants
-    _note_if_few(runs[first])
     tests = combinations(entrants, 2) if all_pairs else ((first, name) for name in others)
-    return pd.DataFrame(
-        {"name": name, "against": against}
-        | _row(runs[name], None if against is None else runs[against], samples)
-        for against, name in [(None, first), *tests]
-    )
-
-
-def rows_against_full(runs: Mapping[str, Runs], samples: int) -> pd.DataFrame:
-    """A table in which each row is tested against the one named `full`."""
-    _note_if_few(runs["full"])
-    return pd.DataFrame(
-        {"name": name} | _row(one, None if name == "full" else runs["full"], samples)
-        for name, one in runs.items()
-    )
+    return _table(runs, [(None, first), *tests], samples)
 
 
 def _run_entrant(experiment: Experiment, name: str, entrant: Entrant) -> Runs:
@@ -94,18 +81,27 @@ def _run_entrant(experiment: Experiment, name: str, entrant: Entrant) -> Runs:
         check_key(entrant, key, name)
         found = [document.chains for document in entrant.predict(key)]
         scores = score_system(entrant, key, found, singletons, match)
-    by_fold, start = [], 0
-    for fold in experiment.folds:
-        by_fold.append(scores.subset(range(start, start + len(fold.test))))
-        start += len(fold.test)
-    return experiment.repeated(by_fold)
+    edges = accumulate((len(fold.test) for fold in experiment.folds), initial=0)
+    return experiment.repeated([scores.subset(range(*fold)) for fold in pairwise(edges)])
 
 
-def _note_if_few(runs: Runs) -> None:
-    if not runs.design and 1 < (documents := len(runs.names)) < _FEW_DOCUMENTS:
-        log.info(
-            "With only %d documents, intervals are too narrow and p-values too small.", documents
-        )
+def _table(
+    runs: Mapping[str, Runs], tests: list[tuple[str | None, str]], samples: int
+) -> pd.DataFrame:
+    """A row for each test, which is the name of a baseline or None, and the name of a row."""
+    first = runs[tests[0][1]]
+    if not first.design and 1 < (count := len(first.names)) < _FEW_DOCUMENTS:
+        log.info("With only %d documents, intervals are too narrow and p-values too small.", count)
+    return pd.DataFrame(
+        {"name": name, "against": against}
+        | _row(runs[name], None if against is None else runs[against], samples)
+        for against, name in tests
+    )
+
+
+def _against_full(runs: Mapping[str, Runs], samples: int) -> pd.DataFrame:
+    tests = [(None if name == "full" else "full", name) for name in runs]
+    return _table(runs, tests, samples).drop(columns="against")
 
 
 def _row(runs: Runs, baseline: Runs | None, samples: int) -> dict[str, Any]:
@@ -125,16 +121,6 @@ def _row(runs: Runs, baseline: Runs | None, samples: int) -> dict[str, Any]:
     for metric in _METRICS:
         row |= {f"{metric}_{part}": runs[metric][part] for part in ("recall", "precision", "f1")}
     return {**row, "signature": runs.signature}
-
-
-MODES = ("leave-one-out", "single", "cumulative")
-
-
-@dataclass
-class _Row:
-    name: str
-    parts: list[str]
-    settings: dict[str, Any] = field(default_factory=dict)
 
 
 def ablate(
@@ -171,44 +157,46 @@ def ablate(
         folds: Make each row the mean over folds of `train` and `dev`, as in `cross_validate`.
         seeds: Make each row the mean over this many seeds.
     """
-    rows = [_Row("full", list(system.parts()))]
-    if mode or by_group or only or not vary:
-        rows += _part_rows(system, mode or MODES[0], by_group, only)
-    rows += _setting_rows(system, vary or {})
-    # A wrong setting should fail early. The last cumulative row is the full model again.
-    to_run = [rows[0], *(row for row in rows if row.settings)]
-    to_run += [row for row in rows if row.parts != rows[0].parts]
-    variants = {row.name: _variant(system, row) for row in to_run}
+    wants_parts = mode or by_group or only or not vary
+    parts = _part_rows(system, mode or "leave-one-out", by_group, only) if wants_parts else {}
+    settings = _setting_rows(system, vary or {})
+    # Settings go first, since a wrong one should fail early. A row with all parts is the full one.
+    variants = {"full": _variant(system, {})} | settings
+    for name, kept in parts.items():
+        if kept != list(system.parts()):
+            variants[name] = system.with_parts(kept)
 
     experiment = Experiment.plan(system, train, dev, test, folds, seeds, singletons, match)
     scores: dict[str, list[Scores]] = {name: [] for name in variants}
     for fold, seed in experiment.each_run("Ablating"):
-        remaining = [row for row in to_run if row in rows]
-        copies = [reseeded(variants[row.name], seed) for row in remaining]
-        results = _run_all(experiment, fold, reseeded(system, seed), copies)
-        for row, result in zip(remaining, results, strict=True):
+        with quietly() if experiment.design else nullcontext():
+            study = reseeded(system, seed).study(fold.train, fold.dev, fold.test)
+        copies = {name: reseeded(variants[name], seed) for name in scores}
+        results = parallel_map(partial(_run, study, singletons, match), copies.values())
+        for name, result in zip(copies, track(results, "Ablating", len(copies)), strict=True):
             if isinstance(result, Scores):
-                scores[row.name].append(result)
-            elif row.parts == rows[0].parts:
+                scores[name].append(result)
+            elif name not in parts:
                 raise result
             else:
                 # Some parts cannot stand alone. That is no reason to lose the other rows.
-                warn(f"The row {row.name!r} is left out. {result}")
-                rows.remove(row)
+                warn(f"The row {name!r} is left out. {result}")
+                del scores[name], parts[name]
     trained = isinstance(system, TrainedSystem)
     runs = {
-        row.name: experiment.collect(scores.get(row.name, scores["full"]), trained) for row in rows
+        name: experiment.collect(scores.get(name, scores["full"]), trained)
+        for name in ("full", *parts, *settings)
     }
-    return rows_against_full(runs, samples)
+    return _against_full(runs, samples)
 
 
 def _part_rows(
     system: System, mode: str, by_group: bool, only: str | Iterable[str] | None
-) -> list[_Row]:
-    if mode not in MODES:
-        raise CorefkitError(f"Unknown mode {mode!r}. Choose from {', '.join(MODES)}.")
-    parts = system.parts()
-    if not parts:
+) -> dict[str, list[str]]:
+    """Each row's name, and the parts that it keeps."""
+    if mode not in _MODES:
+        raise CorefkitError(f"Unknown mode {mode!r}. Choose from {', '.join(_MODES)}.")
+    if not (parts := system.parts()):
         raise CorefkitError(
             f"The {system.name} system has no parts to leave out. Vary one of its settings "
             f"instead, with --vary NAME=VALUES: {', '.join(system.get_params(deep=False))}."
@@ -216,65 +204,46 @@ def _part_rows(
     units: dict[str, set[str]] = {}
     for part in named_parts(system, only) if only else parts:
         units.setdefault(parts[part] if by_group else part, set()).add(part)
-    rows = []
+    rows = {}
     # Parts that get no row of their own are there from the start.
     so_far = set(parts).difference(*units.values())
     for unit, members in units.items():
-        so_far = so_far | members
-        label, kept = {
-            "leave-one-out": ("without", parts.keys() - members),
-            "single": ("only", members),
-            "cumulative": ("up to", so_far),
-        }[mode]
+        so_far |= members
+        kept = {"single": members, "cumulative": so_far}.get(mode, parts.keys() - members)
         if not kept:
             raise CorefkitError(
                 f"Without {unit} the system has nothing left. Give it more parts, or ablate "
                 "smaller ones."
             )
-        rows.append(_Row(f"{label} {unit}", [part for part in parts if part in kept]))
+        rows[f"{_MODES[mode]} {unit}"] = [part for part in parts if part in kept]
     return rows
 
 
-def _setting_rows(system: System, vary: Mapping[str, Sequence[Any]]) -> list[_Row]:
-    rows = {}
+def _setting_rows(system: System, vary: Mapping[str, Sequence[Any]]) -> dict[str, System]:
+    rows, known = {}, system.get_params()
     for name, values in vary.items():
-        if name not in system.get_params():
+        if name not in known:
             raise CorefkitError(
-                f"The {system.name} system has no setting {name}. "
-                f"It has {', '.join(system.get_params())}."
+                f"The {system.name} system has no setting {name}. It has {', '.join(known)}."
             )
         is_many = isinstance(values, Iterable) and not isinstance(values, str)
         for value in values if is_many else [values]:
-            # Any word would count as true, "no" included.
-            if isinstance(system.get_params()[name], bool) and value not in (True, False):
-                raise CorefkitError(f"{name} must be true or false, not {value!r}.")
-            label = f"{name}={value}"
-            rows[label] = _Row(label, list(system.parts()), {name: value})
-    return list(rows.values())
+            rows[f"{name}={value}"] = _variant(system, {name: value})
+    return rows
 
 
-def _variant(system: System, row: _Row) -> System:
-    changed = clone(system).set_params(**row.settings)
+def _variant(system: System, settings: dict[str, Any]) -> System:
+    changed = clone(system).set_params(**settings)
+    changed.check_settings()
     # with_parts swaps names for functions, which a worker can run without loading the plugins.
-    return changed.with_parts(list(changed.parts()) if row.settings else row.parts)
-
-
-def _run_all(
-    experiment: Experiment, fold: Fold, system: System, variants: list[System]
-) -> Iterable[Scores | CorefkitError]:
-    with quietly() if experiment.design else nullcontext():
-        study = system.study(fold.train, fold.dev, fold.test)
-    run = partial(_run, study, experiment.singletons, experiment.match)
-    return track(parallel_map(run, variants), "Ablating", len(variants))
+    return changed.with_parts(list(changed.parts()))
 
 
 def _run(study: Study, singletons: str, match: str, variant: System) -> Scores | CorefkitError:
     try:
-        with quietly():
-            found = study.chains(variant)
+        return train_and_score(study, variant, singletons, match)
     except CorefkitError as error:
         return error
-    return score_system(variant, study.test, found, singletons, match)
 
 
 def learning_curve(
@@ -310,7 +279,7 @@ def learning_curve(
     for size in sizes:
         name = f"{size} document{'s' * (size > 1)}"
         runs[name] = experiment.run(system, name, partial(_sample, size))
-    table = rows_against_full(runs, samples)
+    table = _against_full(runs, samples)
     table.insert(1, "documents", [round(sum(available) / len(available)), *sizes])
     return table
 

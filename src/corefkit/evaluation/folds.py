@@ -9,7 +9,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut
 
 from corefkit.corpora import untrainable
 from corefkit.document import Document
@@ -21,7 +21,7 @@ from corefkit.progress import log
 from corefkit.scoring.matching import check_match
 from corefkit.scoring.scores import Scores, score_chains
 from corefkit.scoring.significance import Runs
-from corefkit.systems.base import System, TrainedSystem, hold_out
+from corefkit.systems.base import Study, System, TrainedSystem, hold_out
 
 Folds = int | str | Sequence[Mapping[str, list[Document]]]
 """A number of folds, `"genre"`, or for each fold its `train`, `dev` and `test` documents."""
@@ -63,14 +63,16 @@ class Experiment:
         check_match(match)
         if seeds is not None and (not isinstance(seeds, int) or seeds < 1):
             raise CorefkitError(f"seeds is how many to train with, 1 or more, not {seeds!r}.")
+        train, dev = list(train), list(dev)
         if folds is None:
-            made, design = [_single_fold(system, list(train), list(dev), test)], []
+            if isinstance(system, TrainedSystem) and not dev and not untrainable(train):
+                train, dev = hold_out(train, system.seed)
+            made = [Fold("all", train, dev, (dev or train) if test is None else list(test))]
+            design = []
         elif test is not None:
-            raise CorefkitError(
-                "Each fold has its own test documents. Give folds or test, not both."
-            )
+            raise CorefkitError("Each fold has its own test set. Give folds or test, not both.")
         else:
-            made = _make_folds([*train, *dev], folds)
+            made = _make_folds(train + dev, folds)
             design = [f"folds:{folds if isinstance(folds, int | str) else f'{len(made)}-given'}"]
         for fold in made:
             _check(fold, system)
@@ -118,10 +120,8 @@ class Experiment:
         return Runs(by_fold, tested / learned if trained else 0, self.design)
 
     def _train_and_score(self, system: System, fold: Fold) -> Scores:
-        with quietly():
-            found = system.fit(fold.train, dev=fold.dev or None).predict(fold.test)
-        chains = [document.chains for document in found]
-        scores = score_system(system, fold.test, chains, self.singletons, self.match)
+        study = Study(fold.train, fold.dev, fold.test)
+        scores = train_and_score(study, system, self.singletons, self.match)
         if self.design and isinstance(system, TrainedSystem):
             return replace(scores, settings={**scores.settings, "seed": str(system.seed)})
         return scores
@@ -155,6 +155,12 @@ def cross_validate(
     return experiment.run(system, system.name)
 
 
+def train_and_score(study: Study, system: System, singletons: str, match: str) -> Scores:
+    with quietly():
+        found = study.chains(system)
+    return score_system(system, study.test, found, singletons, match)
+
+
 def reseeded(system: System, offset: int) -> System:
     copy = clone(system)
     return copy.set_params(seed=copy.seed + offset) if isinstance(copy, TrainedSystem) else copy
@@ -171,7 +177,7 @@ def quietly() -> Iterator[None]:
         log.setLevel(level)
 
 
-def shuffled_folds(
+def _shuffled_folds(
     documents: list[Document], folds: int, seed: int
 ) -> tuple[GroupKFold, list[str]]:
     """A splitter that never divides a document, and the groups to give it."""
@@ -188,19 +194,14 @@ def shuffled_folds(
 
 def _make_folds(documents: list[Document], folds: Folds) -> list[Fold]:
     if isinstance(folds, int):
-        splitter, groups = shuffled_folds(documents, folds, seed=0)
-        splits = splitter.split(documents, groups=groups)
-        held_out = {str(number): set(test) for number, (_, test) in enumerate(splits)}
+        splitter, groups = _shuffled_folds(documents, folds, seed=0)
+        names = [str(number) for number in range(folds)]
     elif folds == "genre":
-        genres = [document.genre or "unknown" for document in documents]
-        held_out = {
-            genre: {at for at, other in enumerate(genres) if other == genre}
-            for genre in sorted(set(genres))
-        }
-        if len(held_out) < 2:
+        splitter, groups = LeaveOneGroupOut(), [one.genre or "unknown" for one in documents]
+        if len(names := sorted(set(groups))) < 2:
             raise CorefkitError(
                 "Folds by genre need two or more genres, and these documents have only "
-                f"{' '.join(held_out)!r}. Give a number of folds instead."
+                f"{' '.join(names)!r}. Give a number of folds instead."
             )
     elif isinstance(folds, str) or not folds:
         raise CorefkitError(f"folds is a number, 'genre' or a list of splits, not {folds!r}.")
@@ -210,25 +211,9 @@ def _make_folds(documents: list[Document], folds: Folds) -> list[Fold]:
             for number, fold in enumerate(folds)
         ]
     return [
-        Fold(
-            name,
-            train=[one for at, one in enumerate(documents) if at not in test],
-            dev=[],
-            test=[documents[at] for at in sorted(test)],
-        )
-        for name, test in held_out.items()
+        Fold(name, [documents[at] for at in train], [], [documents[at] for at in test])
+        for name, (train, test) in zip(names, splitter.split(documents, groups=groups), strict=True)
     ]
-
-
-def _single_fold(
-    system: System | None,
-    train: list[Document],
-    dev: list[Document],
-    test: Iterable[Document] | None,
-) -> Fold:
-    if isinstance(system, TrainedSystem) and not dev and not untrainable(train):
-        train, dev = hold_out(train, system.seed)
-    return Fold("all", train, dev, dev or train if test is None else list(test))
 
 
 def _check(fold: Fold, system: System | None) -> None:
@@ -255,7 +240,7 @@ def grid_search(
 ) -> GridSearchCV:
     """A fitted scikit-learn search, scored by CoNLL F1, whose folds never split a document."""
     documents = list(documents)
-    splitter, groups = shuffled_folds(documents, folds, seed)
+    splitter, groups = _shuffled_folds(documents, folds, seed)
     scorer = partial(_conll, singletons, match)
     search = GridSearchCV(system, dict(grid), scoring=scorer, cv=splitter, error_score="raise")
     return search.fit(documents, groups=groups)

@@ -36,13 +36,18 @@ def gap_document(snippet: Snippet) -> Document:
 
 
 def score_model(table: Path, system: System) -> dict[str, Any]:
+    if system.gold_mentions:
+        raise CorefkitError("GAP marks only three mentions a row. Leave out --gold-mentions.")
     log.info("Reading %s", table)
     snippets = read_gap(table)
-    return score_gap(system_answers(system, snippets), snippets)
+    documents = [gap_document(snippet).without_chains() for snippet in snippets]
+    check_key(system, documents)
+    heads = map_documents(partial(_system_heads, system), documents, "Resolving")
+    return score_gap(_answers(snippets, heads), snippets)
 
 
 def score_response(table: Path, response: Path) -> dict[str, Any]:
-    """The response has GAP's own TRUE and FALSE, or documents with chains."""
+    """The response has GAP's own TRUE and FALSE, or documents that are named by the rows' IDs."""
     snippets, file = read_gap(table), Corpus(response)
     answers: Answers | None = None
     if response.is_file() and file.gap_table():
@@ -50,23 +55,9 @@ def score_response(table: Path, response: Path) -> dict[str, Any]:
     elif response.is_file():
         answers = read_gap_answers(response)
     if answers is None:
-        answers = response_answers(file.read(None, response=True), snippets)
+        pairs = pair_documents(map(gap_document, snippets), file.read(None, response=True))
+        answers = _answers(snippets, map(_response_heads, pairs))
     return score_gap(answers, snippets)
-
-
-def system_answers(system: System, snippets: Sequence[Snippet]) -> Answers:
-    if system.gold_mentions:
-        raise CorefkitError("GAP marks only three mentions a row. Leave out --gold-mentions.")
-    documents = [gap_document(snippet) for snippet in snippets]
-    check_key(system, documents)
-    blind = [document.without_chains() for document in documents]
-    return _answers(snippets, map_documents(partial(_system_heads, system), blind, "Resolving"))
-
-
-def response_answers(response: Iterable[Document], snippets: Sequence[Snippet]) -> Answers:
-    """The answers in documents with chains, each named by its row's ID."""
-    pairs = pair_documents(map(gap_document, snippets), response)
-    return _answers(snippets, map(_response_heads, pairs))
 
 
 def score_gap(answers: Answers, snippets: Sequence[Snippet]) -> dict[str, Any]:
@@ -78,16 +69,10 @@ def score_gap(answers: Answers, snippets: Sequence[Snippet]) -> dict[str, Any]:
         )
     if missing := [snippet.name for snippet in snippets if snippet.name not in answers]:
         warn(f"{len(missing)} rows have no answer, and count as not linked: {some(missing)}.")
-    counts: dict[str, Counter[tuple[bool, bool]]] = {
-        group: Counter() for group in ("overall", "feminine", "masculine")
+    scores: dict[str, Any] = {
+        group: _f1([one for one in snippets if group in ("overall", one.gender)], answers)
+        for group in ("overall", "feminine", "masculine")
     }
-    for snippet in snippets:
-        outcomes = list(
-            zip(snippet.corefer, answers.get(snippet.name, (False, False)), strict=True)
-        )
-        counts["overall"].update(outcomes)
-        counts[snippet.gender].update(outcomes)
-    scores: dict[str, Any] = {group: _f1(tally) for group, tally in counts.items()}
     masculine = scores["masculine"]["f1"]
     scores["bias"] = scores["feminine"]["f1"] / masculine if masculine else None
     return scores | {"signature": f"corefkit:{__version__}|gap|rows:{len(snippets)}"}
@@ -126,7 +111,10 @@ def _words_at(document: Document, characters: Span) -> Span:
     return (words[0], words[-1] + 1) if words else (0, 1)
 
 
-def _f1(tally: Counter[tuple[bool, bool]]) -> dict[str, Any]:
+def _f1(snippets: Sequence[Snippet], answers: Answers) -> dict[str, Any]:
+    tally: Counter[tuple[bool, bool]] = Counter()
+    for snippet in snippets:
+        tally.update(zip(snippet.corefer, answers.get(snippet.name, (False, False)), strict=True))
     hits = tally[True, True]
     gold, predicted = hits + tally[True, False], hits + tally[False, True]
     return {

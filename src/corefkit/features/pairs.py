@@ -104,14 +104,8 @@ def by_short_name(mentions: Mentions) -> list[np.ndarray]:
 
 def earlier_with_same(keys: np.ndarray, count: int) -> np.ndarray:
     """For each row, the latest `count` earlier rows with its key, or -1. Empty keys match none."""
-    latest: dict[object, int] = {}
-    previous = [-1] * (len(keys) + 1)
-    for row, key in enumerate(keys.tolist()):
-        if key:
-            previous[row] = latest.get(key, -1)
-            latest[key] = row
     # Each step goes one match further back. The extra last entry keeps -1 at -1.
-    step_back = np.array(previous, dtype=np.intp)
+    step_back = np.append(latest_with(keys, [keys]), -1)
     found = [step_back[:-1]]
     for _ in range(count - 1):
         found.append(step_back[found[-1]])

@@ -95,6 +95,13 @@ def changes_since(record: Record, features: Sequence[Feature]) -> list[Change]:
     changes = [Change(f"the word list {name} has changed", False) for name in lists]
     # Another pipeline gives other values, and gets a warning of its own.
     comparable = record["vectors"] == now["vectors"]
+    files_edited, blames_user = False, same_library
+    if "source_digest" in record:
+        # Format 2 has no checksums of code. Only a digest of whole files, if the features were in
+        # any, can show that other values are corefkit's doing.
+        digest = source_digest(features, record["library"])
+        files_edited = digest != record["source_digest"]
+        blames_user = files_edited or digest == source_digest([], record["library"])
     for name, values in now["values"].items():
         code, code_now = record["code"].get(name, {}), now["code"].get(name, {})
         if 0 < len(_differing(code, code_now)) == len(code.keys() & code_now.keys()):
@@ -102,13 +109,15 @@ def changes_since(record: Record, features: Sequence[Feature]) -> list[Change]:
         elif read := _differing(record["own"].get(name, {}), now["own"].get(name, {})):
             changes.append(Change(f"the feature {name} reads changed data ({read[0]})", True))
         elif comparable and not _same_values(record["values"][name], values):
-            changes.append(Change(f"the feature {name} gives other values", same_library))
+            changes.append(Change(f"the feature {name} gives other values", blames_user))
+        elif files_edited:
+            changes.append(Change(f"a file with the feature {name} has been edited", False))
     return changes
 
 
-def source_digest(features: Iterable[Feature]) -> str:
+def source_digest(features: Iterable[Feature], library: str = "") -> str:
     """Changes when a file that the features depend on is edited, so that `make` can retrain."""
-    digest = hashlib.sha256(_library_digest().encode())
+    digest = hashlib.sha256((library or _library_digest()).encode())
     functions = (one for found in features for one in _functions_used(found.function))
     for file in dict.fromkeys(map(home_of, functions)):
         if isinstance(file, Path) and file.is_file():

@@ -1,10 +1,11 @@
-"""Named features, and running them."""
+"""Named features, and running them: on many pairs at once, or on two mentions at a time."""
 
 import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from inspect import getdoc
+from enum import IntEnum
+from inspect import Parameter, getdoc, signature
 from pathlib import Path
 from typing import Any, overload
 
@@ -13,8 +14,8 @@ import pandas as pd
 
 from corefkit.errors import CorefkitError
 from corefkit.features.pairs import Pairs
-from corefkit.features.plain import call_on_each, takes_two_mentions
 from corefkit.learners.columns import Columns, Values
+from corefkit.mentions.table import Mentions
 from corefkit.parallel.tasks import send_to_workers
 from corefkit.plugins import home_of, is_built_in
 
@@ -39,7 +40,7 @@ class Feature:
     def values(self, pairs: Pairs) -> Values:
         try:
             function = self.function
-            values = call_on_each(function, pairs) if self.one_at_a_time else function(pairs)
+            values = _call_on_each(function, pairs) if self.one_at_a_time else function(pairs)
         except Exception as error:
             raise CorefkitError(
                 f"{_place_of(error)}The feature {self.name} failed on {pairs.document.name} with "
@@ -173,4 +174,50 @@ def _describe(function: FeatureFunction, group: str) -> Feature:
             "another."
         )
     description = " ".join((getdoc(function) or "").partition("\n\n")[0].split())
-    return Feature(name, group, description, function, takes_two_mentions(function))
+    return Feature(name, group, description, function, _takes_two_mentions(function))
+
+
+class MentionRow:
+    """One mention. Its attributes are the mention table's columns, `words` and `document`."""
+
+    def __init__(self, mentions: Mentions, row: int) -> None:
+        self._mentions, self.row, self.document = mentions, row, mentions.tokens
+        self.words = mentions.tokens.words[slice(*mentions.spans[row])]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        value = getattr(self._mentions, name)[self.row]
+        if (spec := self._mentions.columns.get(name)) and issubclass(spec.dtype, IntEnum):
+            value = spec.dtype(value)
+        elif isinstance(value, np.generic):
+            value = value.item()
+        self.__dict__[name] = value
+        return value
+
+    def __repr__(self) -> str:
+        return f"<MentionRow {self.text!r}>"
+
+
+def _takes_two_mentions(function: Callable[..., Any]) -> bool:
+    """Whether it has two required arguments, where a feature of many pairs has one."""
+    positional = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+    # A decorator may supply the second argument, so the outermost signature is what counts.
+    arguments = signature(function, follow_wrapped=False).parameters.values()
+    return sum(one.kind in positional and one.default is one.empty for one in arguments) == 2
+
+
+def _call_on_each(function: Callable[..., Any], pairs: Pairs) -> Any:
+    """The function's value for each pair. Strings become categories, and None is missing."""
+    rows = pairs.mentions.once(_rows)
+    values = [
+        function(rows[i], rows[j])
+        for i, j in zip(pairs.i.row.tolist(), pairs.j.row.tolist(), strict=True)
+    ]
+    if any(isinstance(value, str) for value in values):
+        return pd.Categorical(values)
+    return [np.nan if value is None else value for value in values]
+
+
+def _rows(mentions: Mentions) -> list[MentionRow]:
+    return [MentionRow(mentions, row) for row in range(len(mentions))]

@@ -10,13 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
-from corefkit.features.extraction import labelled_pairs
+from corefkit.features.extraction import check_language, labelled_pairs
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import FeatureChoice, choose, compute
 from corefkit.features.sets import SOON
 from corefkit.learners.columns import Columns, Encoding, concatenate
 from corefkit.mentions import Mentions, find_mentions
 from corefkit.mentions.gold import fitting_scheme
+from corefkit.mentions.language import language_for
 from corefkit.parallel import batches
 from corefkit.syntax.analysis import analyse
 
@@ -46,9 +47,10 @@ def mention_pairs(
 ) -> tuple[list[MentionPair], np.ndarray, np.ndarray]:
     """scikit-learn's X, y and groups: the pairs, whether each corefers, and its document's number.
 
-    `soon` and `ng-cardie` sampling choose pairs by the gold chains, so they are for training only.
+    Any `sampling` but `all` chooses pairs by the gold chains, so it is for training only.
     """
     documents = list(documents)
+    check_language(documents, language_for().code)
     scheme = scheme or fitting_scheme(documents)
     analysed = (
         tokens

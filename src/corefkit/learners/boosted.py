@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
@@ -15,10 +16,6 @@ from corefkit.parallel import local_jobs
 
 if TYPE_CHECKING:
     from lightgbm import Booster
-
-from typing import NamedTuple
-
-from scipy.sparse import csr_array
 
 _SETTINGS = {
     "objective": "binary",
@@ -66,7 +63,7 @@ class Boosted(Learner):
 
     @cached_property
     def leaf_credits(self) -> "LeafCredits":
-        return leaf_credits(self.learned["trees"].decode(), len(self.encoding.categories))
+        return LeafCredits(self.learned["trees"].decode(), len(self.encoding.categories))
 
     def raw(self, matrix: np.ndarray, first: int = 0, trees: int | None = None) -> np.ndarray:
         """Log-odds for rows of `encoding.coded`, from all the trees or from a run of them."""
@@ -123,11 +120,7 @@ class Boosted(Learner):
         kinds = self.encoding.categories.values()
         coded = [at for at, categories in enumerate(kinds) if categories is not None]
         data = _lightgbm().Dataset(
-            matrix,
-            labels,
-            init_score=prior,
-            categorical_feature=coded,
-            params=settings,
+            matrix, labels, init_score=prior, categorical_feature=coded, params=settings
         )
         # LightGBM refuses a custom objective when every column is constant. Trees cannot help then.
         if (matrix == matrix[0]).all():
@@ -140,20 +133,24 @@ class Boosted(Learner):
         return self.boost(self.encoding.coded(table), labels)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value
-            for name, value in self.__dict__.items()
-            if name not in ("booster", "leaf_credits")
-        }
+        cached = ("booster", "leaf_credits")
+        return {name: value for name, value in vars(self).items() if name not in cached}
 
 
-class LeafCredits(NamedTuple):
-    credits: csr_array
-    """A row for each leaf of each tree, and a column for each feature."""
-    first_leaves: np.ndarray
-    """The row at which each tree's leaves start."""
-    baseline: float
-    """The mean score of the training rows."""
+class LeafCredits:
+    """What each feature adds on the way to each leaf, from a model in LightGBM's text format.
+
+    Each split moves the expected score, and that move is credited to the split's feature (Saabas's
+    method). The credits add up to the score as SHAP values do, but each leaf's are worked out once,
+    so a row costs no more than predicting it.
+    """
+
+    def __init__(self, model_text: str, features: int) -> None:
+        blocks = model_text.partition("\nend of trees")[0].split("\nTree=")[1:]
+        trees, means = zip(*(_tree_credits(block, features) for block in blocks), strict=True)
+        self.credits = csr_array(np.vstack(trees))  # Every tree's leaves, by features.
+        self.first_leaves = np.cumsum([0, *map(len, trees[:-1])])
+        self.baseline: float = sum(means)  # The mean score of the training rows.
 
     def contributions(self, leaves: np.ndarray) -> np.ndarray:
         """Rows by features, given the leaf that each row reaches in each tree."""
@@ -162,20 +159,6 @@ class LeafCredits(NamedTuple):
         shape = len(row_starts) - 1, self.credits.shape[0]
         chosen = csr_array((np.ones(len(reached)), reached, row_starts), shape=shape)
         return np.asarray((chosen @ self.credits).toarray())
-
-
-def leaf_credits(model_text: str, features: int) -> "LeafCredits":
-    """What each feature adds on the way to each leaf, from a model in LightGBM's text format.
-
-    Each split moves the expected score, and that move is credited to the split's feature (Saabas's
-    method). The credits add up to the score as SHAP values do, but each leaf's are worked out once,
-    so a row costs no more than predicting it.
-    """
-    blocks = model_text.partition("\nend of trees")[0].split("\nTree=")[1:]
-    trees = [_tree_credits(block, features) for block in blocks]
-    sizes = [credits.shape[0] for credits, _ in trees]
-    credits = csr_array(np.vstack([credits for credits, _ in trees]))
-    return LeafCredits(credits, np.cumsum([0, *sizes[:-1]]), sum(mean for _, mean in trees))
 
 
 def _tree_credits(block: str, features: int) -> tuple[np.ndarray, float]:

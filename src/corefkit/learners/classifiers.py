@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
@@ -52,18 +53,11 @@ class Logistic(Learner):
             | dict(zip(one.encoding.one_hot_names, one.learned["weights"], strict=True))
             for one in models.values()
         ]
-        rows = [["", *models]]
-        for name in dict.fromkeys(name for column in columns for name in column):
-            weights = [column.get(name, 0) for column in columns]
-            cells = [f"{weight:+.2f}" if abs(weight) >= 0.005 else "" for weight in weights]
-            if any(cells) or "=" not in name:  # A category that never occurred needs no row.
-                rows.append([name, *cells])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = (
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
-            for name, *cells in rows
-        )
-        return "\n".join([_HEADING, *lines])
+        table = pd.DataFrame(columns, index=list(models)).T.where(lambda one: one.abs() >= 0.005)
+        # A category that never occurred needs no row.
+        table = table[table.notna().any(axis=1) | ~table.index.str.contains("=")]
+        lines = table.to_string(na_rep="", float_format="{:+.2f}".format).splitlines()
+        return "\n".join([_HEADING, *map(str.rstrip, lines)])
 
     def _matrix(self, table: Columns) -> np.ndarray:
         matrix = self.encoding.one_hot(table)

@@ -4,8 +4,9 @@ A setting or constant that an old model lacks takes the value that it had when t
 So the values here are written out, and never refer to today's defaults.
 """
 
-from collections.abc import Callable
 from typing import Any
+
+FORMAT_VERSION = 3
 
 Stored = dict[str, Any]
 """The content of a model's `state.json`: its `system`, `settings` and `state`."""
@@ -70,10 +71,15 @@ def _from_version_1(stored: Stored) -> None:
         stored["settings"] |= {"depth": 0.75, "window_overlap": 0.25, "precision": "float32"}
 
 
-def _from_version_2(stored: Stored) -> None:
+def _from_version_2(stored: Stored, manifest: dict[str, Any]) -> None:
     """Version 2 knew only English, and kept no checksums of the code of a user's features."""
     settings = stored["settings"]
     stored["language"] = "en"
+    # Only the manifest had the provenance, and the earliest models lack some keys.
+    keys = ("pipeline", "vectors", "corpus", "code")
+    stored["provenance"] = {key: manifest.get(key) for key in keys}
+    for key, nothing in (("calibration", None), ("trained_on", ()), ("probe", None)):
+        stored.setdefault(key, nothing)
     stored["provenance"]["mentions"] = "gold" if settings["gold_mentions"] else "predicted"
     stored["provenance"]["syntax"] = settings["syntax"]
     if settings.get("encoder") and "network" in stored["state"]:
@@ -87,22 +93,12 @@ def _from_version_2(stored: Stored) -> None:
     if probe := stored["probe"]:
         # The built-in features have changed a little since, and such a model is tested with them.
         probe["values"] = {name: probe["values"][name] for name in probe["own"]}
-        probe |= {"word_lists": {}, "code": {}}
-
-
-_STEPS: dict[int, Callable[[Stored], None]] = {1: _from_version_1, 2: _from_version_2}
-"""Each changes a model of its version into one of the next."""
-
-FORMAT_VERSION = max(_STEPS) + 1
+        probe |= {"word_lists": {}, "code": {}, "source_digest": manifest["code"]}
 
 
 def migrate(stored: Stored, manifest: dict[str, Any]) -> None:
-    version = manifest["format_version"]
-    if version < 3:
-        # Only the manifest had the provenance, and the earliest models lack some keys.
-        keys = ("pipeline", "vectors", "corpus", "code")
-        stored["provenance"] = {key: manifest.get(key) for key in keys}
-        for key, nothing in (("calibration", None), ("trained_on", ()), ("probe", None)):
-            stored.setdefault(key, nothing)
-    for step in range(version, FORMAT_VERSION):
-        _STEPS[step](stored)
+    """Take the model through each version after its own."""
+    if manifest["format_version"] < 2:
+        _from_version_1(stored)
+    if manifest["format_version"] < 3:
+        _from_version_2(stored, manifest)

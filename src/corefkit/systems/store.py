@@ -45,16 +45,18 @@ def open_model(
             return make_system(str(model))
         model = BUNDLED / model
     if not Path(model).exists():
-        raise InputError(
-            model,
-            None,
-            "there is no such model. Give a folder that `corefkit train` wrote, or one of "
-            f"{', '.join([*bundled_names(), *UNTRAINED])}.",
-        )
+        remedy = f"Give a folder that `corefkit train` wrote, or one of {', '.join(_names())}."
+        raise InputError(model, None, f"there is no such model. {remedy}")
     system = _read(model, _read_manifest(model), trust_pickle)
     # The tests pin the bundled models' predictions, so opening one need not check its features.
-    if Path(model).parent != BUNDLED:
-        _check_features(model, system)
+    if Path(model).parent != BUNDLED and (changes := _changed_features(system)):
+        first = max(changes, key=lambda one: one.is_edit)
+        more = f" (and {len(changes) - 1} more)" if len(changes) > 1 else ""
+        problem = f"the model is stale: {first.description}{more}."
+        remedy = "Train it again, or undo the change."
+        if first.is_edit:
+            raise InputError(model, None, f"{problem} {remedy}")
+        warn(f"{model}: {problem} Its predictions may be much worse. {remedy}")
     return configure(system, gold_mentions=False, syntax="spacy") if for_text else system
 
 
@@ -64,11 +66,11 @@ def is_model(folder: str | PathLike[str]) -> bool:
 
 def is_built_in_name(model: str | PathLike[str]) -> bool:
     """Whether this is the name of a bundled model or of an untrained system, and of no folder."""
-    return str(model) in (*bundled_names(), *UNTRAINED) and not is_model(model)
+    return str(model) in _names() and not is_model(model)
 
 
-def bundled_names() -> list[str]:
-    return sorted(path.parent.name for path in BUNDLED.glob(f"*/{MANIFEST}"))
+def _names() -> list[str]:
+    return [*sorted(path.parent.name for path in BUNDLED.glob(f"*/{MANIFEST}")), *UNTRAINED]
 
 
 def check_destination(folder: str | PathLike[str]) -> None:
@@ -224,17 +226,6 @@ def _restore(folder: Path, manifest: dict[str, Any], trust_pickle: bool) -> Syst
         system.provenance_, system.probe_ = stored["provenance"], stored["probe"]
         system.trained_on_ = stored["trained_on"]
     return system
-
-
-def _check_features(folder: str | PathLike[str], system: System) -> None:
-    """Refuse a model whose author's own feature was edited, and warn of any other change."""
-    if changes := sorted(_changed_features(system), key=lambda one: not one.is_edit):
-        more = f" (and {len(changes) - 1} more)" if len(changes) > 1 else ""
-        problem = f"the model is stale: {changes[0].description}{more}."
-        remedy = "Train it again, or undo the change."
-        if changes[0].is_edit:
-            raise InputError(folder, None, f"{problem} {remedy}")
-        warn(f"{folder}: {problem} Its predictions may be much worse. {remedy}")
 
 
 def _changed_features(system: System) -> list[Change]:

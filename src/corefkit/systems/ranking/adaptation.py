@@ -7,6 +7,7 @@ from dataclasses import replace
 from corefkit.corpora import untrainable
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
+from corefkit.features.extraction import check_language
 from corefkit.mentions.gold import marks_singletons
 from corefkit.progress import log
 from corefkit.scoring.scores import conll_f1
@@ -35,6 +36,7 @@ def adapt(
     if len(train) < 2 or len(schemes := tags_of(train)) > 1:
         raise CorefkitError("Adapting takes two documents or more, all of one corpus.")
     base.require_trained()
+    check_language(train, base.language)
     base = copy(base).set_params(scheme=base.scheme or _starting_scheme(base, train))
     log.info("Starting from the model's %s conventions", base.scheme)
 
