@@ -150,7 +150,15 @@ def test_only_the_prose_is_read_however_the_file_was_saved(text):
 
 @pytest.mark.parametrize(
     "address",
-    ["https://x.org/a_(b)?c=it", "docs/it/index.md", "~/it", "C:\\it\\he", "it@x.org", "$it = x$"],
+    [
+        "https://x.org/a_(b)?c=it",
+        "docs/it/index.md",
+        "~/it",
+        "C:\\it\\he",
+        "it@x.org",
+        "$it = x$",
+        '{{< img alt="It is a boat." >}}',
+    ],
 )
 def test_an_address_is_one_word_that_cannot_be_replaced(address):
     prose = make_request(f"See it ({address}).").prose
@@ -229,6 +237,7 @@ TOLD = [
     ("markdown", "!!! note\n\n    It is.\n\n::: tip\nIt was.\n:::", ["It is.", "It was."]),
     ("markdown", "<code>__it__</code> \\<b>A</b>", ["<code>__it__</code> \\<b>A"]),
     ("markdown", "```{note}\nA\n```\n\n:::{tip}\nB\n:::\n\n> [!faq]- C", ["A", "B", "C"]),
+    ("auto", 'A {% img alt="It is a boat." %}', ["A"]),
     ("html", "<div><p>A<rt>it<p>B</div>", ["A", "B"]),
     ("auto", "\x1b]0;it\x07Ada left.", ["Ada left."]),
     ("html", "<div><pre>it</div><p>A", ["A"]),

@@ -173,8 +173,13 @@ def _ends_block(draft: Draft, line: Line, following: Line, width: int, opens: bo
 def hide_marks(draft: Draft) -> Iterator[Change]:
     """Footnote marks, and the tags and attributes of site generators, unless they hold a title."""
     for found in _MARKS.finditer(draft.text):
-        if "=" in found[0] or not WORDED.search(found[0]):
+        if not _holds_prose(found[0]):
             yield Change(*found.span())
+
+
+def _holds_prose(marked: str) -> bool:
+    """The words in a tag's attributes, as in `{{< img alt="A boat at sea." >}}`, do not count."""
+    return bool(WORDED.search(marked)) and not (marked[0] == "{" and "=" in marked)
 
 
 def find_literals(draft: Draft, only_urls: bool) -> Iterator[Change]:
@@ -183,7 +188,7 @@ def find_literals(draft: Draft, only_urls: bool) -> Iterator[Change]:
     spans = [
         found.span()
         for found in (() if only_urls else _SLOT_OR_FORMULA.finditer(text))
-        if PLACEHOLDER not in found[0] and not WORDED.search(found[0])
+        if PLACEHOLDER not in found[0] and not _holds_prose(found[0])
     ]
     for chunk in _CHUNK.finditer(text) if _HINT.search(text) else ():
         if len(chunk[0]) < 500 and _HINT.search(chunk[0]):  # A longer run is one word anyway.

@@ -51,7 +51,7 @@ def mail_text(data: bytes) -> str:
         header = "".join(f"{name}: {part[name]}\n" for name in shown)
         if part is parts[0] and _is_html(parts):
             header += "Content-Type: text/html; charset=utf-8\n"
-        pieces += [header, _has_text(part) and _decoded(part, part.get_payload(decode=True))]
+        pieces += [header, _decoded(part, part.get_payload(decode=True)) if _has_text(part) else ""]
     return "\n".join(filter(None, pieces))
 
 
