@@ -15,7 +15,6 @@ from matplotlib.figure import Figure
 
 import corefkit
 from corefkit.english.lexicon import words
-from corefkit.report import viewer
 from corefkit.rewriting import calibration
 from corefkit.rewriting.calibration import Example
 from corefkit.rewriting.probabilities import in_force
@@ -93,8 +92,7 @@ def page_cost(resolver: corefkit.Resolver, keys: list[corefkit.Document]) -> flo
     results = [resolver.predict(text) for text in texts]
     predicted = time.process_time()
     for result in results:
-        chances = [link.probability for link in result.links]
-        viewer.section(result.document, result.entities, result.explanations(), chances)
+        result.html_section()
     return (time.process_time() - predicted) / (predicted - start)
 
 

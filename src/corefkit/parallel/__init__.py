@@ -97,8 +97,8 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     batch, size = [], 0
     for item in items:
         batch.append(item)
-        if isinstance(item, Document):
-            size += len(item.words) or len(item.text or "") // _CHARACTERS_PER_WORD
+        if isinstance(document := getattr(item, "document", item), Document):
+            size += len(document.words) or len(document.text or "") // _CHARACTERS_PER_WORD
         size += 1
         if size >= BATCH_WORDS:
             yield batch

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from inspect import signature
-from itertools import accumulate, islice, tee
+from itertools import accumulate
 from numbers import Integral
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -287,8 +288,7 @@ def in_batches(texts: Any) -> Iterator[list[Item]]:
         raise CorefkitError('`pipe` takes a table\'s column of texts, as in `table["text"]`.')
     # A pandas Series names its rows by its index.
     rows = texts.items() if hasattr(texts, "items") else enumerate(texts)
-    items, ahead = tee(_item(number, *row) for number, row in enumerate(rows))
-    return (list(islice(items, len(batch))) for batch in batches(one.document for one in ahead))
+    return batches(_item(number, *row) for number, row in enumerate(rows))
 
 
 def _item(number: int, row: Any, given: Any) -> Item:
@@ -341,12 +341,15 @@ def checked_entities(entities: Any) -> dict[str, list[str]]:
     return checked
 
 
-def read_entities(path: Path) -> dict[str, list[str]]:
-    given = read_entity_list(path)
+def known_entities(given: Entities | str | PathLike[str] | None) -> dict[str, list[str]] | None:
+    """`checked_entities` for `predict_files`, which also takes the file of a list."""
+    if not isinstance(given, str | PathLike):
+        return None if given is None else checked_entities(given)
+    listed = read_entity_list(Path(given))
     try:
-        return checked_entities(given)
+        return checked_entities(listed)
     except CorefkitError as error:
-        raise InputError(path, None, str(error).replace("`entities`", "the list")) from error
+        raise InputError(given, None, str(error).replace("`entities`", "the list")) from error
 
 
 def find_entities(

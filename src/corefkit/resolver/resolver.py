@@ -9,7 +9,7 @@ from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from corefkit.document import Document, Mention, Span
+from corefkit.document import Mention, Span
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats.reading import quoted
 from corefkit.linking.known import with_known_entities
@@ -28,7 +28,7 @@ from corefkit.resolver.request import (
     make_request,
 )
 from corefkit.resolver.result import Link, Result, Rewriting, explain
-from corefkit.rewriting.rewriter import Rewriter
+from corefkit.rewriting.rewriter import Rewriter, mention_at
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import check_components, load_pipeline, take_pipeline
 from corefkit.syntax.text import with_sentences
@@ -174,16 +174,15 @@ class Resolver:
 
     def resolve(self, requests: Sequence[Request]) -> Iterator["Resolved"]:
         """Every text is resolved here, whoever asks. A batch is parsed together, for speed."""
-        # A caller's known entities are matched against the mention table, which needs the parse.
-        are_parsed = [
-            self.system.needs_parse or bool(one.entities or one.tokens) for one in requests
-        ]
-        analysed = self.analyse(
-            [one for one, wanted in zip(requests, are_parsed, strict=True) if wanted]
-        )
-        for request, is_parsed in zip(requests, are_parsed, strict=True):
+
+        def needs_parse(request: Request) -> bool:
+            # A caller's known entities are matched against the mention table, which needs it.
+            return self.system.needs_parse or bool(request.entities or request.tokens)
+
+        analysed = self.analyse(list(filter(needs_parse, requests)))
+        for request in requests:
             system = with_threshold(self.system, request.threshold)
-            if is_parsed:
+            if needs_parse(request):
                 yield Resolved(self, request, system, system.resolve(next(analysed)))
                 continue
             document, given = request.prose.parsed, request.mentions
@@ -263,7 +262,7 @@ class Resolved:
         found, document = self.final, self.request.prose.with_text().document
         document = replace(document, chains=found.chains, sentence_starts=found.sentence_starts)
         table = found if isinstance(found, Unparsed) else found.mentions
-        mentions = list(map(partial(_mention, document), table.spans, table.heads))
+        mentions = list(map(partial(mention_at, document), table.spans, table.heads))
         of_span = dict(zip(table.spans, mentions, strict=True))
         clusters = [[of_span[span] for span in chain] for chain in found.chains]
         links = sorted(
@@ -283,12 +282,6 @@ class Resolved:
         return Rewriting(
             entities, sites._replace(sites=[]) if self.request.other_language else sites
         )
-
-
-def _mention(document: Document, span: Span, head: int) -> Mention:
-    text, offsets = document.text or "", document.offsets or []
-    first, last = offsets[span[0]][0], offsets[span[1] - 1][1]
-    return Mention(*span, text[first:last], first, last, offsets[head][0])
 
 
 def with_threshold(system: System, threshold: float | None) -> System:

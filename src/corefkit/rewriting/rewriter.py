@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from corefkit.document import Mention, Span
+from corefkit.document import Document, Mention, Span
 from corefkit.english.lexicon import PRONOUNS, QUOTATION_MARKS, words
 from corefkit.english.pleonastic import is_pleonastic
 from corefkit.linking.constraints import known_rows
@@ -40,6 +40,13 @@ class Target(NamedTuple):
     namings: Sequence[Naming]
     inputs: Sequence[Inputs]
     """One for each naming. There are none for the "I" of a given speaker, which is certain."""
+
+
+def mention_at(document: Document, span: Span, head: int) -> Mention:
+    """These words as a mention, with their characters in the document's text."""
+    text, offsets = document.text or "", document.offsets or []
+    first, last = offsets[span[0]][0], offsets[span[1] - 1][1]
+    return Mention(*span, text[first:last], first, last, offsets[head][0])
 
 
 class Rewriter:
@@ -76,9 +83,7 @@ class Rewriter:
     def mention(self, row: int) -> Mention:
         if row not in self._made:
             start, end, head = self._mentions.found[row]
-            first, last = self._characters(start, end)
-            text = (self._prose.document.text or "")[first:last]
-            self._made[row] = Mention(start, end, text, first, last, self._characters(head)[0])
+            self._made[row] = mention_at(self._prose.document, (start, end), head)
         return self._made[row]
 
     def entities(self) -> list[Entity]:

@@ -21,7 +21,7 @@ from corefkit.formats.table import suffix_of
 from corefkit.parallel import batches, parallel_map
 from corefkit.progress import for_terminal
 from corefkit.report import viewer
-from corefkit.resolver.request import Entities, check_markup, checked_entities, read_entities
+from corefkit.resolver.request import Entities, check_markup, known_entities
 from corefkit.resolver.resolver import Resolver
 from corefkit.resolver.streaming.checkpoint import write_file, write_tree
 from corefkit.resolver.streaming.inputs import Inputs, Item, Verbatim
@@ -64,9 +64,7 @@ def predict_files(
     if options != Options() and to != "resolved" and not details:
         raise CorefkitError("The options for rewriting need --to resolved, or --details.")
     lists = [entities] if isinstance(entities, str | PathLike) else []
-    known = None
-    if entities is not None:
-        known = read_entities(Path(lists[0])) if lists else checked_entities(entities)
+    known = known_entities(entities)
     as_tree = to == "resolved" and out is not None and _names_a_folder(os.fspath(out), data)
     files = Inputs(data, skip_bad=skip_bad, as_tree=as_tree, **reading)
     if target and as_tree:
