@@ -109,6 +109,29 @@ def test_adapting_leaves_the_main_conventions_only_where_singletons_show_others(
     assert list(adapt(base, alone).schemes_.values()) == ["litbank"]
 
 
+@pytest.mark.parametrize("harmed", [range(3), range(2, 3)], ids=["every fold", "the last fold"])
+def test_trees_that_lose_a_fold_are_not_kept(train, dev, monkeypatch, caplog, harmed):
+    documents = [bare(one) for one in train[:3]]
+    keys, run = {one.name: one.chains for one in documents}, Pipeline.run
+
+    def perfect_or_harmful(pipeline, tokens, threshold):
+        found = run(pipeline, tokens, threshold)
+        if hasattr(pipeline, "learned_from"):
+            assert tokens.name not in pipeline.learned_from
+            is_harmed = tokens.name not in keys or list(keys).index(tokens.name) in harmed
+            found.chains = [] if is_harmed else keys[tokens.name]
+        return found
+
+    def learn(pipeline, annotated, seed):
+        pipeline.learned_from = [one.name for _, one in annotated]
+
+    monkeypatch.setattr(Pipeline, "adapt", learn)
+    monkeypatch.setattr(Pipeline, "run", perfect_or_harmful)
+    base = open_model("default")
+    assert adapt(base, documents).predict(dev[:1]) == base.predict(dev[:1])
+    assert "predicts as its base does" in caplog.text
+
+
 def test_adapting_leaves_the_base_alone_and_refuses_what_it_cannot_do(train, dev):
     base = open_model("default")
     expected = base.predict(dev[:1])

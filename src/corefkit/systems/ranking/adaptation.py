@@ -1,20 +1,22 @@
 """Adapting a trained ranking model to a new domain, from a few annotated documents."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
 
 from corefkit.corpora import untrainable
-from corefkit.document import Document
+from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.features.extraction import check_language
+from corefkit.learners.folds import splits
 from corefkit.mentions.gold import marks_singletons
 from corefkit.progress import log
 from corefkit.scoring.scores import conll_f1
 from corefkit.systems.base import System, document_digest
+from corefkit.systems.ranking.mentions.finder import Annotated
 from corefkit.systems.ranking.system import RankingSystem, tag_for, tags_of
 
-_DOCUMENTS_SAMPLED = 10
+_FOLDS = 3
 
 
 def adapt(
@@ -22,8 +24,8 @@ def adapt(
 ) -> System:
     """A copy of a ranking model, with more trees that have learned from these documents.
 
-    Each stage gets only as many as help in cross-validation, so a few documents do little harm.
-    The threshold stays. `dev` chooses nothing: both models' scores on it are reported.
+    It gets them only if they raise CoNLL F1 in cross-validation on the documents. Otherwise it
+    predicts as the base does. `dev` chooses nothing: both models' scores on it are reported.
     """
     if not isinstance(base, RankingSystem):
         raise CorefkitError(
@@ -45,14 +47,22 @@ def adapt(
     system.schemes_ = dict.fromkeys(schemes, tag_for(base.schemes_, base.scheme, None))
     system.pipeline_ = system.pipeline
     annotated = [(base.as_trained(tokens), one) for tokens, one in system.annotated(train)]
-    system.pipeline_.adapt(annotated, seed)
+    if _adapting_helps(system, annotated, seed):
+        system.pipeline_.adapt(annotated, seed)
+    else:
+        log.warning(
+            "Adapting did not reliably raise CoNLL F1 in cross-validation on these %d documents, "
+            "so the model predicts as its base does under the %s conventions. More may help.",
+            len(train),
+            base.scheme,
+        )
     system.trained_on_ = sorted({*base.trained_on_, *map(document_digest, train)})
     system.provenance_ = system.provenance(train, [])
     system.provenance_["symbol_vectors"] = base.provenance_.get("symbol_vectors", False)
     system.provenance_["corpus"]["adapted_from"] = base.provenance_["corpus"]["sha256"]
     if dev:
         before, after = _score(base, dev), _score(system, dev)
-        log.info("CoNLL F1 on dev, without singletons: %.1f before, %.1f after", before, after)
+        log.info("CoNLL F1 on dev: %.1f before, %.1f after", before, after)
         if after < before:
             warn("The adapted model scores less on dev than its base. Annotate more documents.")
     return system
@@ -68,12 +78,39 @@ def _starting_scheme(base: RankingSystem, train: list[Document]) -> str:
     fitting = [name for name in others if (base.schemes_[name] in marking) == wanted]
     if (base.schemes_[main] in marking) == wanted or not fitting:
         return main
-    sample = train[:: len(train) // _DOCUMENTS_SAMPLED + 1]
-    return max(
-        [main, *fitting], key=lambda name: _score(copy(base).set_params(scheme=name), sample)
-    )
+    return max([main, *fitting], key=lambda name: _score(copy(base).set_params(scheme=name), train))
+
+
+def _adapting_helps(base: RankingSystem, annotated: list[Annotated], seed: int) -> bool:
+    """Whether adapted copies beat the base on documents that they have not seen, losing no fold.
+
+    Each stage's trees are chosen by that stage's own loss, which can fall while the chains get
+    worse. And a gain over all the folds would not do alone: useless trees show one half the time.
+    """
+    documents: list[Document] = []
+    before: list[Chains] = []
+    after: list[Chains] = []
+    for kept, held in splits(len(annotated), _FOLDS):
+        trial = deepcopy(base.pipeline)
+        trial.adapt([annotated[at] for at in kept], seed)
+        for tokens, document in (annotated[at] for at in held):
+            documents.append(document)
+            before.append(base.pipeline.run(tokens, base.link_threshold).chains)
+            after.append(trial.run(tokens, base.link_threshold).chains)
+        fold = slice(-len(held), None)
+        if _f1(documents[fold], after[fold]) < _f1(documents[fold], before[fold]):
+            return False
+    old, new = _f1(documents, before), _f1(documents, after)
+    log.info("CoNLL F1 in cross-validation: %.1f before, %.1f after", old, new)
+    return new > old
 
 
 def _score(system: System, documents: list[Document]) -> float:
     predicted = system.predict([replace(one, corpus=None) for one in documents])
-    return conll_f1([one.chains for one in documents], [one.chains for one in predicted], "drop")
+    return _f1(documents, [one.chains for one in predicted])
+
+
+def _f1(documents: Sequence[Document], found: Sequence[Chains]) -> float:
+    """CoNLL F1, in which singletons count only if the annotation has them."""
+    singletons = "keep" if marks_singletons(documents) else "drop"
+    return conll_f1([one.chains for one in documents], found, singletons)
