@@ -9,10 +9,10 @@ import json
 import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -46,8 +46,7 @@ _NORMS |= {"ca": "can", "wo": "will", "gon": "going", "na": "to"}
 SYNTAX_SOURCES = ("spacy", "file")
 
 
-@dataclass(frozen=True)
-class Parse:
+class Parse(NamedTuple):
     """What spaCy found, one entry a word. Labels are indices into `labels`."""
 
     labels: np.ndarray
@@ -58,9 +57,6 @@ class Parse:
     starts_entity: np.ndarray
     starts_sentence: np.ndarray
     context: np.ndarray
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 def parse_documents(nlp: "Language", documents: Sequence[Document]) -> list[Parse]:
@@ -194,9 +190,6 @@ def analyse(
     """Parse a batch of documents, or recall their parses. A caller's `nlp` is never cached."""
     if syntax not in SYNTAX_SOURCES:
         raise CorefkitError(f"Unknown syntax {syntax!r}. Choose spacy or file.")
-    if syntax == "file":
-        for document in documents:
-            _require_trees(document)
     parses = _parses if nlp is None else parse_documents
     nlp = nlp or load_pipeline()
     analysed = []
@@ -233,7 +226,8 @@ def to_tokens(nlp: "Language", document: Document, parse: Parse) -> Tokens:
 def _parses(nlp: "Language", documents: Sequence[Document]) -> list[Parse]:
     content = vectors_of(nlp).pipeline.content
     pipeline = RELEASE if content == STOCK.content else json.dumps(content)
-    entries, known = [_cache_entry(document, pipeline) for document in documents], {}
+    entries = [_cache_entry(document, pipeline) for document in documents]
+    known = {}
     for number, entry in enumerate(entries):
         arrays = array_cache.recall(entry) if entry else None
         if arrays and len(arrays["tag"]) == len(documents[number].words):
@@ -242,7 +236,7 @@ def _parses(nlp: "Language", documents: Sequence[Document]) -> list[Parse]:
     fresh = parse_documents(nlp, [documents[number] for number in missing])
     for number, parse in zip(missing, fresh, strict=True):
         if entry := entries[number]:
-            array_cache.remember(entry, parse.arrays())
+            array_cache.remember(entry, parse._asdict())
         known[number] = parse
     return [known[number] for number in range(len(documents))]
 
@@ -257,22 +251,17 @@ def _entities(labels: list[str], starts: np.ndarray) -> list[tuple[int, int, str
     return entities
 
 
-def _require_trees(document: Document) -> None:
-    bits = document.syntax and document.syntax.parse_bits
-    if document.words and not (bits and any("(" in bit for bit in bits)):
-        source = document.source
+def _with_file_syntax(tokens: Tokens, document: Document) -> Tokens:
+    given, source = document.syntax, document.source
+    if not document.words:
+        return tokens
+    if not (given and any("(" in bit for bit in given.parse_bits or ())):
         raise InputError(
             source.path if source else document.name,
             source.line if source else None,
             f"document {document.name} has no parse trees, which --syntax file needs. "
             "Use --syntax spacy.",
         )
-
-
-def _with_file_syntax(tokens: Tokens, document: Document) -> Tokens:
-    given = document.syntax
-    if given is None:
-        return tokens
     return replace(
         tokens,
         parse_bits=given.parse_bits,

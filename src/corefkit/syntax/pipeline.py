@@ -9,8 +9,8 @@ import tempfile
 import threading
 import zipfile
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,13 +21,6 @@ from filelock import FileLock
 from corefkit.errors import CorefkitError
 from corefkit.files import cache_folder, downloads_forbidden
 from corefkit.progress import log
-
-if TYPE_CHECKING:
-    from spacy.language import Language
-
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -140,13 +133,10 @@ def ensure_pipeline() -> str:
         return setting
     if find_spec(PACKAGE):
         return PACKAGE
-    if _stamp(_cached_copy()) is None:
-        _fetch(_cached_copy())
-    return str(_cached_copy())
-
-
-def _cached_copy() -> Path:
-    return cache_folder() / "pipelines" / RELEASE
+    folder = cache_folder() / "pipelines" / RELEASE
+    if _stamp(folder) is None:
+        _fetch(folder)
+    return str(folder)
 
 
 @cache
@@ -199,10 +189,7 @@ def _fetch(folder: Path, damaged: int | None = None) -> None:
         missing = f"The spaCy pipeline in {folder} is damaged"
     if downloads_forbidden():
         raise CorefkitError(f"{missing}, and COREFKIT_OFFLINE forbids downloads. {remedy}")
-    sources: dict[str, Callable[[Path], None]] = {
-        "GitHub": _from_github,
-        "conda-forge": _from_conda_forge,
-    }
+    sources = {"GitHub": _from_github, "conda-forge": _from_conda_forge}
     failures = []
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
+from unicodedata import category
 
 import numpy as np
 
@@ -15,8 +16,6 @@ from corefkit.wordlists import first_names
 
 if TYPE_CHECKING:
     from spacy.language import Language
-
-from unicodedata import category
 
 PLACEHOLDER = "\ufffc"
 """Stands for something that is not to be tokenised, and is always a word by itself."""

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from corefkit.english.lexicon import PRONOUNS
 from corefkit.errors import CorefkitError
+from corefkit.keys import find_keys
 from corefkit.syntax.codes import DEPS, FUNCTION_WORDS, TAGS
 from corefkit.systems.ranking.mentions.heads import Heads
 from corefkit.systems.ranking.parts import Part
@@ -55,7 +56,8 @@ class SurfaceModel(Part):
         keys, counts = np.unique(hashes, return_counts=True)
         self.keys = keys[counts > 2]
         self.weights = np.zeros((len(self.keys) + 1, 2), dtype=np.float16)
-        columns = self._columns(hashes).ravel().astype(np.int32)
+        # The last row of weights, which stays zero, is for the features that have no key.
+        columns = (find_keys(self.keys, hashes).ravel() % len(self.weights)).astype(np.int32)
         rows = np.arange(0, hashes.size + 1, hashes.shape[1], dtype=np.int32)
         known = (columns < len(self.keys)).astype(float)
         matrix = csr_array((known, columns, rows), shape=(len(hashes), len(self.weights)))
@@ -67,13 +69,8 @@ class SurfaceModel(Part):
 
     def scores(self, heads: Heads) -> np.ndarray:
         """Log-odds, up to a constant, of the first two `TARGETS`."""
-        return self.weights[self._columns(_hashed_features(heads, self.vocabularies))].sum(
-            axis=1, dtype=np.float32
-        )
-
-    def _columns(self, hashes: np.ndarray) -> np.ndarray:
-        at = np.searchsorted(self.keys, hashes)
-        return np.where(np.append(self.keys, 0)[at] == hashes, at, len(self.keys))
+        rows = find_keys(self.keys, _hashed_features(heads, self.vocabularies))
+        return self.weights[rows].sum(axis=1, dtype=np.float32)
 
 
 class VectorModel(Part):
