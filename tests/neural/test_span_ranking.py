@@ -87,9 +87,10 @@ def test_segments_are_read_apart_or_joined_by_the_gate(tiny_encoder, overlap):
         ids = pretrained.tokenizer.convert_tokens_to_ids(words[start:end])
         return pretrained.read(torch.tensor(ids))[0][0][0, 1:-1]
 
-    reader = TransformerReader(
-        pretrained, Reading(4, overlap, False, False, False, "float32")
-    ).eval()
+    reading = Reading(
+        segment=4, overlap=overlap, whole_sentences=False, standardise=False, precision="float32"
+    )
+    reader = TransformerReader(pretrained, reading).eval()
     expected = [alone(0, 3), alone(3, 6)]
     if overlap:
         reader.gate, first, second = fixed_gate(32), alone(0, 4), alone(2, 6)
@@ -100,7 +101,8 @@ def test_segments_are_read_apart_or_joined_by_the_gate(tiny_encoder, overlap):
 
 def test_segments_end_with_a_sentence(tiny_encoder):
     pretrained = Pretrained.open(tiny_encoder)
-    reader = TransformerReader(pretrained, Reading(4, False, True, False, False, "float32")).eval()
+    reading = Reading(segment=4, standardise=False, precision="float32")
+    reader = TransformerReader(pretrained, reading).eval()
     both, _ = reader(*passages(Document("a", list("abcdef"), [0, 2]), 10))
     second, _ = reader(*passages(Document("a", list("cdef")), 10))
     assert torch.allclose(both[2:], second, atol=1e-5)

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from corefkit.neural.runtime import products_in
 from corefkit.neural.spans.passages import Passage, best_uncrossed, in_text_order
-from corefkit.neural.spans.readers import Gate, TransformerReader
+from corefkit.neural.spans.readers import Gate, Reading, TransformerReader
 from corefkit.neural.training import Network, marginal_loss
 
 DISTANCES = (1, 2, 3, 4, 7, 15, 31, 63, 127)
@@ -27,19 +27,19 @@ _COARSE_WEIGHT = 0.5
 _WITHOUT_GENRE = 0.3
 
 
-@dataclass(frozen=True)
-class Shape:
-    genres: Sequence[str]
-    hidden: int
-    widest: int
-    spans_a_word: float
-    antecedents: int
-    coarse: bool
-    refinements: int
-    cues: bool
-    precision: str
-    warm_up: int
-    encoder_rate: float
+@dataclass(eq=False, repr=False, kw_only=True)
+class Shape(Reading):
+    """All the settings that a network is built from, with those of `e2e` as defaults."""
+
+    hidden: int = 150
+    widest: int = 30
+    spans_a_word: float = 0.3
+    antecedents: int = 100
+    coarse: bool = False
+    refinements: int = 0
+    cues: bool = True
+    warm_up: int = 0
+    encoder_rate: float = 0.00012
 
 
 class Spans(NamedTuple):
@@ -125,12 +125,12 @@ class Cues(nn.Module):
 class PairScorer(nn.Module):
     """A network over two spans' vectors, their product, and distance, speaker and genre."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, genres: int) -> None:
         super().__init__()
         hidden = shape.hidden
         self.anaphor, self.antecedent, self.product = (nn.Linear(hidden, hidden) for _ in range(3))
         self.relation = embedding(3 * (len(DISTANCES) + 1), hidden)
-        self.genre = embedding(len(shape.genres) + 1, hidden)
+        self.genre = embedding(genres + 1, hidden)
         self.score = nn.Linear(hidden, 1)
         self.cues = nn.Linear(Cues.count, hidden) if shape.cues else None
 
@@ -203,15 +203,15 @@ def tensor(values: np.ndarray, beside: torch.Tensor) -> torch.Tensor:
 
 
 class SpanNetwork(Network):
-    def __init__(self, reader: nn.Module, shape: Shape) -> None:
+    def __init__(self, reader: nn.Module, shape: Shape, genres: list[str]) -> None:
         super().__init__()
-        self.reader, self.shape = reader, shape
+        self.reader, self.shape, self.genres = reader, shape, genres
         self.headedness = nn.Linear(reader.width, 1)
         self.mention_layer = SpanLayer(reader.width, reader.word_width, shape)
         self.mention_score = nn.Sequential(nn.ReLU(), nn.Linear(shape.hidden, 1))
         self.vector_layer = SpanLayer(reader.width, reader.word_width, shape)
         self.dropout = nn.Dropout(_DROPOUT)
-        self.pair_scorer = PairScorer(shape)
+        self.pair_scorer = PairScorer(shape, len(genres))
         if shape.coarse:
             self.bilinear = nn.Linear(shape.hidden, shape.hidden)
             self.nearness = embedding(len(DISTANCES) + 1, 1)
@@ -281,14 +281,8 @@ class SpanNetwork(Network):
         speaker = tensor(passage.speaker[kept[:, 0]], vectors)
         weights = reading[2].detach().cpu().numpy()
         head = np.array([weights[start:end].argmax() for start, end in kept.tolist()], int)
-        return Spans(
-            kept,
-            tensor(head, vectors),
-            speaker,
-            vectors,
-            self._mention_scores(reading, kept),
-            codes,
-        )
+        scores = self._mention_scores(reading, kept)
+        return Spans(kept, tensor(head, vectors), speaker, vectors, scores, codes)
 
     def _mention_loss(
         self, passage: Passage, reading: tuple[torch.Tensor, ...], kept: np.ndarray
@@ -303,7 +297,7 @@ class SpanNetwork(Network):
         return functional.binary_cross_entropy_with_logits(scores, wanted.float(), reduction="sum")
 
     def _candidates(self, spans: Spans, genre: str | None) -> AntecedentScores:
-        count, genres = len(spans.bounds), self.shape.genres
+        count, genres = len(spans.bounds), self.genres
         blocks, number = _blocks(spans), genres.index(genre) + 1 if genre in genres else 0
         # Blocks write into whole tensors. Small results kept in a list would split the memory that
         # each block frees, so that the next could not reuse it: gigabytes, over a book.

@@ -1,8 +1,8 @@
 """The two ways to give each word of a passage a state: a BiLSTM, or a transformer that is tuned."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -35,15 +35,16 @@ class Gate(nn.Module):
         return share * first + (1 - share) * second
 
 
-class Reading(NamedTuple):
-    """How a transformer is shown the text. The manual explains these settings."""
+@dataclass(eq=False, repr=False, kw_only=True)
+class Reading:
+    """The settings for how a transformer is shown the text. The manual explains them."""
 
-    segment: int
-    overlap: bool
-    whole_sentences: bool
-    speaker_names: bool
-    standardise: bool
-    precision: str
+    segment: int = 500
+    overlap: bool = False
+    whole_sentences: bool = True
+    speaker_names: bool = True
+    standardise: bool = True
+    precision: str = "auto"
 
 
 class Context(nn.Module):

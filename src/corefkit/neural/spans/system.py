@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -21,13 +21,7 @@ from corefkit.neural.pretrained import WORD_VECTORS, Pretrained
 from corefkit.neural.runtime import seeded, torch_threads, usable
 from corefkit.neural.spans.network import Shape, SpanNetwork
 from corefkit.neural.spans.passages import Passage, passages
-from corefkit.neural.spans.readers import (
-    Context,
-    LstmReader,
-    Reading,
-    TransformerReader,
-    standardise,
-)
+from corefkit.neural.spans.readers import Context, LstmReader, TransformerReader, standardise
 from corefkit.neural.training import TRAINING_SETTINGS, Schedule, resumable, run_key
 from corefkit.neural.training import train as train_network
 from corefkit.syntax.analysis import may_keep
@@ -44,42 +38,27 @@ _PREDICTING = threading.Lock()
 _ROBERTA = "FacebookAI/roberta-base"
 _CONTEXT_WIDTH = 400
 _MEASURED_PASSAGES = 12
+_SHAPE = [field.name for field in fields(Shape)]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SpanRanker(TrainedSystem):
-    """The fields are its settings, which the manual explains. A subclass changes defaults."""
+class SpanRanker(Shape, TrainedSystem):
+    """Its settings are these fields and those of `Shape`. A subclass changes defaults."""
 
     training_settings = (
         TrainedSystem.training_settings
         | TRAINING_SETTINGS
-        | {*Shape.__annotations__}
-        | {*Reading._fields, "encoder", "depth", "frozen"}
+        | {*_SHAPE, "encoder", "depth", "frozen"}
     )
 
     encoder: str = WORD_VECTORS
     context: str = "none"
     depth: float = 1.0
     frozen: float = 0.0
-    hidden: int = 150
-    widest: int = 30
-    spans_a_word: float = 0.3
-    antecedents: int = 100
-    coarse: bool = False
-    refinements: int = 0
-    cues: bool = True
-    segment: int = 500
-    overlap: bool = False
-    whole_sentences: bool = True
-    speaker_names: bool = True
-    standardise: bool = True
     passage: int = 2000
     sentences: str = "punctuation"
     epochs: int = 15
-    warm_up: int = 0
     learning_rate: float = 0.002
-    encoder_rate: float = 0.00012
-    precision: str = "auto"
     threshold: float | None = None
     device: str = "auto"
     gold_mentions: bool = False
@@ -132,7 +111,7 @@ class SpanRanker(TrainedSystem):
         return {
             "singletons": self.singletons_,
             "threshold": self.threshold_,
-            "genres": self.network_.shape.genres,
+            "genres": self.network_.genres,
             "encoder": reader.pretrained.outline() if self.encoder != WORD_VECTORS else None,
             "context": self.context_,
             "weights": {"safetensors": self.network_.to_bytes()},
@@ -200,30 +179,17 @@ class SpanRanker(TrainedSystem):
         return lambda threshold: [_linked_at(one, threshold).chains for one in found]
 
     def _build(self, genres: list[str], pretrained: Pretrained | None) -> None:
-        shape = Shape(
-            genres,
-            self.hidden,
-            self.widest,
-            self.spans_a_word,
-            self.antecedents,
-            self.coarse,
-            self.refinements,
-            self.cues,
-            self.precision,
-            min(self.warm_up, self.epochs - 1),
-            self.encoder_rate,
-        )
-        reading = Reading(*(getattr(self, name) for name in Reading._fields))
+        shape = Shape(**{name: getattr(self, name) for name in _SHAPE})
+        shape.warm_up = min(self.warm_up, self.epochs - 1)
         with seeded(self.seed):
-            context = self.context_ and Context(
-                self.context_["width"], _CONTEXT_WIDTH, self.precision
-            )
-            reader = (
-                TransformerReader(pretrained, reading)
-                if pretrained
-                else LstmReader(self.hidden, context)
-            )
-            self.network_ = SpanNetwork(reader, shape).eval()
+            if pretrained:
+                reader: torch.nn.Module = TransformerReader(pretrained, shape)
+            elif self.context_:
+                context = Context(self.context_["width"], _CONTEXT_WIDTH, self.precision)
+                reader = LstmReader(self.hidden, context)
+            else:
+                reader = LstmReader(self.hidden)
+            self.network_ = SpanNetwork(reader, shape, genres).eval()
 
     def _linked(self, text: Document | Tokens, given: list[Span] | None) -> Unparsed:
         self.require_trained()
