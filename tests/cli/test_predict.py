@@ -316,6 +316,24 @@ def test_two_commands_cannot_write_one_file(predict):
     assert (outcome.status, outcome.err[:31]) == (2, "out: another command is writing")
 
 
+def test_no_work_folder_is_left_where_an_open_file_cannot_be_removed(predict, monkeypatch):
+    unlink, locks = os.unlink, []
+
+    def lock(path, **options):
+        locks.append(FileLock(path, **options))
+        return locks[-1]
+
+    def as_on_windows(path, **options):
+        if Path(path).name == "lock" and locks[-1].is_locked:
+            raise PermissionError(path)
+        unlink(path, **options)
+
+    monkeypatch.setattr("corefkit.resolver.streaming.checkpoint.FileLock", lock)
+    monkeypatch.setattr(os, "unlink", as_on_windows)
+    assert predict(numbered(1), "--out", "out").status == 0
+    assert (Path("out").exists(), Path(".out.partial").exists()) == (True, False)
+
+
 def test_the_vocabulary_stops_growing(predict, monkeypatch):
     path = saved("note.txt", f"{TEXT} Zorblaxq flimmed the quuxotic wug.")
     monkeypatch.setattr("corefkit.syntax.pipeline._WORDS_REMEMBERED", 0)

@@ -2,9 +2,14 @@
 
 import json
 import math
+import os
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
+from socketserver import StreamRequestHandler, TCPServer
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -319,11 +324,33 @@ def test_a_bad_setting_gets_one_message(cli, tmp_path, options, message):
     assert message in outcome.err
 
 
-def test_an_encoder_is_not_fetched_when_downloads_are_forbidden(tiny_encoder, monkeypatch):
-    monkeypatch.setenv("COREFKIT_OFFLINE", "1")
-    assert Pretrained.open(tiny_encoder).width == 32
-    with pytest.raises(CorefkitError, match="COREFKIT_OFFLINE"):
-        Pretrained.open("nobody/no-such-encoder")
+def test_no_request_reaches_the_hub_when_downloads_are_forbidden(tiny_encoder, tmp_path):
+    repository, commit, requests = tmp_path / "hub" / "models--ada--tiny", "a" * 40, []
+    shutil.copytree(tiny_encoder, repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    for revision in ("main", "v1.0"):
+        (repository / "refs" / revision).write_text(commit)
+
+    class Hub(StreamRequestHandler):
+        def handle(self):
+            requests.append(self.rfile.readline())
+
+    script = (
+        "import sys; from corefkit.neural.pretrained import Pretrained\n"
+        "for name in sys.argv[1:]: print(Pretrained.open(name).width)"
+    )
+    names = [tiny_encoder, "ada/tiny", "ada/tiny@v1.0", f"ada/tiny@{commit}", "ada/tiny@v2.0"]
+    with TCPServer(("127.0.0.1", 0), Hub) as hub:
+        Thread(target=hub.serve_forever, daemon=True).start()
+        # The hub's client reads its settings as it is imported, so this needs a new process.
+        env = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
+        env |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_address[1]}", "no_proxy": "*"}
+        env |= {"HF_HOME": str(tmp_path), "COREFKIT_OFFLINE": "1"}
+        command = [sys.executable, "-c", script, *names]
+        done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+        hub.shutdown()
+    assert (requests, done.stdout.split()) == ([], ["32"] * 4)
+    assert "v2.0 cannot be opened (it is not here, and COREFKIT_OFFLINE" in done.stderr
 
 
 def test_it_learns_from_little_and_from_partial_annotation(tiny_encoder, dev):

@@ -17,13 +17,17 @@ def test_a_neural_system_says_how_to_install_it(name, missing, cli, tmp_path, mo
     assert "make setup-neural" in outcome.err
 
 
-def test_resolving_a_text_needs_none_of_it(soon_model, tmp_path):
+def test_resolving_a_text_imports_none_of_it_and_nothing_that_only_training_needs(tmp_path):
     # spaCy imports PyTorch wherever it finds it, so it is hidden.
     (tmp_path / "torch.py").write_text("raise ImportError")
+    (tmp_path / "a.txt").write_text("Ada sold her boat.")
     script = (
-        "import sys; sys.path.insert(0, sys.argv[2]); import corefkit;"
-        "assert corefkit.load(sys.argv[1]).predict('Ada sold her boat.').clusters;"
-        "print(sorted({'safetensors', 'transformers', 'corefkit.neural'} & sys.modules.keys()))"
+        "import atexit, sys; from corefkit.cli import main;"
+        "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
     )
-    command = [sys.executable, "-c", script, soon_model, tmp_path]
-    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[]\n"
+    command = [sys.executable, "-c", script, "predict", "a.txt", "--to", "resolved"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "Ada's boat" in done.stdout
+    needless = {"safetensors", "transformers", "corefkit.neural", "corefkit.report.viewer"}
+    needless |= {"sklearn", "scipy.stats", "scipy.optimize", "matplotlib"}
+    assert needless.intersection(done.stderr.split()) == set()

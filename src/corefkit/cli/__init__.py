@@ -17,6 +17,7 @@ from typer.core import TyperCommand, TyperGroup
 from corefkit.cli import comparison, data, evaluate, inspection, predict, score, train
 from corefkit.errors import CorefkitError, CorefkitWarning
 from corefkit.progress import log, printable
+from corefkit.startup import take_process
 from corefkit.version import __version__
 
 __all__ = ["main"]
@@ -107,6 +108,8 @@ def _corefkit(
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run one command and exit: with 0 on success, 2 on bad input and 141 on a closed pipe."""
+    if arguments is None:  # A program that calls this gives arguments.
+        take_process()
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_PrintableFormatter())
     log.addHandler(handler)

@@ -12,7 +12,6 @@ from corefkit.features.registry import feature
 from corefkit.keys import pair_keys
 from corefkit.mentions import Form, Gender, Mentions, Number, Role, SemanticClass, Word
 from corefkit.mentions.categories import MAIN_SIEVE_PASSES, SIEVE_PASSES, Attribution
-from corefkit.topics import segment_words
 
 _COMPETITORS = 30
 _LAST_RANK = 10
@@ -251,6 +250,8 @@ def _joining_pass(pairs: Pairs, clusters: np.ndarray, passes: tuple[str, ...]) -
 
 
 def _topic_segments(mentions: Mentions) -> np.ndarray:
+    from corefkit.topics import segment_words  # No bundled model needs its stemmer.
+
     boundaries = segment_words(mentions.tokens.words, mentions.tokens.sentence_starts)
     return np.searchsorted(boundaries, mentions.head, side="right")
 

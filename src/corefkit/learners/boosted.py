@@ -13,6 +13,7 @@ from corefkit.errors import CorefkitError
 from corefkit.learners.base import Attributions, Learner
 from corefkit.learners.columns import Columns
 from corefkit.parallel import local_jobs
+from corefkit.startup import import_without
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -39,14 +40,13 @@ _PREDICTING = threading.Lock()
 
 def _lightgbm() -> Any:
     try:
-        import lightgbm
+        return import_without("lightgbm", "sklearn")
     except OSError as error:  # LightGBM's wheels do not include the OpenMP library.
         raise CorefkitError(
             f"LightGBM cannot be loaded ({error}). It needs the system's OpenMP library: run "
             "`brew install libomp` on macOS, `apt-get install libgomp1` on Debian or Ubuntu, or "
             "`dnf install libgomp` on Fedora."
         ) from error
-    return lightgbm
 
 
 class Boosted(Learner):

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from corefkit.errors import CorefkitError
@@ -107,6 +106,8 @@ class Estimator(Learner):
         return tree.folded(threshold)
 
     def _learn(self, table: Columns, labels: np.ndarray) -> dict[str, Any]:
+        from sklearn.base import clone
+
         estimator = clone(self.estimator, safe=False)
         settings: dict[str, Any] = getattr(estimator, "get_params", dict)()
         unseeded = [

@@ -20,7 +20,7 @@ WORD_VECTORS = "word-vectors"
 """In place of an encoder's name: the spaCy pipeline's vectors, which know nothing of context."""
 
 _LONGEST_WINDOW = 512
-_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@\w+)?")
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@\w[\w./-]*)?")
 _PROBE_PIECES = 4
 _ONE_A_LAYER = ("attention_window", "layer_types")
 _SAFELY: dict[str, Any] = {"trust_remote_code": False}
@@ -59,7 +59,10 @@ class Pretrained:
 
         if _HUB_NAME.fullmatch(name) and not Path(name).exists():
             name, _, revision = name.partition("@")
-            options = options | {"revision": revision or "main"}
+            if "local_files_only" in options:
+                name = _cached_folder(name, revision or "main")
+            else:
+                options = options | {"revision": revision or "main"}
         with _quietly(progress_bars="local_files_only" not in options):
             config = AutoConfig.from_pretrained(name, **options)
             if config.is_encoder_decoder:
@@ -162,6 +165,16 @@ class Pretrained:
         marked = self.tokenizer("a")["input_ids"]
         start = marked.index(bare[0])
         return marked[:start], marked[start + len(bare) :]
+
+
+def _cached_folder(name: str, revision: str) -> str:
+    """Given a name, the hub's client makes a request even for local files. A folder needs none."""
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json", revision=revision)
+    if not isinstance(config, str):
+        raise FileNotFoundError(f"{name} is not in the hub's cache")
+    return str(Path(config).parent)
 
 
 def _cannot_open(name: str, cause: Exception | str) -> CorefkitError:

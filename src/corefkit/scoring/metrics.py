@@ -9,9 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from corefkit.document import Span
 
@@ -181,6 +179,9 @@ def aligned_cells(
     connected component at a time: a book's chains can form a single component. Large tables go to
     a sparse form of the Hungarian method. `benchmarks/scoring.py` compares the two.
     """
+    # Prediction imports this module too, and should not wait for the solvers.
+    from scipy.optimize import linear_sum_assignment
+
     if shape[0] * shape[1] <= _LARGEST_DENSE_TABLE:
         table, column_of = np.zeros(shape), np.full(shape[0], -1)
         table[rows, columns] = similarity
@@ -196,6 +197,8 @@ def aligned_cells(
 
 def _assign(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Give each row the column whose weight, less its price, is the highest for that row."""
+    from scipy.sparse.csgraph import dijkstra
+
     column_of, price = np.full(rows.max() + 1, -1), np.zeros(columns.max() + 1)
     first_row, nodes = len(price), len(price) + len(column_of)
     while (waiting := np.flatnonzero(column_of < 0)).size:

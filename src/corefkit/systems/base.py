@@ -9,8 +9,6 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any, ClassVar, Self
 
-from sklearn.base import BaseEstimator, clone
-
 from corefkit.corpora import untrainable
 from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError, warn
@@ -27,13 +25,14 @@ from corefkit.syntax.analysis import analyse
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import WordVectors, default_vectors
 from corefkit.systems.catalogue import check_settings
+from corefkit.systems.estimator import Estimator
 from corefkit.systems.explanation import Explanation
 
 State = dict[str, Any]
 """What a system has learned: nested dictionaries of JSON values, arrays and bytes."""
 
 
-class System(BaseEstimator, ABC):
+class System(Estimator, ABC):
     """A resolver as a scikit-learn estimator: settings in the constructor, learning in `fit`.
 
     A subclass gives `name` and `resolve`. Every constructor takes `gold_mentions` and `syntax`.
@@ -134,6 +133,8 @@ class System(BaseEstimator, ABC):
 
     def with_parts(self, parts: Sequence[str]) -> Self:
         """An unfitted copy that has only these parts."""
+        from sklearn.base import clone
+
         return clone(self)
 
     def study(self, train: list[Document], dev: list[Document], test: list[Document]) -> "Study":
@@ -230,7 +231,7 @@ class TrainedSystem(System):
 
     def with_parts(self, parts: Sequence[str]) -> Self:
         functions = {feature.name: feature.function for feature in choose(self.features)}
-        return clone(self).set_params(features=[functions[name] for name in parts])
+        return super().with_parts(parts).set_params(features=[functions[name] for name in parts])
 
     def _warn_of_mixed_conventions(self, documents: list[Document]) -> None:
         corpora = {one.corpus for one in documents if not one.partial}

@@ -12,7 +12,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 
 from corefkit.document import Document
@@ -253,6 +252,8 @@ def _pack(value: Any, name: str, files: dict[str, bytes]) -> Any:
     elif isinstance(value, bytes):
         name, content = f"{name}.txt.gz", gzip.compress(value, mtime=0)
     else:
+        import joblib
+
         joblib.dump(value, buffer)
         name, content = f"{name}.joblib", buffer.getvalue()
     files[name] = content
@@ -270,5 +271,7 @@ def _unpack(value: Any, files: dict[str, bytes]) -> Any:
     if name.endswith(".npy"):
         return np.load(io.BytesIO(files[name]), allow_pickle=False)
     if name.endswith(".joblib"):
+        import joblib
+
         return joblib.load(io.BytesIO(files[name]))
     return gzip.decompress(files[name]) if name.endswith(".gz") else files[name]

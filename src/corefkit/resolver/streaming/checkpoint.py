@@ -19,7 +19,6 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
-import joblib
 from filelock import FileLock, Timeout
 
 from corefkit.document import Document
@@ -64,6 +63,7 @@ def _work_folder(target: Path) -> Iterator[Path]:
     """If the block fails, the batches that it finished are kept."""
     final = target.resolve()
     folder = final.with_name(f".{final.name[-100:]}.partial")
+    lock_remains = False
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock", timeout=0):
@@ -79,11 +79,17 @@ def _work_folder(target: Path) -> Iterator[Path]:
                     )
                 else:
                     shutil.rmtree(folder, ignore_errors=True)
+                    lock_remains = folder.exists()
     except Timeout as error:
         problem = "another command is writing this file. Wait for it, or choose another name."
         raise InputError(target, None, problem) from error
     except OSError as error:
         raise cannot_write(target, error) from error
+    finally:
+        if lock_remains:  # Windows removes no open file, and so none that another command locks.
+            with suppress(OSError):
+                (folder / "lock").unlink(missing_ok=True)
+                folder.rmdir()
 
 
 def _fill(
@@ -159,6 +165,8 @@ def _run(job: Job, compress: bool, work: tuple[str, list[Item]]) -> Output:
 
 def _settings_digest(job: Job) -> str:
     """Everything besides the input on which the output depends."""
+    import joblib
+
     system, code = job.resolver.system, job.resolver.system.feature_code()
     return joblib.hash(
         [

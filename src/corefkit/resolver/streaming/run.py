@@ -20,7 +20,6 @@ from corefkit.formats.reading import Findings
 from corefkit.formats.table import suffix_of
 from corefkit.parallel import batches, parallel_map
 from corefkit.progress import for_terminal
-from corefkit.report import viewer
 from corefkit.resolver.request import Entities, check_markup, known_entities
 from corefkit.resolver.resolver import Resolver
 from corefkit.resolver.streaming.checkpoint import write_file, write_tree
@@ -82,6 +81,8 @@ def predict_files(
     if chosen != "own":
         items = (item for item in items if not isinstance(item, Verbatim))
     if chosen == "html":
+        from corefkit.report import viewer
+
         before, after = viewer.shell()
         items = chain([Verbatim(before)], items, [Verbatim(after)])
     if chosen in ("conll", "conllu"):

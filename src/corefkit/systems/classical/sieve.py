@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from inspect import getdoc
 from typing import Self
 
-from sklearn.base import clone
-
 from corefkit.english.sieve import PASSES, SieveState, run_pass
 from corefkit.errors import CorefkitError
 from corefkit.mentions import Mentions
@@ -55,4 +53,4 @@ class Sieve(RuleSystem):
         return dict.fromkeys(names, "pass")
 
     def with_parts(self, parts: Sequence[str]) -> Self:
-        return clone(self).set_params(passes=tuple(parts))
+        return super().with_parts(parts).set_params(passes=tuple(parts))

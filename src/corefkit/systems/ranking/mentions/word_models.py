@@ -9,8 +9,6 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from corefkit.english.lexicon import PRONOUNS
@@ -52,6 +50,8 @@ class SurfaceModel(Part):
         self.vocabularies = {name: " ".join(labels) for name, labels in VOCABULARIES.items()}
 
     def fit(self, documents: Sequence[Heads], labels: Sequence[np.ndarray], seed: int) -> Self:
+        from sklearn.linear_model import LogisticRegression
+
         hashes = np.concatenate([_hashed_features(heads, self.vocabularies) for heads in documents])
         keys, counts = np.unique(hashes, return_counts=True)
         self.keys = keys[counts > 2]
@@ -79,6 +79,8 @@ class VectorModel(Part):
     stored = ("layers", "corpora")
 
     def fit(self, documents: Sequence[Heads], labels: Sequence[np.ndarray], seed: int) -> Self:
+        from sklearn.neural_network import MLPClassifier
+
         random = np.random.default_rng(seed)
         self.corpora = sorted({heads.tokens.corpus or "" for heads in documents} - {""})
         labels = [wanted for wanted in labels if len(wanted)]
