@@ -1,5 +1,6 @@
 """`corefkit download`, against a server on loopback."""
 
+import json
 import socket
 import tarfile
 import threading
@@ -144,3 +145,30 @@ def test_another_folder_is_never_replaced(cli, tmp_path):
     with serving(LoginPage) as url:
         outcome = cli("download", "gap", "--out", tmp_path, "--base-url", url)
     assert (outcome.status, "not an earlier download" in outcome.err) == (2, True)
+
+
+def test_passages_of_every_layout_are_cut_and_a_lost_source_costs_only_its_own(
+    shared, cli, tmp_path
+):
+    with tarfile.open(shared / "upstream" / "passages-sample.tar.xz") as archive:
+        archive.extractall(served := tmp_path / "served", filter="data")
+    with serving(partial(Files, directory=served)) as url:
+        outcome = cli("download", "passages", "--base-url", url)
+    assert (outcome.status, "of its 1,524 passages" in outcome.err) == (0, True)
+    out, repos = tmp_path / "data" / "passages", set()
+    for name in ("train.json", "dev.json"):
+        expected = [
+            passage
+            for passage in json.loads((shared / "corpora" / "passages" / name).read_bytes())
+            if (served / "{repo}/{commit}/{path}".format(**passage["source"])).exists()
+        ]
+        assert json.loads((out / name).read_bytes()) == expected
+        repos |= {passage["source"]["repo"] for passage in expected}
+    credit = (out / "README.md").read_text(encoding="utf-8")
+    assert (len(repos), credit.count("https://"), "model-labelled" in credit) == (10, 10, True)
+
+
+def test_a_server_with_none_of_the_passages_writes_nothing(cli, tmp_path):
+    with serving(partial(Files, directory=tmp_path / "nothing")) as url:
+        outcome = cli("download", "passages", "--base-url", url)
+    assert (outcome.status, (tmp_path / "data").exists()) == (2, False)

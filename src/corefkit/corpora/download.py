@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
@@ -17,6 +18,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 import pooch
 import requests
 
+from corefkit.corpora import passages
 from corefkit.corpora.splits import FOLDS_FILE, SPLITS
 from corefkit.document import FileSyntax
 from corefkit.errors import CorefkitError, InputError, warn
@@ -26,22 +28,27 @@ from corefkit.formats.reading import Findings
 from corefkit.progress import log, track
 
 Fetched = dict[str, Path]
-"""The publisher's files by their names. A fold's list of documents is under `FOLD/NAME`."""
+"""The publisher's files by their names. A fold's list of documents is under `FOLD/NAME`.
+
+A corpus that lists its own checksums has many publishers, and its files go by their addresses.
+"""
 _BASE_URL = "https://raw.githubusercontent.com"
 _CREDIT_FILE = "README.md"
+_GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE, HTTPStatus.UNAVAILABLE_FOR_LEGAL_REASONS)
 _TIMEOUTS = (5, 30)  # Seconds to connect, and to wait for data.
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Its files and their commits are listed in `checksums/NAME.txt`."""
+    """Its files and their commits are listed in `checksums/NAME.txt`, or by `checksums`."""
 
     credit: str
-    arrange: Callable[[Fetched, Path, int], None]
-    """Lays the files out in a folder, as the splits of one fold."""
-    optional_files: tuple[str, ...] = ()
-    """Files that a mirror may lack."""
+    arrange: Callable[[Fetched, Path, int], str | None]
+    """Lays the files out in a folder, as the splits of one fold. It may give more of the credit."""
+    optional_files: str = ""
+    """A pattern for the names of the files that a server may lack."""
     folds: int = 1
+    checksums: Callable[[], dict[str, str]] | None = None
 
 
 def _arrange_ontogum(files: Fetched, out: Path, fold: int) -> None:
@@ -111,15 +118,16 @@ CORPORA = {
         "Credit: Webster, Recasens, Axelrod and Baldridge (2018).\n"
         "Licence: Apache 2.0, given in LICENSE.",
         _arrange_gap,
-        optional_files=("gap-test.tsv",),
+        optional_files="gap-test.tsv",
     ),
+    "passages": Corpus(passages.CREDIT, passages.arrange, ".*", checksums=passages.checksums),
 }
 
 
 def download(
     name: str, out: str | PathLike[str], base_url: str | None = None, *, fold: int = 0
 ) -> Path:
-    """Fetch "ontogum", "litbank" or "gap" into the folder `out`, and return that folder.
+    """Fetch "ontogum", "litbank", "gap" or "passages" into the folder `out`, and return that.
 
     Files are asked for as `BASE_URL/OWNER/REPO/COMMIT/PATH`. Without `base_url`, that is
     `$COREFKIT_DATA_URL` or GitHub. They are kept in the user's cache, so a second try resumes.
@@ -145,8 +153,8 @@ def download(
         is_earlier = out.is_dir() and bool(contents(out))
         with nullcontext(Path(scratch, "new")) if is_earlier else atomic_folder(out) as draft:
             draft.mkdir(exist_ok=True)
-            corpus.arrange(files, draft, fold)
-            (draft / _CREDIT_FILE).write_text(credit + "\n", encoding="utf-8")
+            sources = corpus.arrange(files, draft, fold) or ""
+            (draft / _CREDIT_FILE).write_text(f"{credit}\n{sources}", encoding="utf-8")
         if is_earlier:
             _complete(out, draft, credit.partition("\n")[0].encode())
     log.info("%s\nWrote %s", credit, out)
@@ -201,37 +209,39 @@ def _writable_cache() -> Path | None:
 
 def _fetch_all(name: str, base_url: str, cache: Path) -> Fetched:
     store = pooch.create(cache, f"{base_url}/")
-    store.load_registry(Path(__file__).parent / "checksums" / f"{name}.txt")
     corpus = CORPORA[name]
-    # The first file and the optional ones get no retry, so that their absence is reported at once.
-    first, *others = store.registry
-    once = [first, *(file for file in others if _is_optional(file, corpus))]
-    rest = [file for file in others if file not in once]
+    if corpus.checksums:
+        store.registry.update(corpus.checksums())
+    else:
+        store.load_registry(Path(__file__).parent / "checksums" / f"{name}.txt")
+    first, *rest = store.registry
     log.info("Fetching %d files of %s from %s", len(store.registry), name, base_url)
     logger = pooch.get_logger()
     earlier_level = logger.level
     logger.setLevel(logging.WARNING)
     pool = ThreadPoolExecutor(8)
     try:
-        paths = [_fetch(store, file, corpus) for file in once]
-        store.retry_if_failed = 2
+        # The first file gets no second try, so that a missing connection is reported at once.
+        paths = [_fetch(store, first, corpus, tries=1)]
         fetching = pool.map(lambda file: _fetch(store, file, corpus), rest)
         paths += track(fetching, f"Fetching {name}", len(rest))
     finally:
         pool.shutdown(cancel_futures=True)
         logger.setLevel(earlier_level)
-    return {_key(path): path for path in paths if path}
+    fetched = {file: path for file, path in zip(store.registry, paths, strict=True) if path}
+    if missing := [store.get_url(file) for file in store.registry if file not in fetched]:
+        problem = f"{missing[0]}: the server does not have this file ({len(missing):,} in all)"
+        if not fetched:
+            raise CorefkitError(f"{problem}. Name another mirror with --base-url.")
+        warn(f"{problem}, so the corpus is written without it.")
+    return fetched if corpus.checksums else {_key(path): path for path in fetched.values()}
 
 
 def _key(path: Path) -> str:
     return f"{path.parent.name}/{path.name}" if path.suffix == ".ids" else path.name
 
 
-def _is_optional(file: str, corpus: Corpus) -> bool:
-    return PurePosixPath(file).name in corpus.optional_files
-
-
-def _fetch(store: pooch.Pooch, file: str, corpus: Corpus) -> Path | None:
+def _fetch(store: pooch.Pooch, file: str, corpus: Corpus, tries: int = 3) -> Path | None:
     url = store.get_url(file)
     try:
         # Pooch's own check for the folder is not safe between threads.
@@ -239,9 +249,11 @@ def _fetch(store: pooch.Pooch, file: str, corpus: Corpus) -> Path | None:
         return Path(store.fetch(file, downloader=pooch.HTTPDownloader(timeout=_TIMEOUTS)))
     except requests.RequestException as error:
         status = None if error.response is None else error.response.status_code
-        if status == HTTPStatus.NOT_FOUND and _is_optional(file, corpus):
-            warn(f"{url}: the server does not have this file, so the corpus is written without it.")
+        if status in _GONE and re.fullmatch(corpus.optional_files, PurePosixPath(file).name):
             return None
+        if tries > 1:
+            time.sleep(1)
+            return _fetch(store, file, corpus, tries - 1)
         cause = f"HTTP status {status}" if status else type(error).__name__
         raise CorefkitError(
             f"{url}: cannot be fetched ({cause}). Check the connection and try again, or name a "
