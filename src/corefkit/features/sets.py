@@ -1,7 +1,7 @@
 """The named sets of features. Stored models depend on these names and their order."""
 
 # Importing a module registers its features, and a group lists them in this order.
-from corefkit.features import soon, clusters, discourse, wording, attributes  # noqa: F401, I001
+from corefkit.features import soon, clusters, discourse, wording, attributes, layout  # noqa: F401, I001
 from corefkit.features.registry import named_set
 
 _SOON_2001 = """
@@ -46,6 +46,10 @@ _RICH = """
     commands own_subject conjuncts same_owner same_host same_speaker same_voice turn_distance
     quotation_distance speech_role same_participant attribution corpus quick_sieve_pass
 """
+_LAYOUT = """
+    paragraph_distance i_place_in_paragraph j_place_in_paragraph i_sentence_mark j_sentence_mark
+    named_at_start named_in_opening named_beside
+"""
 _CLUSTERS = """
     cluster_size own_cluster_size cluster_names own_cluster_names cluster_nominals
     own_cluster_nominals cluster_subjects cluster_pronoun_match cluster_gender cluster_number
@@ -62,3 +66,4 @@ NG_CARDIE = named_set(
 SOON_PLUS = named_set("soon-plus", [*SOON, *_SOON_PLUS.split()])
 RICH = named_set("rich", _RICH.split())
 ENTITY = named_set("entity", [*RICH, *_CLUSTERS.split()])
+LAYOUT = named_set("layout", _LAYOUT.split())

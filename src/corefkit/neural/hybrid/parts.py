@@ -8,7 +8,7 @@ import numpy as np
 from corefkit.features import Pairs
 from corefkit.features.pairs import Side
 from corefkit.keys import split_keys
-from corefkit.learners.columns import Columns
+from corefkit.learners.columns import Columns, take
 from corefkit.linking.candidates import Candidates
 from corefkit.neural.encoder import Encoded, encoding_of
 from corefkit.neural.hybrid.ensemble import Ensemble, Inputs, Plan
@@ -37,9 +37,9 @@ class MentionNetworks(Part):
 
     def fit(self, train: Sequence[Example], dev: Sequence[Example]) -> None:
         def heads(one: Example) -> Inputs:
-            return _head_inputs(one.heads, head_features(one.heads))._replace(
-                labels=one.head_labels
-            )
+            columns = take(head_features(one.heads), one.known)
+            inputs = _head_inputs(one.heads.subset(one.known), columns)
+            return inputs._replace(labels=one.head_labels[one.known])
 
         def edges(one: Example) -> Inputs:
             return _edge_inputs(one.edges, one.edges.features())._replace(labels=one.edge_labels)

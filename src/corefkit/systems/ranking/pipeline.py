@@ -9,20 +9,18 @@ import numpy as np
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.features import Pairs
-from corefkit.features.pairs import coreferent
 from corefkit.features.registry import Feature, compute
-from corefkit.features.soon import alias
 from corefkit.learners.base import Attributions
 from corefkit.linking.candidates import Candidates
 from corefkit.linking.linkers import Linker
 from corefkit.linking.resolution import Resolution
-from corefkit.mentions import Animacy, Mentions
+from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Source
-from corefkit.mentions.gold import chain_numbers
 from corefkit.parallel import parallel_map
 from corefkit.progress import log, track
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
+from corefkit.systems.ranking.annotation import Annotation
 from corefkit.systems.ranking.mentions.finder import Annotated, MentionFinder
 from corefkit.systems.ranking.parts import Breakdown, Part, Scorer, pairs_of
 from corefkit.systems.ranking.shortlist import Shortlist
@@ -43,9 +41,9 @@ class Pipeline:
         candidates = self.score(candidates)
         return self.link(candidates, threshold)
 
-    def candidates(self, mentions: Mentions) -> Candidates:
-        """Each mention's few likely antecedents, with the features of each pair."""
-        blocks = self.shortlist.pairs(mentions)
+    def candidates(self, mentions: Mentions, wanted: np.ndarray | bool = True) -> Candidates:
+        """Each wanted mention's few likely antecedents, with the features of each pair."""
+        blocks = self.shortlist.pairs(mentions, wanted)
         return Candidates.of(
             mentions,
             ((pairs.i.row, pairs.j.row, compute(self.features, pairs)) for pairs in blocks),
@@ -73,12 +71,14 @@ class Pipeline:
     ) -> list[Candidates]:
         """Train the finder and the shortlist, and return the training documents' candidates."""
         found = list(zip(self.finder.fit(train, dev), (one for _, one in train), strict=True))
-        self.shortlist.fit([(mentions, one.chains) for mentions, one in found if not one.partial])
+        self.shortlist.fit([Annotation.of(*one) for one in found])
         return list(track(parallel_map(self.labelled, found), "Extracting pairs", len(found)))
 
     def labelled(self, found: tuple[Mentions, Document]) -> Candidates:
-        mentions, document = found
-        return with_labels(self.candidates(mentions), document)
+        annotation = Annotation.of(*found)
+        candidates = self.candidates(annotation.mentions, annotation.anaphors)
+        labels, annotated = annotation.labels(pairs_of(candidates))
+        return replace(candidates, labels=labels, annotated=annotated, key=annotation.key)
 
     def fit_scorers(self, train: list[Candidates], dev: list[Candidates]) -> None:
         """Train the scorers in order."""
@@ -113,29 +113,3 @@ class Pipeline:
     def _parts(self) -> dict[str, Part]:
         scorers = {scorer.name: scorer for scorer in self.scorers}
         return {"mentions": self.finder, "shortlist": self.shortlist, **scorers}
-
-
-def with_labels(candidates: Candidates, document: Document) -> Candidates:
-    mentions, pairs = candidates.mentions, pairs_of(candidates)
-    chains = chain_numbers(mentions, document.chains)
-    if document.partial:
-        chains = _with_aliases(mentions, chains)
-    labels = coreferent(pairs, chains)
-    annotated = np.ones(len(labels), dtype=bool)
-    if document.partial:
-        # Only a pronoun's name is annotated. Other pronouns and nouns for people may corefer
-        # with it too, so they are no negative examples.
-        agrees = mentions.could_be[pairs.i.row, pairs.j.agreement_class]
-        unknown = agrees & ~pairs.i.is_name & (pairs.i.animacy != Animacy.INANIMATE)
-        has_answer = np.isin(pairs.j.row, pairs.j.row[labels]) & pairs.j.is_pronoun
-        annotated = has_answer & (labels | ~unknown)
-    return replace(candidates, labels=labels, annotated=annotated, key=document.chains)
-
-
-def _with_aliases(mentions: Mentions, chains: np.ndarray) -> np.ndarray:
-    """Give an annotated name's chain to the other mentions of that name."""
-    unannotated, spread = np.flatnonzero(mentions.is_name & (chains < 0)), chains.copy()
-    for row in np.flatnonzero(mentions.is_name & (chains >= 0)):
-        is_alias = alias(Pairs(mentions, np.full(len(unannotated), row), unannotated))
-        spread[unannotated[is_alias]] = chains[row]
-    return spread

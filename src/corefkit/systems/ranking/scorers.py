@@ -32,7 +32,7 @@ _TREES: dict[str, Any] = {
 _PAIR_FEATURES = frozenset(
     "i_word j_word i_kind j_kind j_determiner lemma_match string_match sentence_distance alias "  # noqa: SIM905
     "i_in_chain j_in_chain i_right_span j_right_span i_anaphoric j_anaphoric same_participant "
-    "same_voice i_quoted j_quoted corpus quick_sieve_pass".split()
+    "same_voice i_quoted j_quoted corpus quick_sieve_pass network_entity".split()
 )
 
 
@@ -201,7 +201,7 @@ class ClusterScorer(Scorer):
     def fit(self, train: list[Candidates], dev: list[Candidates]) -> None:
         log.info("Learning to merge clusters")
         # A partial key cannot say whether two whole clusters belong together.
-        merges = [self._merges(one, _PAIR_FEATURES)[1] for one in train if one.annotated.all()]
+        merges = [self._merges(one, _PAIR_FEATURES)[1] for one in train if one.key]
         table = concatenate([one.columns for one in merges])
         labels = np.concatenate([_same_entity(one) for one in merges])
         model = self.model
@@ -214,7 +214,7 @@ class ClusterScorer(Scorer):
             Choices(
                 one.columns, np.arange(len(one.scores)), _same_entity(one), self._prior(one.columns)
             )
-            for one in (self._merges(one, known)[1] for one in train if one.annotated.all())
+            for one in (self._merges(one, known)[1] for one in train if one.key)
         ]
         self.model = continued(self.model, documents, seed)
 

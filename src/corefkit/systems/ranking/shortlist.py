@@ -5,12 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from corefkit.document import Chains
 from corefkit.features.pairs import (
     Pairs,
     blocks,
     by_short_name,
-    coreferent,
     earlier_with_same,
     latest_with,
     pairs_from,
@@ -19,7 +17,7 @@ from corefkit.features.registry import choose, compute
 from corefkit.learners.columns import concatenate
 from corefkit.learners.ranking import Groups, Ranking, joined_keys
 from corefkit.mentions import Determiner, Mentions, Word
-from corefkit.mentions.gold import chain_numbers
+from corefkit.systems.ranking.annotation import Annotation
 from corefkit.systems.ranking.parts import Part
 
 _ANAPHORS_GIVEN_UP = 0.015
@@ -70,11 +68,11 @@ class Shortlist(Part):
     def __init__(self, seed: int = 0) -> None:
         self.model = Ranking(seed, 36, learning_rate=0.3, num_leaves=20, max_delta_step=2.5)
 
-    def fit(self, documents: Sequence[tuple[Mentions, Chains]]) -> Self:
-        numbered = [(mentions, chain_numbers(mentions, key)) for mentions, key in documents]
+    def fit(self, documents: Sequence[Annotation]) -> Self:
         of_anaphors = [
-            mentions.anaphor_score[earlier_with_same(chains + 1, 1)[:, 0] >= 0]
-            for mentions, chains in numbered
+            one.mentions.anaphor_score[earlier_with_same(one.chains + 1, 1)[:, 0] >= 0]
+            for one in documents
+            if not one.partial
         ]
         # Half of all mentions, such as "a boat", score too low to be worth a search.
         scores = np.concatenate(of_anaphors)
@@ -83,19 +81,20 @@ class Shortlist(Part):
         )
         every = len(scores) // _ANAPHORS_LEARNED_FROM + 1
         features, tables, keys, labels = choose(_FEATURES), [], [], []
-        for mentions, chains in numbered:
-            sampled = mentions.position % every == 0
-            for pairs in gather(mentions, self._seeking(mentions) & sampled, self.nearest):
-                tables.append(compute(features, pairs))
-                keys.append(pairs.j.row)
-                labels.append(coreferent(pairs, chains))
+        for one in documents:
+            sampled = one.anaphors & (one.mentions.position % every == 0)
+            for pairs in gather(one.mentions, self._seeking(one.mentions) & sampled, self.nearest):
+                corefer, is_known = one.labels(pairs)
+                tables.append(compute(features, pairs.subset(is_known)))
+                keys.append(pairs.j.row[is_known])
+                labels.append(corefer[is_known])
         self.model.fit_choices(concatenate(tables), joined_keys(keys), np.concatenate(labels))
         return self
 
-    def pairs(self, mentions: Mentions) -> Iterator[Pairs]:
+    def pairs(self, mentions: Mentions, wanted: np.ndarray | bool = True) -> Iterator[Pairs]:
         """Blocks of pairs, ordered by anaphor and then nearest first."""
         features = choose(list(self.model.encoding.categories))
-        for pairs in gather(mentions, self._seeking(mentions), self.nearest):
+        for pairs in gather(mentions, self._seeking(mentions) & wanted, self.nearest):
             groups, scores = Groups(pairs.j.row), self.model.scores(compute(features, pairs))
             likely = groups.softmax(scores) >= self.least_probability
             yield pairs.subset(likely & (groups.rank(scores) < self.kept))

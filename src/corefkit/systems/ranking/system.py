@@ -7,7 +7,7 @@ None, and the others by their names. The recipes that need PyTorch are in `neura
 
 import random
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
@@ -78,6 +78,9 @@ class RankingSystem(TabularSystem):
     def finder(self) -> MentionFinder:
         return MentionFinder(self.seed)
 
+    def shortlist(self) -> Shortlist:
+        return Shortlist(self.seed)
+
     @abstractmethod
     def scorers(self) -> list[Scorer]: ...
 
@@ -101,7 +104,7 @@ class RankingSystem(TabularSystem):
 
     def resolve(self, tokens: Tokens) -> Resolution:
         return self.pipeline.run(
-            self._tagged(self.as_trained(tokens), self.scheme), self.link_threshold
+            self.tagged(self.as_trained(tokens), self.scheme), self.link_threshold
         )
 
     def explain(
@@ -132,18 +135,22 @@ class RankingSystem(TabularSystem):
     def training_tables(self, train: list[Document], dev: list[Document]) -> list[Candidates]:
         self.schemes_ = tags_of(train)
         tag_for(self.schemes_, self.scheme, None)  # An unknown one is refused before the training.
-        self.pipeline_ = self._new_pipeline(self.finder(), Shortlist(self.seed))
+        self.pipeline_ = self._new_pipeline(self.finder(), self.shortlist())
         chance = random.Random(self.seed)
         # Raw text has no genre, so the model must learn to do without one.
         annotated = [
             (replace(tokens, genre=None) if chance.random() < _SHARE_WITHOUT_GENRE else tokens, one)
-            for tokens, one in self.annotated(train)
+            for tokens, one in self.for_training(train, dev)
         ]
         return self.pipeline_.fit_candidates(annotated, self.annotated(dev))
 
+    def for_training(self, train: list[Document], dev: list[Document]) -> Iterable[Annotated]:
+        """The training documents' tokens. A recipe may first learn what it adds to them."""
+        return self.annotated(train)
+
     def annotated(self, documents: list[Document]) -> Iterator[Annotated]:
         analysed = map_documents(self.analyse, documents, "Analysing")
-        return zip((self._tagged(tokens, None) for tokens in analysed), documents, strict=True)
+        return zip((self.tagged(tokens, None) for tokens in analysed), documents, strict=True)
 
     def tables(self, documents: list[Document]) -> list[Candidates]:
         return list(map_documents(self.tabulate, documents, "Extracting pairs"))
@@ -151,7 +158,7 @@ class RankingSystem(TabularSystem):
     def tabulate(self, batch: list[Document]) -> list[Candidates]:
         pipeline, tables = self.pipeline_, []
         for tokens, document in zip(self.analyse(batch), batch, strict=True):
-            found = pipeline.finder.find(self._tagged(tokens, self.scheme))
+            found = pipeline.finder.find(self.tagged(tokens, self.scheme))
             mentions = pipeline.linker.complete(found)
             tables.append(pipeline.labelled((mentions, document)))
         return tables
@@ -168,10 +175,11 @@ class RankingSystem(TabularSystem):
         return self.pipeline.get_state() | {"threshold": self.threshold_, "schemes": self.schemes_}
 
     def set_state(self, state: State) -> None:
-        self.pipeline_ = self._new_pipeline(self.finder(), Shortlist(self.seed)).set_state(state)
+        self.pipeline_ = self._new_pipeline(self.finder(), self.shortlist()).set_state(state)
         self.threshold_, self.schemes_ = state["threshold"], state["schemes"]
 
-    def _tagged(self, tokens: Tokens, scheme: str | None) -> Tokens:
+    def tagged(self, tokens: Tokens, scheme: str | None) -> Tokens:
+        """The tokens as the pipeline takes them, with the tag of the conventions to follow."""
         return replace(tokens, corpus=tag_for(self.schemes_, scheme, tokens.corpus))
 
     def _new_pipeline(self, finder: MentionFinder, shortlist: Shortlist) -> Pipeline:

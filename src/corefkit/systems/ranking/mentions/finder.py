@@ -9,7 +9,7 @@ import numpy as np
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.learners.boosted import Boosted
-from corefkit.learners.columns import Columns, concatenate
+from corefkit.learners.columns import Columns, concatenate, take
 from corefkit.learners.folds import out_of_fold
 from corefkit.learners.ranking import Choices, Ranking, continued, joined_keys
 from corefkit.mentions import Mentions
@@ -39,6 +39,8 @@ class Example:
     heads: Heads
     head_labels: np.ndarray
     """Of shape (heads, `TARGETS`)."""
+    known: np.ndarray
+    """Which heads' labels the annotation decides."""
     edges: Edges
     edge_labels: np.ndarray
     head_columns: Columns = field(default_factory=dict)
@@ -48,10 +50,23 @@ class Example:
     @classmethod
     def of(cls, number: int, tokens: Tokens, document: Document) -> "Example":
         heads = Heads.of(tokens)
-        labels = targets(heads, heads.chain_numbers(document.chains))
-        edges = Edges(heads.subset(labels[:, 0]))
-        spans = [span for chain in document.chains for span in chain]
-        return cls(number, heads, labels, edges, edges.labels(spans))
+        marked = heads.chain_numbers(document.chains)
+        if not document.partial:
+            labels = targets(heads, marked)
+            edges = Edges(heads.subset(labels[:, 0]))
+            everything = np.ones(len(heads), dtype=bool)
+            return cls(
+                number, heads, labels, everything, edges, edges.labels(document.mention_spans)
+            )
+        # Partial annotation shows which pronouns refer, and what they refer to. It does not show
+        # which nouns are in no chain, or where the corpus's conventions would end a mention.
+        linked = heads.chain_numbers([chain for chain in document.chains if len(chain) > 1])
+        is_pronoun = tokens.codes.has_tag("PRP PRP$")[heads.word]
+        known = (marked >= 0) & is_pronoun
+        for row in np.flatnonzero(known & (linked >= 0)):
+            known[np.flatnonzero((linked[:row] == linked[row]) & ~is_pronoun[:row])[-1:]] = True
+        edges = Edges(heads.subset(np.arange(0)))
+        return cls(number, heads, targets(heads, linked), known, edges, edges.labels([]))
 
 
 class Networks(Protocol):
@@ -106,8 +121,7 @@ class MentionFinder(Part):
         log.info("Learning mentions from %d candidates", sum(len(one.heads) for one in examples))
         if self.networks:
             self.networks.fit(examples, _examples(dev))
-        found = iter(self._fit_stages(examples))
-        return [self.find(tokens) if one.partial else next(found) for tokens, one in train]
+        return self._fit_stages(examples)
 
     def adapt(self, train: Sequence[Annotated], seed: int) -> None:
         """Add trees for a new domain. The word models and the networks stay as they are."""
@@ -115,7 +129,8 @@ class MentionFinder(Part):
         heads, edges = [], []
         for one in _examples(train):
             columns = self._head_columns((self.surface, self.vectors), one.heads)
-            heads.append(Choices(columns, np.arange(len(one.heads)), one.head_labels[:, 0]))
+            rows = np.flatnonzero(one.known)
+            heads.append(Choices(take(columns, rows), rows, one.head_labels[rows, 0]))
             edges.append(
                 Choices(self._edge_columns(one.edges, None), one.edges.key, one.edge_labels)
             )
@@ -141,12 +156,13 @@ class MentionFinder(Part):
         return out_of_fold(examples, self.edges, self._fit_edges, mentions)
 
     def _fit_words(self, examples: Sequence[Example]) -> WordModels:
-        data = [one.heads for one in examples], [one.head_labels for one in examples], self.seed
+        heads = [one.heads.subset(one.known) for one in examples]
+        data = heads, [one.head_labels[one.known] for one in examples], self.seed
         return SurfaceModel().fit(*data), VectorModel().fit(*data)
 
     def _fit_heads(self, examples: Sequence[Example]) -> Boosted:
-        labels = np.concatenate([one.head_labels[:, 0] for one in examples])
-        table = concatenate([one.head_columns for one in examples])
+        labels = np.concatenate([one.head_labels[one.known, 0] for one in examples])
+        table = concatenate([take(one.head_columns, one.known) for one in examples])
         return Boosted(self.seed, 120, max_cat_threshold=8).fit(table, labels)
 
     def _fit_edges(self, examples: Sequence[Example]) -> Ranking:
@@ -218,6 +234,4 @@ def _marking_singletons(train: Sequence[Annotated]) -> list[str | None]:
 
 
 def _examples(documents: Iterable[Annotated]) -> list[Example]:
-    """A partly annotated document cannot teach what is not a mention, so it is left out."""
-    whole = (one for one in documents if not one[1].partial)
-    return [Example.of(number, *one) for number, one in enumerate(whole)]
+    return [Example.of(number, *one) for number, one in enumerate(documents)]
