@@ -40,5 +40,7 @@ def settings(name, encoder):
         "c2f": spans | {"context": encoder},
         "bert": spans | {"encoder": encoder, "encoder_rate": 0.003},
         "hybrid": {"encoder": encoder, "hidden": 24, "epochs": 2, "folds": 2, "rounds": 30},
+        "tuned": {"encoder": encoder, "hidden": 24, "epochs": 1, "rank": 2, "rounds": 30}
+        | {"learning_rate": 0.005, "precision": "float32"},
         "clark-manning": {"hidden": 48, "epochs": 4, "learning_rate": 0.01},
     }[name]

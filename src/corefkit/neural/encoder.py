@@ -10,11 +10,10 @@ import numpy as np
 import torch
 
 from corefkit import array_cache
-from corefkit.errors import CorefkitError
 from corefkit.files import cache_folder
 from corefkit.keys import find_keys, pair_keys
 from corefkit.neural.pieces import Pieces, Window, windows
-from corefkit.neural.pretrained import WORD_VECTORS, Pretrained
+from corefkit.neural.pretrained import WORD_VECTORS, Pretrained, check_fingerprint
 from corefkit.neural.runtime import chosen, products_in, round_weights, usable
 from corefkit.syntax.tokens import Tokens
 
@@ -76,12 +75,7 @@ class Encoder:
 
     def check(self, fingerprint: str, setting: str) -> None:
         """Refuse other weights than those that a stored model was trained over."""
-        if self.fingerprint != fingerprint:
-            raise CorefkitError(
-                f"The encoder {self.name} has other weights than the one that this model was "
-                f"trained with. Name a copy of that one with --set {setting}=FOLDER, or train "
-                "again."
-            )
+        check_fingerprint(self.name, self.fingerprint, fingerprint, setting)
 
     def encode(self, tokens: Tokens, keep: bool = False) -> Encoded:
         """With `keep`, the result is written to the cache. Raw text must never be."""

@@ -3,13 +3,14 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from corefkit.errors import CorefkitError
@@ -109,6 +110,13 @@ class Pretrained:
         return self.model.config.hidden_size
 
     @property
+    def layers(self) -> torch.nn.ModuleList:
+        """Lowest first. There are none if they share their weights, as ALBERT's do."""
+        count = self.model.config.num_hidden_layers
+        stacks = (one for one in self.model.modules() if isinstance(one, torch.nn.ModuleList))
+        return next((stack for stack in stacks if len(stack) == count), torch.nn.ModuleList())
+
+    @property
     def window(self) -> int:
         """How many pieces it reads at once, besides its own marks."""
         positions = getattr(self.model.config, "max_position_embeddings", 0)
@@ -144,13 +152,24 @@ class Pretrained:
         A corpus has too few of most words to improve on their embeddings.
         """
         self.model.get_input_embeddings().requires_grad_(False)
-        count = self.model.config.num_hidden_layers
-        stacks = (one for one in self.model.modules() if isinstance(one, torch.nn.ModuleList))
-        layers = next((stack for stack in stacks if len(stack) == count), None)
         # With nothing to tune below them, the frozen layers need no backward pass.
-        if (lowest := round(share * count)) and layers is not None:
+        if lowest := round(share * len(self.layers)):
             self.model.requires_grad_(False)
-            layers[lowest:].requires_grad_(True)
+            self.layers[lowest:].requires_grad_(True)
+
+    def read_all(self, windows: Sequence[np.ndarray], step: int) -> tuple[Any, int]:
+        """The output for several windows, and where in each its own pieces start.
+
+        They are padded to a multiple of `step`, since on a CPU every new shape costs memory.
+        """
+        before, after = self._marks
+        lengths = np.array([len(before) + len(ids) + len(after) for ids in windows])
+        width = min(-(-lengths.max() // step) * step, self.window + len(before) + len(after))
+        mask = np.arange(width) < lengths[:, None]
+        padded = np.full(mask.shape, self.tokenizer.pad_token_id or 0)
+        padded[mask] = np.concatenate([part for ids in windows for part in (before, ids, after)])
+        ids, attended = (torch.as_tensor(one, device=self.model.device) for one in (padded, mask))
+        return self.model(input_ids=ids, attention_mask=attended), len(before)
 
     def read(self, ids: torch.Tensor, **wanted: bool) -> tuple[Any, slice]:
         """The model's output for one window, and where in it the given pieces are."""
@@ -175,6 +194,14 @@ def _cached_folder(name: str, revision: str) -> str:
     if not isinstance(config, str):
         raise FileNotFoundError(f"{name} is not in the hub's cache")
     return str(Path(config).parent)
+
+
+def check_fingerprint(name: str, found: str, trained: str, setting: str) -> None:
+    if found != trained:
+        raise CorefkitError(
+            f"The encoder {name} has other weights than the one that this model was trained "
+            f"with. Name a copy of that one with --set {setting}=FOLDER, or train again."
+        )
 
 
 def _cannot_open(name: str, cause: Exception | str) -> CorefkitError:

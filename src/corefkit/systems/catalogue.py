@@ -4,27 +4,25 @@ A system's module is imported only when it is asked for. A setting's name means 
 system, so one table checks them all.
 """
 
+from collections.abc import Callable, Collection, Mapping
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
-
-from corefkit.errors import CorefkitError, warn
-
-if TYPE_CHECKING:
-    from corefkit.systems.base import System
-
-from collections.abc import Callable, Collection, Mapping
 from math import inf
 from numbers import Integral, Real
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from corefkit.errors import CorefkitError, warn
 from corefkit.features.pairs import SAMPLINGS
 from corefkit.linking.resolution import LINKINGS
 from corefkit.mentions.language import language_for
 from corefkit.syntax.analysis import SYNTAX_SOURCES
 
+if TYPE_CHECKING:
+    from corefkit.systems.base import System
+
 NEURAL = {
     "hybrid": "corefkit.neural.hybrid.system:Hybrid",
+    "tuned": "corefkit.neural.words.system:Tuned",
     "clark-manning": "corefkit.neural.hybrid.system:ClarkManning",
     "e2e": "corefkit.neural.spans.system:EndToEnd",
     "c2f": "corefkit.neural.spans.system:CoarseToFine",
@@ -147,6 +145,8 @@ CHECKS: dict[str, Check] = {
     "precision": one_of(["auto", "float32", "bfloat16", "int8"]),
     "epochs": whole_number(1),
     "folds": whole_number(1),
+    "adapted": whole_number(1),
+    "rank": whole_number(1),
     "hidden": whole_number(2),
     "learning_rate": POSITIVE,
     "encoder_rate": POSITIVE,

@@ -1,0 +1,36 @@
+"""Low-rank adapters (Hu et al. 2022): a few weights that tune an encoder which stays as it is."""
+
+import torch
+from torch import nn
+
+_SCALE = 2.0
+
+
+class Adapter(nn.Module):
+    """A linear layer plus the product of two narrow ones, which starts as zero."""
+
+    def __init__(self, layer: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.layer = layer
+        self.down = nn.Linear(layer.in_features, rank, bias=False)
+        self.up = nn.Linear(rank, layer.out_features, bias=False)
+        nn.init.zeros_(self.up.weight)
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return self.layer(values) + self.up(_SCALE * self.down(values))
+
+
+def add_adapters(layers: nn.Module, rank: int) -> None:
+    """Put an adapter around every linear layer of these."""
+    for name, layer in list(layers.named_modules()):
+        if isinstance(layer, nn.Linear):
+            layers.set_submodule(name, Adapter(layer, rank))
+
+
+@torch.no_grad()
+def merge_adapters(layers: nn.Module) -> None:
+    """Replace each adapter by one linear layer that computes the same."""
+    for name, adapter in list(layers.named_modules()):
+        if isinstance(adapter, Adapter):
+            adapter.layer.weight += _SCALE * adapter.up.weight @ adapter.down.weight
+            layers.set_submodule(name, adapter.layer)
