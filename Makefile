@@ -70,11 +70,10 @@ bench: setup
 	$(BIN)/python benchmarks/speed.py "$(CORPUS)" $(ARGS)
 
 accurate-model: setup-neural
-	$(BIN)/python tools/build_accurate_model.py --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)
+	$(BIN)/python tools/build_model.py accurate --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)
 
-# The accurate model labels text for the default one to learn from.
-default-model: setup-neural
-	$(BIN)/python tools/build_default_model.py --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)
+default-model: setup
+	$(BIN)/python tools/build_model.py default --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)
 
 # One thread a process keeps the workers out of each other's way. A test of forking under OpenMP
 # must therefore start a Python of its own without this variable.

@@ -77,6 +77,8 @@ class Inputs(NamedTuple):
     """The naming is the entity's name, and no mere description."""
     is_it: float
     """The mention is an "it" or a demonstrative, which often stand for a clause."""
+    is_personal: float
+    """The mention is a form of "he" or "she"."""
     is_speaker: float
     is_description: float
 
@@ -173,6 +175,7 @@ class Walk:
             source_score=_log_odds(mentions.mention_score.item(source)),
             is_name=naming is self._name and naming.rank > Rank.DESCRIPTION,
             is_it=is_it,
+            is_personal=mentions.head_lemma[row] in ("he", "she"),
             is_speaker=mentions.person.item(row) < 3,
             is_description=not mentions.is_pronoun[row],
         )
