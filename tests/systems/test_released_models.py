@@ -1,4 +1,9 @@
-"""A model that any release stored opens, and predicts on whole documents what it did then."""
+"""A model that any release stored opens, and predicts on whole documents what it did then.
+
+Under today's format that means the same chains and scores. An older model reads a few columns
+that have been mended since, and a pair that its ranker linked is now explained by the ranker and
+not by the cluster model. So it is held to nearly the same.
+"""
 
 import json
 
@@ -22,11 +27,22 @@ def fixtures(folder):
 
 
 def check_predictions(system, name):
-    found = released.predictions(system)
-    for document, expected in recorded(name).items():
-        assert found[document]["chains"] == expected["chains"]
-        for scores in ("links", "pairs"):
-            assert found[document][scores] == pytest.approx(expected[scores], abs=TOLERANCE)
+    found, expected = released.predictions(system), recorded(name)
+    if name.startswith(f"v{FORMAT_VERSION}-"):
+        for document, record in expected.items():
+            assert found[document]["chains"] == record["chains"]
+            for scores in ("links", "pairs"):
+                assert found[document][scores] == pytest.approx(record[scores], abs=TOLERANCE)
+    old, new = (
+        np.array([score or 0 for one in record.values() for score in one["pairs"]])
+        for record in (expected, found)
+    )
+    assert np.mean(np.abs(old - new) <= TOLERANCE) > 0.8
+    old, new = (
+        [[list(map(tuple, chain)) for chain in one["chains"]] for one in record.values()]
+        for record in (expected, found)
+    )
+    assert old == new or conll_f1(old, new) > 95
 
 
 def test_there_is_a_stored_model_of_every_format_version():
@@ -54,12 +70,4 @@ def test_scrambled_surface_hashes_are_noticed():
 def test_a_stored_neural_model_gives_its_recorded_chains_and_scores(name, tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="needs the neural extra")
     monkeypatch.chdir(tmp_path)
-    found, expected = released.predictions(released.open_fixture(name)), recorded(name)
-    for document in expected:
-        assert found[document]["pairs"] == pytest.approx(expected[document]["pairs"], abs=TOLERANCE)
-    # Weights from a formula give many near ties, which another processor may break the other way.
-    old, new = (
-        [[list(map(tuple, chain)) for chain in one["chains"]] for one in record.values()]
-        for record in (expected, found)
-    )
-    assert old == new or conll_f1(old, new) > 95
+    check_predictions(released.open_fixture(name), name)
