@@ -208,12 +208,21 @@ def _classes_of_names(mentions: Mentions) -> dict[tuple[str, ...], SemanticClass
                 tally[SemanticClass.PERSON] += 3 if is_subject and label == "ORG" else 1
             if name[0] in TITLES - {"general", "major"}:
                 tally[SemanticClass.PERSON] += 3
-    return {
+    classes = {
         name: tally.most_common(1)[0][0]
         if tally
         else _CLASS_OF.get(noun_supersenses().get(name[-1], ""), SemanticClass.UNKNOWN)
         for name, tally in votes.items()
     }
+    # A part of a person's full name names a person, whatever the recogniser took it for.
+    for name, found in list(classes.items()):
+        if (
+            found == SemanticClass.PERSON
+            and len(name) > 1
+            and (name[0] in first_names() or name[0] in TITLES)
+        ):
+            classes.update({(part,): found for part in (name[0], name[-1]) if (part,) in classes})
+    return classes
 
 
 def name_femininity(name: str) -> float:
