@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +19,17 @@ from corefkit.systems.ranking.mentions.heads import Heads
 
 _LONGEST_SEGMENT = 1400
 """In pieces. A longer document is learned from in parts, which bounds the memory of a step."""
+
+
+class Text(Protocol):
+    """All that the word ranker needs of a document. `Tokens` have it."""
+
+    @property
+    def words(self) -> list[str]: ...
+    @property
+    def speakers(self) -> list[str | None] | None: ...
+    @property
+    def paragraph_starts(self) -> list[int]: ...
 
 
 class Script(NamedTuple):
@@ -32,18 +43,19 @@ class Script(NamedTuple):
     """A checksum of each word in lower case."""
 
     @classmethod
-    def of(cls, tokenizer: Any, tokens: Tokens) -> "Script":
-        pieces, speakers = Pieces.of(tokenizer, tokens.words), tokens.speakers or []
+    def of(cls, tokenizer: Any, text: Text) -> "Script":
+        pieces, speakers = Pieces.of(tokenizer, text.words), text.speakers or []
         first = np.flatnonzero(pieces.is_first)
         separator = [] if tokenizer.sep_token_id is None else [tokenizer.sep_token_id]
-        before = dict.fromkeys(tokens.paragraph_starts, separator)
+        before = dict.fromkeys(text.paragraph_starts, separator)
         for word, (last, speaker) in enumerate(pairwise([None, *speakers])):
             if speaker and speaker != last:
                 before[word] = [*separator, *Pieces.of(tokenizer, [speaker, ":"]).ids]
         added = np.zeros(len(first), dtype=int)
         added[list(before)] = [len(ids) for ids in before.values()]
         inserted = [piece for word in sorted(before) for piece in before[word]]
-        form = [zlib.crc32(word.encode(errors="replace")) for word in tokens.lower]
+        lower = (word.lower().replace("’", "'") for word in text.words)
+        form = [zlib.crc32(word.encode(errors="replace")) for word in lower]
         return cls(
             np.insert(pieces.ids, np.repeat(first, added), inserted),
             first + np.cumsum(added),

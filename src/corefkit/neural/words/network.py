@@ -20,13 +20,7 @@ from corefkit.neural.pretrained import Pretrained
 from corefkit.neural.runtime import chosen, products_in, round_weights
 from corefkit.neural.training import Network, Tensors, marginal_loss
 from corefkit.neural.words.examples import Example, Labels, Script
-
-REACH = 800
-"""How many words back an antecedent may be. The features of the trees find those further away."""
-SPAN = 60
-"""How many words of a mention may stand on either side of its anchor."""
-HOPELESS = -6.0
-"""A word with lower log-odds of being a mention seeks no antecedent."""
+from corefkit.neural.words.scores import HOPELESS, REACH, SPAN, WordScores
 
 _CANDIDATES = 20
 _LINKS_KEPT = 8
@@ -35,21 +29,6 @@ _DISTANCES = 24
 _NARROW = 128
 _DROPOUT = 0.3
 _PADDING_STEP = 16
-
-
-class WordScores(NamedTuple):
-    """What the network makes of a document. Each array has one row a word."""
-
-    mention: np.ndarray
-    """The log-odds that the word anchors a mention."""
-    back: np.ndarray
-    """How many words back its likeliest antecedents are, best first, or 0 for none."""
-    links: np.ndarray
-    """Their log-odds against "new entity"."""
-    extents: np.ndarray
-    """Of shape (words, 2, options): how many words its mention may have before it, and after it."""
-    extent_scores: np.ndarray
-    """Their log-probabilities."""
 
 
 class States(NamedTuple):

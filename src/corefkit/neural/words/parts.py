@@ -13,7 +13,7 @@ from corefkit.learners.columns import Columns
 from corefkit.linking.candidates import Candidates
 from corefkit.mentions import Mentions
 from corefkit.neural.words.examples import anchors
-from corefkit.neural.words.network import HOPELESS, WordScores
+from corefkit.neural.words.scores import HOPELESS, WordScores
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.mentions.boundaries import Edges
 from corefkit.systems.ranking.mentions.finder import Example
