@@ -21,7 +21,7 @@ from corefkit.english.names import (
     same_given_name,
 )
 from corefkit.mentions import Word
-from corefkit.mentions.categories import Animacy, Gender, Number, Role
+from corefkit.mentions.categories import Animacy, Gender, Number, Role, SemanticClass
 from corefkit.mentions.table import Mentions
 from corefkit.syntax.tokens import Tokens
 from corefkit.wordlists import first_names, nicknames, noun_supersenses
@@ -37,6 +37,12 @@ _BEFORE_GIVEN_NAME = words(
 _ALIAS_CUES = words("as born née alias aka name called nicknamed")
 _MOST_NAMESAKES = 20
 _LABELS = {"PERSON": 1.0, "GPE": -0.7, "LOC": -1.0, "FAC": -1.0, "ORG": -0.5, "DATE": -2.0}
+_KINDS = {
+    **dict.fromkeys(SemanticClass, "other"),
+    SemanticClass.PERSON: "person",
+    SemanticClass.ORGANISATION: "organisation",
+    SemanticClass.LOCATION: "place",
+}
 
 
 @dataclass(eq=False)
@@ -87,55 +93,23 @@ class Person:
         return self.gender or listed_gender(self.given[0] if self.given else "")
 
 
-class Cast:
-    """`people_of` has the people whom each name may mean: one, or all who share a bare surname."""
+class People:
+    """People, as their names alone show them. Place the names in the order of `fullest_first`."""
 
-    def __init__(self, mentions: Mentions) -> None:
-        self._mentions = mentions
+    def __init__(self) -> None:
         self.people: list[Person] = []
-        self.people_of: dict[int, list[Person]] = {}
-        self.name_of: dict[int, Name] = {}
         self._by_word: dict[str, list[Person]] = defaultdict(list)
         self._by_initial: dict[str, set[str]] = defaultdict(set)
-        variants = find_variants(mentions)
-        # Fuller names come first, so that a short one meets everyone whom it may mean.
-        given = {one.name.words[0] for one in variants if len(one.name.words) > 1}
-        for variant in sorted(variants, key=lambda one: _fullness(one, given), reverse=True):
-            personal = personhood(mentions, variant)
-            fitting = self._fitting(variant) if personal > -0.7 else []
-            if len(fitting) == 1:
-                self._add(variant, fitting[0])
-            elif not fitting and personal > 0:
-                fitting = [Person([])]
-                self.people += fitting
-                self._add(variant, fitting[0])
-            if fitting:
-                self.people_of |= dict.fromkeys(variant.rows, fitting)
-                self.name_of |= dict.fromkeys(variant.rows, variant.name)
-        for person in self.people:
-            person.is_alias = person.count < 6 and _introduces_alias(mentions, person.rows[0])
-        labels = filter(None, dict.fromkeys(mentions.tokens.speakers or ()))
-        meant = {label: self.named(parse_label(label)) for label in labels}
-        self.speakers = {label: found[0] for label, found in meant.items() if len(found) == 1}
-        """The person whom each given speaker's label names, where it names just one."""
 
-    @cached_property
-    def certain_genders(self) -> np.ndarray:
-        """The gender of each "he" and "she", each "wife" or "uncle", and each name of a person."""
-        mentions = self._mentions
-        is_plain = (mentions.number == Number.SINGULAR) & (abs(mentions.femininity) >= CERTAIN)
-        genders = np.where(is_plain & ~mentions.is_name, mentions.gender, Gender.UNKNOWN)
-        for person in self.people:
-            genders[person.rows] = person.gender or genders[person.rows]
-        return genders
-
-    def genders(self, entity: Sequence[int]) -> np.ndarray:
-        """Each entity's gender by the vote of all its mentions. `entity` has each row's number."""
-        certain = self.certain_genders
-        genders = np.where(certain, certain, self._mentions.gender)
-        votes = np.select([genders == Gender.FEMALE, genders == Gender.MALE], [1, -1])
-        total = np.bincount(np.array(entity, dtype=np.intp), votes * np.where(certain, 1, 0.1))
-        return np.select([total > 0, total < 0], [Gender.FEMALE, Gender.MALE], Gender.UNKNOWN)
+    def place(self, variant: Variant, may_be_new: bool = True) -> list[Person]:
+        """The people whom a name may mean. If there is just one, it is a name of theirs now."""
+        fitting = self._fitting(variant)
+        if not fitting and may_be_new:
+            fitting = [Person([])]
+            self.people += fitting
+        if len(fitting) == 1:
+            self._add(variant, fitting[0])
+        return fitting
 
     def named(self, name: Name) -> list[Person]:
         """The people whom a name from outside the text may mean, such as a speaker's."""
@@ -192,7 +166,65 @@ class Cast:
         return [one for name in names for one in self._by_word[name] if one.given[:1] == (name,)]
 
     def _may_be(self, variant: Variant, person: Person) -> bool:
-        if _contradicts(variant, person) or _is_likely_kin(variant, person):
+        return not (_contradicts(variant, person) or _is_likely_kin(variant, person))
+
+
+class Cast(People):
+    """`people_of` has the people whom each name may mean: one, or all who share a bare surname."""
+
+    def __init__(self, mentions: Mentions) -> None:
+        super().__init__()
+        self._mentions = mentions
+        self.people_of: dict[int, list[Person]] = {}
+        self.name_of: dict[int, Name] = {}
+        for variant in fullest_first(find_variants(mentions)):
+            personal = personhood(mentions, variant)
+            if personal > -0.7 and (fitting := self.place(variant, may_be_new=personal > 0)):
+                self.people_of |= dict.fromkeys(variant.rows, fitting)
+                self.name_of |= dict.fromkeys(variant.rows, variant.name)
+        for person in self.people:
+            person.is_alias = person.count < 6 and _introduces_alias(mentions, person.rows[0])
+        labels = filter(None, dict.fromkeys(mentions.tokens.speakers or ()))
+        meant = {label: self.named(parse_label(label)) for label in labels}
+        self.speakers = {label: found[0] for label, found in meant.items() if len(found) == 1}
+        """The person whom each given speaker's label names, where it names just one."""
+
+    @cached_property
+    def certain_genders(self) -> np.ndarray:
+        """The gender of each "he" and "she", each "wife" or "uncle", and each name of a person."""
+        mentions = self._mentions
+        is_plain = (mentions.number == Number.SINGULAR) & (abs(mentions.femininity) >= CERTAIN)
+        genders = np.where(is_plain & ~mentions.is_name, mentions.gender, Gender.UNKNOWN)
+        for person in self.people:
+            genders[person.rows] = person.gender or genders[person.rows]
+        return genders
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        """`semantic_class`, but that a name of one of the people is always a person."""
+        classes = self._mentions.semantic_class.copy()
+        classes[list(self.people_of)] = SemanticClass.PERSON
+        return classes
+
+    def genders(self, entity: Sequence[int]) -> np.ndarray:
+        """Each entity's gender by the vote of all its mentions. `entity` has each row's number."""
+        certain = self.certain_genders
+        genders = np.where(certain, certain, self._mentions.gender)
+        votes = np.select([genders == Gender.FEMALE, genders == Gender.MALE], [1, -1])
+        total = np.bincount(np.array(entity, dtype=np.intp), votes * np.where(certain, 1, 0.1))
+        return np.select([total > 0, total < 0], [Gender.FEMALE, Gender.MALE], Gender.UNKNOWN)
+
+    def kinds(self, entity: Sequence[int]) -> list[str | None]:
+        """Likewise "person", "organisation", "place" or "other", or None if no mention shows it."""
+        votes = [Counter[str]() for _ in range(max(entity, default=-1) + 1)]
+        # A firm says "we" and is addressed as "you", so those show little.
+        weights = np.where(np.isin(self._mentions.pronoun, (Word.WE, Word.YOU)), 0.01, 1)
+        for row in np.flatnonzero(self.classes).tolist():
+            votes[entity[row]][_KINDS[self.classes[row]]] += weights[row]
+        return [tally.most_common(1)[0][0] if tally else None for tally in votes]
+
+    def _may_be(self, variant: Variant, person: Person) -> bool:
+        if not super()._may_be(variant, person):
             return False
         if person.suffix != "jr" or variant.name.suffix or len(variant.name.words) == 1:
             return True
@@ -206,6 +238,12 @@ def _introduces_alias(mentions: Mentions, row: int) -> bool:
     start = mentions.found[row][0]
     before = mentions.tokens.lower[max(start - 12, 0) : start]
     return before.count("(") > before.count(")") or not _ALIAS_CUES.isdisjoint(before[-2:])
+
+
+def fullest_first(variants: list[Variant]) -> list[Variant]:
+    """Fuller names come first, so that a short one meets everyone whom it may mean."""
+    given_names = {one.name.words[0] for one in variants if len(one.name.words) > 1}
+    return sorted(variants, key=lambda one: _fullness(one, given_names), reverse=True)
 
 
 def _fullness(variant: Variant, given_names: set[str]) -> tuple[int, bool, bool, float, int]:

@@ -248,24 +248,19 @@ def given_name(mentions: Mentions) -> list[str]:
 @column(str)
 def bare_name(mentions: Mentions) -> list[str]:
     """A name without "the", full stops, or an ending such as "Inc."."""
-    bare = []
-    for name in mentions.once(name_words):
-        while len(name) > 1 and (name[-1] in COMPANY_SUFFIXES or name[-1] in LINKING_WORDS):
-            name = name[:-1]
-        bare.append(intern(" ".join(name)))
-    return bare
+    return [intern(" ".join(without_company_suffix(name))) for name in mentions.once(name_words)]
 
 
 @column(str)
 def acronym(mentions: Mentions) -> list[str]:
     """The initials of a name of several words."""
-    return [_initials(name) for name in mentions.once(name_words)]
+    return [acronym_of(name) for name in mentions.once(name_words)]
 
 
 @column(str)
 def bare_acronym(mentions: Mentions) -> list[str]:
     """The initials of `bare_name`."""
-    return [_initials(name.split()) for name in mentions.bare_name]
+    return [acronym_of(name.split()) for name in mentions.bare_name]
 
 
 @column(np.int32)
@@ -297,7 +292,13 @@ def _of_people(mentions: Mentions) -> list[tuple[str, ...]]:
     return [name.words if person else () for name, person in zip(names, is_person, strict=True)]
 
 
-def _initials(name: Sequence[str]) -> str:
+def without_company_suffix(name: tuple[str, ...]) -> tuple[str, ...]:
+    while len(name) > 1 and (name[-1] in COMPANY_SUFFIXES or name[-1] in LINKING_WORDS):
+        name = name[:-1]
+    return name
+
+
+def acronym_of(name: Sequence[str]) -> str:
     initials = [word[0] for word in name if word not in LINKING_WORDS]
     return "".join(initials) if len(initials) > 1 else ""
 
