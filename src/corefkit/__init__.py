@@ -9,10 +9,11 @@ from corefkit.version import __version__
 
 if TYPE_CHECKING:
     from corefkit.corpora import read
+    from corefkit.resolver.entity_table import entity_table
     from corefkit.resolver.resolver import Resolver, load
     from corefkit.resolver.result import Link, Result
     from corefkit.resolver.streaming.run import predict_files
-    from corefkit.rewriting.edits import Edit, Entity
+    from corefkit.rewriting.edits import Edit, Entity, Quotation
 
 __all__ = [
     "CorefkitError",
@@ -22,9 +23,11 @@ __all__ = [
     "Entity",
     "Link",
     "Mention",
+    "Quotation",
     "Resolver",
     "Result",
     "__version__",
+    "entity_table",
     "load",
     "predict_files",
     "read",
@@ -35,8 +38,10 @@ _LAZY = {
     "Edit": "corefkit.rewriting.edits",
     "Entity": "corefkit.rewriting.edits",
     "Link": "corefkit.resolver.result",
+    "Quotation": "corefkit.rewriting.edits",
     "Resolver": "corefkit.resolver.resolver",
     "Result": "corefkit.resolver.result",
+    "entity_table": "corefkit.resolver.entity_table",
     "load": "corefkit.resolver.resolver",
     "predict_files": "corefkit.resolver.streaming.run",
     "read": "corefkit.corpora",

@@ -57,6 +57,20 @@ def test_mouse_and_keyboard_walk_a_chain(show):
     assert page.locator(".in-chain").count() == 0
 
 
+def test_a_quotation_shows_its_speaker(show):
+    result = scripted('[Ada]1 sat.\n\n"[I]1 am cold," said [Ada]1.\n\n"So sorry," said [Hugo]2.')
+    page = show(result.to_html())
+    assert page.locator(".text").text_content() == result.text
+    page.locator(".quotation").first.click()
+    assert page.locator(".speaker").text_content() == "Said by Ada."
+    assert page.locator(".mention.in-chain").all_text_contents() == ["Ada", "I", "Ada"]
+    page.locator(".quotation").last.press("Enter")
+    assert page.locator(".selected").text_content() == '"So sorry,"'
+    assert page.locator(".mention.in-chain").count() == 0
+    page.locator(".quotation .mention").click()
+    assert page.locator(".speaker").text_content() == "Said by Ada."
+
+
 def test_a_click_shows_the_evidence_in_each_document(show, cli, soon_model, tmp_path):
     (tmp_path / "a.txt").write_text("Martin sharpened his pencil.")
     (tmp_path / "b.txt").write_text("Clara opened her umbrella.")

@@ -26,6 +26,7 @@ __all__ = ["main"]
 _COMMANDS: dict[str, Callable[..., None]] = {
     "train": train.train,
     "predict": predict.run,
+    "entities": predict.entities,
     "eval": evaluate.evaluate,
     "score": score.run,
     "compare": comparison.compare,

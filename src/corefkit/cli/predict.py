@@ -1,16 +1,17 @@
-"""`corefkit predict`: chains for raw text or for annotated files."""
+"""`corefkit predict` and `entities`: chains for raw text or annotated files, and who is in them."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from corefkit.cli import system_options as options
-from corefkit.cli.data_options import OntonotesOption, SplitOption, one_of
+from corefkit.cli.data_options import OntonotesOption, SplitOption, one_of, open_output
 from corefkit.errors import CorefkitError, InputError
 from corefkit.formats.table import FORMATS
-from corefkit.progress import log
+from corefkit.progress import log, track
 
 SKIPPED_STATUS = 3
 _OUTPUTS = ("jsonl", "conll", "conllu", "html", "resolved", "entities", "brackets")
@@ -21,11 +22,29 @@ def _option(flag: str, text: str, metavar: str | None = None, *choices: str) -> 
     return typer.Option(flag, help=text, metavar=metavar, parser=parser)
 
 
+InputsArgument = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="INPUT...", help="Files or folders. - or none is standard input."),
+]
+TextFieldOption = Annotated[
+    str | None, _option("--text-field", "The column or field that holds a record's text.", "NAME")
+]
+EntitiesOption = Annotated[
+    Path | None,
+    _option("--entities", "Known entities: JSON, or a name and its aliases a line.", "FILE"),
+]
+SingletonsOption = Annotated[
+    str,
+    typer.Option(
+        help="Make an entity of a name that occurs once, or leave it out.",
+        rich_help_panel="Output",
+        **one_of("keep", "drop"),
+    ),
+]
+
+
 def run(
-    inputs: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="INPUT...", help="Files or folders. - or none is standard input."),
-    ] = None,
+    inputs: InputsArgument = None,
     format: Annotated[
         str | None,
         _option(
@@ -35,17 +54,11 @@ def run(
             *FORMATS,
         ),
     ] = None,
-    text_field: Annotated[
-        str | None,
-        _option("--text-field", "The column or field that holds a record's text.", "NAME"),
-    ] = None,
+    text_field: TextFieldOption = None,
     markup: Annotated[
         str, _option("--markup", "auto, plain, markdown, html, rst, subtitles or mail.", "KIND")
     ] = "auto",
-    entities: Annotated[
-        Path | None,
-        _option("--entities", "Known entities: JSON, or a name and its aliases a line.", "FILE"),
-    ] = None,
+    entities: EntitiesOption = None,
     split: SplitOption = None,
     ontonotes: OntonotesOption = "gold",
     to: Annotated[
@@ -55,8 +68,9 @@ def run(
         str | None, _option("--out", "The file or folder to write. A stopped run resumes.", "PATH")
     ] = None,
     details: Annotated[
-        bool, _option("--details", "Add links, names, resolved text and edits to jsonl.")
+        bool, _option("--details", "Add links, names, edits and quotations to jsonl.")
     ] = False,
+    singletons: SingletonsOption = "drop",
     edit_threshold: Annotated[
         float | None,
         typer.Option(min=0, max=1, help="The least probability of an edit. 0 makes every one."),
@@ -127,6 +141,7 @@ def run(
             markup=markup.lower(),
             entities=entities,
             edits=edits,
+            singletons=singletons == "keep",
             skip_bad=skip_bad,
             format=format,
             text_field=text_field,
@@ -138,6 +153,47 @@ def run(
     if tally.skipped:
         log.warning("Resolved %d and skipped %d.", tally.documents, tally.skipped)
         raise typer.Exit(SKIPPED_STATUS)
+
+
+def entities(
+    inputs: InputsArgument = None,
+    text_field: TextFieldOption = None,
+    entities: EntitiesOption = None,
+    out: Annotated[
+        Path | None, _option("--out", "A .csv, .parquet, .json, .md or .tex file.", "PATH")
+    ] = None,
+    singletons: SingletonsOption = "keep",
+    model: options.ModelOption = "default",
+    jobs: options.JobsOption = 1,
+    trust_pickle: options.TrustPickleOption = False,
+) -> None:
+    """List the entities of many documents, with one id for each person or organisation."""
+    from corefkit import entity_table, load
+    from corefkit.report.tables import TABLE_SUFFIXES, as_csv, write_table
+    from corefkit.resolver.request import known_entities
+    from corefkit.resolver.streaming.inputs import Inputs
+
+    inputs, out = inputs or ["-"], None if out == Path("-") else out
+    options.check_outputs([out], TABLE_SUFFIXES, [*inputs, *([str(entities)] if entities else [])])
+    files, names = Inputs(inputs, text_field=text_field), list[str]()
+
+    def texts() -> Iterator[dict[str, Any]]:
+        for text in files.texts():
+            names.append(text["text"].name)
+            yield text
+
+    results = load(model, trust_pickle=trust_pickle).pipe(
+        texts(), entities=known_entities(entities), singletons=singletons == "keep", jobs=jobs
+    )
+    table = entity_table(track(results, "Resolving"))
+    table["doc_key"] = [names[number] for number in table["document"]]
+    files.findings.warn()
+    if out:
+        write_table(table, out)
+        log.info("Wrote %d entities, with %d ids, to %s", len(table), table["id"].nunique(), out)
+    else:
+        with open_output(None, inputs) as stream:
+            stream.write(as_csv(table))
 
 
 def _refuse_model_file(out: Path, model: Path) -> None:

@@ -45,6 +45,7 @@ class Turn:
     """The subject of the narration next to it in its paragraph."""
     rows: list[int] = field(default_factory=list)
     """The mentions between its quotation marks."""
+    quotations: list[Quotation] = field(default_factory=list)
 
 
 class Dialogue:
@@ -63,6 +64,7 @@ class Dialogue:
         for at, quotation in enumerate(outer):
             following = outer[at + 1].start if at + 1 < len(outer) else len(self._tokens)
             self._add(quotation, outer[at - 1] if at else None, following)
+            self.turns[-1].quotations.append(quotation)
             self.turn_of[self._rows(quotation.start, quotation.end)] = len(self.turns) - 1
         for quotation in found:
             if quotation.nested and is_speech(self._tokens, quotation):

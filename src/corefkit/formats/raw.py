@@ -6,15 +6,17 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from copy import copy
+from dataclasses import replace
 from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from corefkit.document import Document, Source
-from corefkit.errors import InputError, warn
+from corefkit.errors import CorefkitError, InputError, warn
 from corefkit.formats import jsonl
 from corefkit.formats.json_layouts import TASK_KEYS, TOKEN_KEYS
 from corefkit.formats.json_records import Record, is_table, json_line, one_record, records
+from corefkit.formats.messages import as_chat, is_chat
 from corefkit.formats.names import without_gz
 from corefkit.formats.reading import Reading, quoted
 from corefkit.formats.text import MAX_LINE_CHARACTERS, Line, read_text, require_text
@@ -81,14 +83,24 @@ def field_named(names: Iterable[str], wanted: str) -> str | None:
 
 def _document_of(record: Record) -> Document:
     """The record's text as a document, which keeps the record for the writer."""
-    wanted, genre = record.reading.text_field or "text", record.fields.get("genre")
+    is_talk = "text" not in record.fields and "messages" in record.fields
+    wanted = record.reading.text_field or ("messages" if is_talk else "text")
     if (key := field_named(record.original, wanted)) is None:
         raise record.error(f'the record has no "{wanted}". {_choose_a_field(record.original)}')
-    if not isinstance(text := record.original[key], str):
-        raise record.error(f'the record has {quoted(text)} for "{wanted}". Give it a string.')
+    if is_chat(text := record.original[key]) or (is_talk and text == []):
+        try:
+            document: Document = replace(as_chat(text), record_key=key)
+        except CorefkitError as error:
+            raise record.error(str(error)) from error
+    elif isinstance(text, str):
+        document = Document("", [], text=text)
+    else:
+        kind = "a list of messages" if wanted == "messages" else "a string"
+        raise record.error(f'the record has {quoted(text)} for "{wanted}". Give it {kind}.')
+    genre = record.fields.get("genre")
     genre = genre if genre and isinstance(genre, str) else None
     source = Source(str(record.reading.path), record.line, "", record.original)
-    return Document(record.name(), [], text=text, genre=genre, source=source)
+    return replace(document, name=record.name(), genre=genre, source=source)
 
 
 def _choose_a_field(names: Iterable[str]) -> str:

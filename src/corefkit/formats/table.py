@@ -130,7 +130,7 @@ def _is_raw_record(text: str) -> bool:
     except (ValueError, RecursionError):
         return False
     keys = {key.strip().lower() for key in first}
-    return "text" in keys and not any(map(_ANNOTATION_KEY.fullmatch, keys))
+    return bool(keys & {"text", "messages"}) and not any(map(_ANNOTATION_KEY.fullmatch, keys))
 
 
 def _is_table(head: list[Line], text_field: str, suffix: str) -> bool:

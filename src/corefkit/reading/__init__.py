@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corefkit.document import Document, Span
+from corefkit.formats.messages import Chat
 from corefkit.reading import layout
 from corefkit.reading.mail import decode_mail, mail_turns
 from corefkit.reading.markup import read_html, read_inline_marks, read_markdown, read_rst
@@ -65,9 +66,14 @@ def read_prose(
 ) -> Prose:
     """Tokenise the prose of a document that has only a text. Words also end at `cuts`."""
     vectors = vectors_of(nlp)
-    draft, markup = _read(
-        document.text or "", markup, protect, lambda word: vectors.rows([word.lower()])[0] >= 0
-    )
+
+    def is_known(word: str) -> bool:
+        return vectors.rows([word.lower()])[0] >= 0
+
+    if isinstance(document, Chat):
+        draft, markup = _read_chat(document, markup, protect, is_known)
+    else:
+        draft, markup = _read(document.text or "", markup, protect, is_known)
     inner_cuts = np.unique(np.searchsorted(draft.starts, cuts)).tolist() if cuts else []
     found = tokenise(nlp, draft.text, cuts=inner_cuts)
     return replace(_as_prose(nlp, document, draft, found), markup=markup)
@@ -105,6 +111,21 @@ def _read(
     if not is_plain:
         draft.apply(layout.hide_marks(draft))
     return draft, escaping
+
+
+def _read_chat(
+    chat: Chat, markup: str, protect: Sequence[Span], is_known: Callable[[str], bool]
+) -> tuple[Draft, str]:
+    """Each message is read alone, so that a code block which one leaves open hides no other."""
+    text, parts, markups = chat.text or "", [], set()
+    for start, end, speaker, _ in chat.utterances:
+        inside = [(first - start, last - start) for first, last in protect]
+        part, found = _read(text[start:end], markup, inside, is_known)
+        part.turns = {0: speaker} | {at: who or speaker for at, who in part.turns.items()}
+        parts.append((start, part))
+        markups.add(found)
+    escaping = next((one for one in ("markdown", "html") if one in markups), "plain")
+    return Draft.joined(text, parts), escaping
 
 
 def _by_signature(text: str) -> str:

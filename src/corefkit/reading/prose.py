@@ -71,6 +71,24 @@ class Draft:
         """Who has the word from each of these characters of the source on."""
         self._lines: list[Line] = []
 
+    @classmethod
+    def joined(cls, source: str, parts: Iterable[tuple[int, "Draft"]]) -> "Draft":
+        """One draft of the drafts of a text's passages, each given with its start in the text."""
+        whole, pieces = cls(source), []
+        starts, ends = [], []
+        for shift, part in parts:
+            pieces += [part.text, BREAK]
+            after = np.full(len(BREAK), len(part.source))
+            starts.append(np.append(part.starts[:-1], after) + shift)
+            ends.append(np.append(part.ends[:-1], after) + shift)
+            whole.literals |= {at + shift: one for at, one in part.literals.items()}
+            whole.locked += [(first + shift, last + shift) for first, last in part.locked]
+            whole.turns |= {at + shift: who for at, who in part.turns.items()}
+        whole.text = "".join(pieces)
+        whole.starts = np.concatenate([*starts, whole.starts[-1:]])
+        whole.ends = np.concatenate([*ends, whole.ends[-1:]])
+        return whole
+
     def apply(self, changes: Iterable[Change]) -> None:
         """Make the changes. One that lies inside an earlier one is dropped."""
         ordered = sorted(changes, key=lambda one: (one.start, one.end > one.start, -one.end))

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from corefkit.document import Mention
+from corefkit.rewriting.edits import Quotation
 
 
 def render(template_name: str, **context: Any) -> str:
@@ -29,8 +30,9 @@ def _environment() -> Any:
 
 
 class Marked(NamedTuple):
-    mention: Mention
+    mention: Mention | Quotation
     chain: int
+    """A mention's chain, or a quotation's own number."""
 
 
 class Edge(NamedTuple):

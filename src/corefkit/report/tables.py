@@ -110,7 +110,7 @@ def write_table(
         if suffix == ".parquet":
             table.to_parquet(draft, index=False)
         elif suffix == ".csv":
-            _without_formulas(table).to_csv(draft, index=False, lineterminator="\r\n")
+            draft.write_text(as_csv(table), encoding="utf-8", newline="")
         elif suffix == ".json":
             draft.write_text(as_json(table) + "\n", encoding="utf-8")
         else:
@@ -280,11 +280,12 @@ def _is_figure(cell: str) -> bool:
     return bool(re.fullmatch(r"[<+-]?\d[\d.]*|\[[+-]?[\d.]+, [+-]?[\d.]+\]", cell))
 
 
-def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
+def as_csv(table: pd.DataFrame) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
 
     def defuse(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
     texts = table.select_dtypes(exclude=["number", "bool"])
-    return table.assign(**{name: texts[name].astype(object).map(defuse) for name in texts})
+    table = table.assign(**{name: texts[name].astype(object).map(defuse) for name in texts})
+    return table.to_csv(index=False, lineterminator="\r\n")

@@ -1,9 +1,10 @@
 """The viewer: a text with its chains, a list of its entities, and the reason for each link."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -11,7 +12,7 @@ from markupsafe import Markup
 from corefkit.document import Document, Span
 from corefkit.report import reasons
 from corefkit.report.pages import Edge, Marked, in_text_order, pieces, render
-from corefkit.rewriting.edits import Entity
+from corefkit.rewriting.edits import Entity, Quotation
 from corefkit.syntax.text import paragraph_starts
 from corefkit.systems.explanation import Explanation
 
@@ -67,6 +68,7 @@ def section(
     entities: Sequence[Entity],
     explanations: Sequence[Explanation],
     probabilities: Sequence[float],
+    quotations: Sequence[Quotation] = (),
 ) -> str:
     """One document's part of a page. Each link has an explanation and a probability."""
     marked = in_text_order([entity.mentions for entity in entities])
@@ -88,16 +90,28 @@ def section(
         _account(_as_written(why, document), probability, number_of, tables)
         for why, probability in zip(explanations, probabilities, strict=True)
     ]
+    speakers = [_speaker(one, number_of) for one in quotations]
+    data = {"links": links, "features": list(tables.features), "values": tables.values()}
     html = render(
         "viewer_section.html",
         name=document.name,
         words=len(document.words),
         mentions=len(marked),
-        blocks=_blocks(document, marked),
+        quotations=len(quotations),
+        blocks=_blocks(document, marked, quotations),
         entities=sorted(listed, key=lambda entity: -entity["size"]),
-        data={"links": links, "features": list(tables.features), "values": tables.values()},
+        data=data | {"speakers": speakers},
     )
     return html.encode(errors="replace").decode()
+
+
+def _speaker(quotation: Quotation, number_of: dict[Span, int]) -> tuple[str, int | None] | None:
+    """The speaker's name, and the number of their nearest mention if they have a chain."""
+    if (speaker := quotation.speaker) is None:
+        return None
+    after = bisect_left(speaker.mentions, quotation.start, key=attrgetter("start"))
+    near = speaker.mentions[min(after, len(speaker.mentions) - 1)]
+    return speaker.name or near.text[:80], number_of.get((near.start, near.end))
 
 
 def _as_written(why: Explanation, document: Document) -> Explanation:
@@ -141,8 +155,14 @@ def _value(value: Any) -> str:
     return {"True": "yes", "False": "no", "None": "none"}.get(str(value), str(value))
 
 
-def _blocks(document: Document, marked: list[Marked]) -> Iterator[_Block]:
+def _blocks(
+    document: Document, mentions: list[Marked], quotations: Sequence[Quotation]
+) -> Iterator[_Block]:
     """The text in blocks, of which a browser lays out only those in view."""
+    quoted = [Marked(one, number) for number, one in enumerate(quotations)]
+    tagged = [(one, _tag(one, at)) for kind in (quoted, mentions) for at, one in enumerate(kind)]
+    tagged.sort(key=lambda pair: (pair[0].mention.start, -pair[0].mention.end))
+    marked = [one for one, _ in tagged]
     offsets, speakers = document.offsets or [], document.speakers
     starts = _block_starts(document, marked)
     cuts = [offsets[word][0] for word in reversed(starts[1:])]
@@ -151,7 +171,7 @@ def _blocks(document: Document, marked: list[Marked]) -> Iterator[_Block]:
     position = 0
     for piece in pieces(document.text or "", marked):
         if isinstance(piece, Edge):
-            content.append(_tag(piece, marked))
+            content.append(tagged[piece.number][1] if piece.opens else "</span>")
             continue
         while cuts and cuts[-1] <= position + len(piece):
             size = cuts.pop() - position
@@ -175,11 +195,11 @@ def _block_starts(document: Document, marked: list[Marked]) -> list[int]:
     return starts
 
 
-def _tag(edge: Edge, marked: list[Marked]) -> str:
-    if not edge.opens:
-        return "</span>"
-    chain = marked[edge.number].chain
+def _tag(marked: Marked, number: int) -> str:
+    if isinstance(marked.mention, Quotation):
+        return f'<span class="quotation" data-quotation="{number}" tabindex="0">'
+    chain = marked.chain
     return (
-        f'<span class="mention c{chain % _COLOURS}" data-mention="{edge.number}" '
+        f'<span class="mention c{chain % _COLOURS}" data-mention="{number}" '
         f'data-chain="{chain + 1}" role="button" tabindex="0">'
     )

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from corefkit.document import Document, Span
 from corefkit.errors import CorefkitError, InputError
 from corefkit.formats.json_records import NAME_KEYS
+from corefkit.formats.messages import as_chat, is_chat
 from corefkit.formats.names import is_inside_word, numbered
 from corefkit.formats.raw import read_entity_list
 from corefkit.formats.reading import quoted
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
 
 Entities = Mapping[str, Iterable[str]] | Iterable[str]
 Words = Sequence[str] | Sequence[Sequence[str]]
-Text = str | Words | Document
+Text = str | Words | Document | Sequence[Mapping[str, Any]]
 Speakers = Sequence[str | None] | Sequence[Sequence[str | None]] | Sequence[tuple[int, int, str]]
 
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -50,6 +52,7 @@ class Request:
     """The code of the text's language, if that is clearly not the model's."""
     tokens: Tokens | None = None
     """The analysis, if the caller has it already."""
+    singletons: bool = False
 
     @property
     def document(self) -> Document:
@@ -66,6 +69,8 @@ def as_document(text: Any) -> Document:
     if isinstance(text, str):
         # It is tokenised later, by the worker that parses it.
         return Document("text", [], text=text)
+    if is_chat(text):
+        return as_chat(text)
     if not isinstance(text, (list, tuple)):
         hint = {
             "bytes": " Decode it first.",
@@ -73,7 +78,7 @@ def as_document(text: Any) -> Document:
             "Doc": ' For a spaCy Doc, use nlp.add_pipe("corefkit").',
         }.get(type(text).__name__, "")
         raise CorefkitError(
-            "A text must be a string, a list of words, a list of sentences or a Document, not "
+            "A text must be a string, a list of words, sentences or messages, or a Document, not "
             f"{type(text).__name__}.{hint}"
         )
     document = of_words(text)
@@ -97,12 +102,14 @@ def make_request(
     protect: Iterable[Span] | None = None,
     entities: Entities | None = None,
     threshold: float | None = None,
+    singletons: bool = False,
     name: str | None = None,
     nlp: "Language | None" = None,
 ) -> Request:
     """Check the arguments of `Resolver.predict`, and find the words to resolve."""
     nlp = nlp or load_pipeline()
     check_markup(markup)
+    check_singletons(singletons)
     if tokens is None:
         document = as_document(text)
     elif text is None:
@@ -143,6 +150,7 @@ def make_request(
         None if entities is None else find_entities(nlp, prose, checked_entities(entities)),
         threshold,
         other_language(prose.parsed.words),
+        singletons=singletons,
     )
 
 
@@ -159,6 +167,11 @@ def _fits(document: Document, speakers: Any, characters: list[Span] | None) -> b
 def check_markup(markup: str) -> None:
     if markup not in MARKUPS:
         raise CorefkitError(f"Unknown markup {markup!r}. Choose one of {', '.join(MARKUPS)}.")
+
+
+def check_singletons(singletons: bool) -> None:
+    if singletons not in (True, False):  # The scorer's "drop" would count as true.
+        raise CorefkitError(f"`singletons` is True or False here, not {quoted(singletons)}.")
 
 
 def of_words(given: Any) -> Document:
@@ -278,8 +291,11 @@ class Item(NamedTuple):
             return make_request(**shared | self.arguments, nlp=nlp)
 
 
-def in_batches(texts: Any) -> Iterator[list[Item]]:
-    """What is no collection of texts is refused at once, and a bad item when it is reached."""
+def in_batches(texts: Any, contexts: deque[Any] | None = None) -> Iterator[list[Item]]:
+    """What is no collection of texts is refused at once, and a bad item when it is reached.
+
+    With `contexts`, each item is a text with its context, and that is put there as it is read.
+    """
     if isinstance(texts, (str, bytes, Document)) or not isinstance(texts, Iterable):
         raise CorefkitError("`pipe` takes many texts. For one, use `predict`.")
     if isinstance(texts, Mapping):
@@ -288,12 +304,24 @@ def in_batches(texts: Any) -> Iterator[list[Item]]:
         raise CorefkitError('`pipe` takes a table\'s column of texts, as in `table["text"]`.')
     # A pandas Series names its rows by its index.
     rows = texts.items() if hasattr(texts, "items") else enumerate(texts)
+    if contexts is not None:
+        rows = ((row, _set_aside(row, pair, contexts)) for row, pair in rows)
     return batches(_item(number, *row) for number, row in enumerate(rows))
+
+
+def _set_aside(row: Any, pair: Any, contexts: deque[Any]) -> Any:
+    with _naming(row):
+        if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+            raise CorefkitError(f"With `as_tuples`, give (text, context), not {quoted(pair)}.")
+    contexts.append(pair[1])
+    return pair[0]
 
 
 def _item(number: int, row: Any, given: Any) -> Item:
     with _naming(row):
         arguments = dict(given) if isinstance(given, Mapping) else {"text": given}
+        if "messages" in arguments and "text" not in arguments:  # As a file's record has them.
+            arguments["text"] = arguments.pop("messages")
         names = [arguments.pop(key, None) for key in ("name", *NAME_KEYS)]
         if unknown := [key for key in arguments if key not in _ARGUMENTS]:
             raise CorefkitError(

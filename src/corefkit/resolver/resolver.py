@@ -1,18 +1,19 @@
 """A system behind an interface for text: strings in, chains with character offsets out."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Real
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from corefkit.document import Mention, Span
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats.reading import quoted
-from corefkit.linking.known import with_known_entities
+from corefkit.linking.known import with_known_entities, with_lone_names
 from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.parallel import Workers
 from corefkit.resolver.request import (
@@ -23,6 +24,7 @@ from corefkit.resolver.request import (
     Text,
     Words,
     check_markup,
+    check_singletons,
     checked_entities,
     in_batches,
     make_request,
@@ -112,12 +114,13 @@ class Resolver:
         markup: str = "auto",
         protect: Iterable[Span] | None = None,
         entities: Entities | None = None,
+        singletons: bool = False,
         name: str | None = None,
     ) -> Result:
         """Find the chains of one text.
 
         Args:
-            text: A string, a list of words, a list of sentences of words, or a `Document`.
+            text: A string, a list of words, of sentences or of chat messages, or a `Document`.
             tokens: Your own words or sentences, alone or with the string they were cut from.
             speakers: One for each word or given sentence, or `(start_char, end_char, name)`.
             mentions: The only spans to resolve, as `(start, end)` in words, ends exclusive.
@@ -127,6 +130,7 @@ class Resolver:
             markup: A format such as "plain", "markdown" or "html", if the text is not to tell it.
             protect: Ranges of characters that are never read as prose, and never rewritten.
             entities: Known entities, as `{name: aliases}`. Each is one chain, under that name.
+            singletons: Make an entity of each name that is linked to nothing, too.
             name: What the result's document is called, in files, scores and the viewer.
         """
         request = make_request(
@@ -140,32 +144,49 @@ class Resolver:
             protect=protect,
             entities=entities,
             threshold=threshold,
+            singletons=singletons,
             name=name,
             nlp=self._nlp,
         )
         return self.answer(request)
 
+    @overload
     def pipe(
+        self, texts: Iterable[Any], *, as_tuples: Literal[True], **options: Any
+    ) -> Iterator[tuple[Result, Any]]: ...
+
+    @overload
+    def pipe(self, texts: Iterable[Any], **options: Any) -> Iterator[Result]: ...
+
+    def pipe(  # type: ignore[misc]
         self,
-        texts: Iterable[Text | Mapping[str, Any]],
+        texts: Iterable[Any],
         *,
+        as_tuples: bool = False,
         threshold: float | None = None,
         jobs: int = 1,
         scheduler: str | None = None,
         genre: str | None = None,
         markup: str = "auto",
         entities: Entities | None = None,
-    ) -> Iterator[Result]:
+        singletons: bool = False,
+    ) -> Iterator[Any]:
         """Results for any number of texts, in their order, with only a few in memory at a time.
 
         An item is a text, or a dictionary of the arguments of `predict`, which override those
         given here. `jobs` is a number of processes, and `scheduler` the address of a Dask cluster.
+        With `as_tuples`, each item is `(text, context)` and gives `(result, context)`.
         """
         check_markup(markup)
+        check_singletons(singletons)
         known = None if entities is None else checked_entities(entities)
         with_threshold(self.system, threshold)  # A wrong one is refused now, not at the first text.
         shared = {"genre": genre, "markup": markup, "entities": known, "threshold": threshold}
-        return self._stream(shared, in_batches(texts), Workers(jobs, scheduler))
+        shared |= {"singletons": singletons}
+        contexts: deque[Any] = deque()  # They stay in this process, so they need not pickle.
+        batches = in_batches(texts, contexts if as_tuples else None)
+        results = self._stream(shared, batches, Workers(jobs, scheduler))
+        return ((result, contexts.popleft()) for result in results) if as_tuples else results
 
     def answer(self, request: Request) -> Result:
         """`predict`, for a request that is made already."""
@@ -252,7 +273,9 @@ class Resolved:
 
     @cached_property
     def final(self) -> Resolution | Unparsed:
-        """With one chain for each entity that the caller knows."""
+        """With one chain for each entity that the caller knows, and singletons if wanted."""
+        if self.request.singletons:
+            return with_lone_names(with_known_entities(self.parsed))
         return with_known_entities(self.parsed) if self.request.entities else self.found
 
     def explanations(self, links: Sequence[Link]) -> list[Explanation]:
@@ -278,10 +301,9 @@ class Resolved:
         resolution = self.final if isinstance(self.final, Resolution) else self.parsed
         rewriter = Rewriter(prose, resolution, self.system.calibration_, mentions)
         entities, sites = rewriter.entities(), rewriter.sites()
-        # Spanish "he" is a verb, and must not become a name.
-        return Rewriting(
-            entities, sites._replace(sites=[]) if self.request.other_language else sites
-        )
+        if self.request.other_language:  # Spanish "he" is a verb, and must not become a name.
+            sites = sites._replace(sites=[])
+        return Rewriting(entities, sites, rewriter.quotations(entities))
 
 
 def with_threshold(system: System, threshold: float | None) -> System:

@@ -1,13 +1,17 @@
 """What a resolver gives back: plain data, which pickles and turns into JSON."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from corefkit.document import Document, Mention, Span
+from corefkit.errors import CorefkitError
+from corefkit.formats.messages import Chat
 from corefkit.linking.resolution import Resolution
-from corefkit.rewriting.edits import Edit, Entity, Names, Options, Sites, apply
+from corefkit.rewriting.edits import Edit, Entity, Names, Options, Quotation, Sites, apply
 from corefkit.systems import Explanation, System
 
 
@@ -25,6 +29,7 @@ class Rewriting(NamedTuple):
 
     entities: list[Entity]
     sites: Sites
+    quotations: list[Quotation]
 
 
 @dataclass(repr=False, eq=False)
@@ -49,6 +54,11 @@ class Result:
     def entities(self) -> list[Entity]:
         """One for each chain, in the order of `clusters`."""
         return self._rewritten().entities
+
+    @property
+    def quotations(self) -> list[Quotation]:
+        """Each quotation of speech, in text order, with its speaker."""
+        return self._rewritten().quotations
 
     @property
     def names(self) -> list[str | None]:
@@ -83,7 +93,7 @@ class Result:
             span: Only this passage, as `(start_char, end_char)`, and only the mentions whose
                 entity it has not named before.
         """
-        entities, sites = self._rewritten()
+        entities, sites, _ = self._rewritten()
         return sites.edits(entities, Options(threshold, replace, names, quotations, span))
 
     def resolved_text(
@@ -98,6 +108,22 @@ class Result:
         """The text with its `edits` made. With `span`, that passage alone."""
         options = Options(threshold, replace, names, quotations, span)
         return apply(self.text, self.edits(**vars(options)), options.span)
+
+    def resolved_messages(
+        self, threshold: float | None = None, **options: Any
+    ) -> list[dict[str, Any]]:
+        """A copy of the chat's messages, with the `edits` made in each content that is a string."""
+        edits, chat = self.edits(threshold, **options), self.document
+        if not isinstance(chat, Chat):
+            if not self.text:  # An empty list is a chat that has not begun.
+                return []
+            raise CorefkitError("This text was no list of messages. Use `resolved_text`.")
+        messages, starts = deepcopy(chat.messages), [edit.start for edit in edits]
+        for start, end, _, number in chat.utterances:
+            if isinstance(messages[number]["content"], str):
+                own = edits[bisect_left(starts, start) : bisect_left(starts, end)]
+                messages[number]["content"] = apply(self.text, own, (start, end))
+        return messages
 
     def explanations(self) -> list[Explanation]:
         """Why each of `links` was made, with the evidence.
@@ -134,7 +160,22 @@ class Result:
                 | {"source": edit.source and [edit.source.start_char, edit.source.end_char]}
                 for edit in self.edits(**options)
             ],
+            "quotations": self.quotation_records(),
         }
+
+    def quotation_records(self) -> list[dict[str, Any]]:
+        """Each has its speaker's name, and the speaker's place in `entities` if there is one."""
+        place = {id(entity): number for number, entity in enumerate(self.entities)}
+        return [
+            {
+                "start_char": one.start_char,
+                "end_char": one.end_char,
+                "text": one.text,
+                "speaker": one.speaker and one.speaker.name,
+                "entity": place.get(id(one.speaker)),
+            }
+            for one in self.quotations
+        ]
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict())
@@ -150,7 +191,9 @@ class Result:
         from corefkit.report import viewer
 
         chances = [link.probability for link in self.links]
-        return viewer.section(self.document, self.entities, self.explanations(), chances)
+        return viewer.section(
+            self.document, self.entities, self.explanations(), chances, self.quotations
+        )
 
     def _repr_html_(self) -> str:
         from corefkit.report import viewer

@@ -1,8 +1,8 @@
-"""A result's entities and edits, and the caller's choice among the edits. Plain data, no parse."""
+"""A result's entities, quotations and edits, and the caller's choice of edits. Plain data."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -25,11 +25,16 @@ class Entity:
     mentions: list[Mention]
     pronouns: list[str]
     """Its personal pronouns in lower case, the commonest first."""
+    kind: str | None = None
+    """One of "person", "organisation", "place" and "other", or None if nothing shows it."""
+    proper_names: dict[str, int] = field(default_factory=dict)
+    """How often it goes by each of its proper names, by which other documents may know it."""
 
     def to_dict(self) -> dict[str, Any]:
         """Lists, strings and numbers only. A mention is `[start_char, end_char]`."""
         return {
             "name": self.name,
+            "kind": self.kind,
             "aliases": self.aliases,
             "count": len(self.mentions),
             "pronouns": self.pronouns,
@@ -39,6 +44,19 @@ class Entity:
     def __repr__(self) -> str:
         facts = f"aliases={self.aliases}, pronouns={self.pronouns}, {len(self.mentions)} mentions"
         return f"Entity({self.name!r}, {facts})"
+
+
+@dataclass
+class Quotation:
+    """Something that is said, with its marks. `start` and `end` count words, as a mention's do."""
+
+    start: int
+    end: int
+    text: str
+    start_char: int
+    end_char: int
+    speaker: Entity | None
+    """None where it is unsure. Someone who is mentioned only once is an entity here too."""
 
 
 Names = str | Callable[[Entity], str | None]

@@ -8,6 +8,7 @@ from corefkit.document import Mention
 from corefkit.english.lexicon import DETERMINERS, OPENING_MARKS, PRONOUNS, words
 from corefkit.mentions import Form, Mentions
 from corefkit.reading.prose import Prose, escape
+from corefkit.reading.speakers import is_role
 from corefkit.rewriting.edits import Wording, possessive
 from corefkit.rewriting.naming import Naming, Phrase, Rank, short_phrase
 from corefkit.syntax.tokens import Tokens
@@ -62,6 +63,17 @@ class Speller:
         for _, form in sorted(counts, key=lambda alias: (alias[0], -counts[alias])):
             forms.setdefault(form.lower(), form)
         return [form for lower, form in forms.items() if lower not in ("", (name or "").lower())]
+
+    def proper_names(self, namings: Sequence[Naming]) -> dict[str, int]:
+        """The uses of each proper name. A speaker's role, such as "User", is nobody's name."""
+        names = [naming.given for naming in namings]
+        names += [
+            self._phrase(phrase, False, ())
+            for naming in namings
+            for phrase in naming.phrases
+            if phrase.rank == Rank.PROPER and not self._mentions.is_coordination[phrase.row]
+        ]
+        return {name: uses for name, uses in Counter(names).items() if name and not is_role(name)}
 
     def wording(self, naming: Naming, source: Mention | None) -> Wording | None:
         if not (full := self.name(naming, with_markup=True)):

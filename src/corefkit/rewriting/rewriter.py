@@ -1,4 +1,4 @@
-"""From chains to entities, and to the sites at which their names could stand."""
+"""From chains to entities, to who says each quotation, and to the sites where names could stand."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -7,15 +7,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 from corefkit.document import Document, Mention, Span
+from corefkit.english.cast import Cast
+from corefkit.english.dialogue import NOBODY, Dialogue
 from corefkit.english.lexicon import PRONOUNS, QUOTATION_MARKS, words
 from corefkit.english.pleonastic import is_pleonastic
+from corefkit.english.speakers import attribute
 from corefkit.linking.constraints import known_rows
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Form, Mentions, Role
 from corefkit.reading.prose import Prose
 from corefkit.reading.speakers import is_role
 from corefkit.rewriting import grammar
-from corefkit.rewriting.edits import Entity, Site, Sites, Wording
+from corefkit.rewriting.edits import Entity, Quotation, Site, Sites, Wording
 from corefkit.rewriting.grammar import SUBJECTS
 from corefkit.rewriting.naming import Naming, Rank, is_quantified, namings_of, voice_of
 from corefkit.rewriting.probabilities import Calibration, Inputs, Walk, choose, in_force, steps_of
@@ -28,6 +31,8 @@ _SEPARATORS = words("/ , and or")
 _GIVING = words("give gives gave given giving send sends sent offer offers offered lend lends lent")
 _IDIOMS = {("worth", ""), ("do", ""), ("doing", ""), ("done", ""), ("when", "comes")}
 """The words before and after an "it" for which no name is good English. "" is any word."""
+_SURE_SPEAKER = 0.8
+"""The least probability at which a quotation is given a speaker. A wrong one costs more."""
 
 
 class Target(NamedTuple):
@@ -87,7 +92,25 @@ class Rewriter:
         return self._made[row]
 
     def entities(self) -> list[Entity]:
-        return [self._entity(chain) for chain in range(self._entity_count)]
+        count = self._entity_count
+        return list(map(self._entity, self._chains[:count], self._namings[:count]))
+
+    def quotations(self, entities: Sequence[Entity]) -> list[Quotation]:
+        """Each quotation of speech, with its speaker among the `entities` where that is sure."""
+        mentions, text, found = self._mentions, self._prose.document.text or "", []
+        if not mentions.once(Dialogue).turns:
+            return []
+        speakers: dict[int, Entity | None] = {NOBODY: None}
+        speakers |= {rows[0]: one for rows, one in zip(self._chains, entities, strict=False)}
+        for turn, (row, probability), _ in attribute(mentions, self._first_rows):
+            if row not in speakers:  # The "Ada" of "said Ada" may be in no chain.
+                namings = namings_of(mentions, [row], {})
+                speakers[row] = self._entity([row], namings) if namings else None
+            speaker = speakers[row] if probability >= _SURE_SPEAKER else None
+            for one in turn.quotations:
+                first, last = self._characters(one.start, one.end)
+                found.append(Quotation(one.start, one.end, text[first:last], first, last, speaker))
+        return found
 
     def sites(self) -> Sites:
         sites = [site for choice in self._choices if (site := self.site(*choice))]
@@ -222,8 +245,18 @@ class Rewriter:
         offsets = self._prose.document.offsets or []
         return offsets[start][0], offsets[(end or start + 1) - 1][1]
 
-    def _entity(self, chain: int) -> Entity:
-        mentions, rows, namings = self._mentions, self._chains[chain], self._namings[chain]
+    @cached_property
+    def _first_rows(self) -> list[int]:
+        """Each row's entity, as the first row of its chain."""
+        first = {row: rows[0] for rows in self._chains for row in rows}
+        return [first.get(row, row) for row in range(len(self._mentions))]
+
+    @cached_property
+    def _entity_kinds(self) -> list[str | None]:
+        return self._mentions.once(Cast).kinds(self._first_rows)
+
+    def _entity(self, rows: Sequence[int], namings: Sequence[Naming]) -> Entity:
+        mentions = self._mentions
         name = self._speller.name(namings[0]) if namings else None
         uses = Counter(
             mentions.head_word[row]
@@ -231,7 +264,8 @@ class Rewriter:
             if mentions.is_pronoun[row] and mentions.form.item(row) != Form.DEMONSTRATIVE
         )
         aliases, pronouns = self._speller.aliases(namings, name), dict(uses.most_common())
-        return Entity(name, aliases, list(map(self.mention, rows)), list(pronouns))
+        kind, proper = self._entity_kinds[rows[0]], self._speller.proper_names(namings)
+        return Entity(name, aliases, list(map(self.mention, rows)), list(pronouns), kind, proper)
 
 
 def _would_be_repeated(mentions: Mentions, name: int, row: int) -> bool:

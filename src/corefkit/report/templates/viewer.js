@@ -18,7 +18,7 @@ class View {
     this.section = section;
     this.panel = section.querySelector(".why");
     this.hint = [...this.panel.childNodes];
-    Object.assign(this, JSON.parse(section.querySelector(".links").textContent)); // links, features, values
+    Object.assign(this, JSON.parse(section.querySelector(".links").textContent)); // links, features, values, speakers
     this.showsEvidence = false;
     this.parts = []; // A mention that crosses another has several.
     for (const part of section.querySelectorAll(".mention")) {
@@ -36,26 +36,48 @@ class View {
   }
 
   clear() {
-    for (const marked of this.section.querySelectorAll(".in-chain, .runner-up")) {
-      marked.classList.remove("in-chain", "chosen", "antecedent", "runner-up");
+    for (const marked of this.section.querySelectorAll(".in-chain, .runner-up, .selected")) {
+      marked.classList.remove("in-chain", "chosen", "antecedent", "runner-up", "selected");
     }
     this.section.classList.remove("choosing");
     this.panel.replaceChildren(...this.hint);
   }
 
-  choose(mention, scroll) {
-    this.clear();
-    const mark = (at, name) => this.parts[at].forEach((part) => part.classList.add(name));
+  // Light up the chain of a mention, and give what stands for it in the list of entities.
+  light(mention) {
     const number = this.parts[mention][0].dataset.chain;
     const chain = this.chain(number);
     const entity = this.section.querySelector(`.entity[data-chain="${number}"]`);
+    this.section.classList.add("choosing");
+    [entity, ...chain.flatMap((at) => this.parts[at])].forEach((one) => one.classList.add("in-chain"));
+    return { number, chain, entity };
+  }
+
+  chooseQuotation(number) {
+    this.clear();
+    this.section.querySelectorAll(`[data-quotation="${number}"]`).forEach((part) => part.classList.add("selected"));
+    this.section.classList.add("choosing");
+    const mention = this.speakers[number]?.[1] ?? null;
+    if (mention !== null) this.light(mention);
+    this.panel.replaceChildren(element("h2", "", "Quotation"), this.saidBy(number));
+  }
+
+  saidBy(quotation) {
+    if (!this.speakers[quotation]) return element("p", "speaker", "It is unsure who says this.");
+    const [name, mention] = this.speakers[quotation];
+    const who = mention === null ? element("b", "", name) : button("jump", name, () => this.choose(mention, true));
+    return element("p", "speaker", "Said by ", who, ".");
+  }
+
+  choose(mention, scroll) {
+    this.clear();
+    const mark = (at, name) => this.parts[at].forEach((part) => part.classList.add(name));
+    const { number, chain, entity } = this.light(mention);
+    const quotation = this.parts[mention][0].closest(".quotation");
     // A mention that chose no antecedent is in its chain because another chose it.
     const own = this.links.filter(({ anaphor }) => anaphor === mention);
     const links = own.length ? own : this.links.filter(({ antecedent }) => antecedent === mention).slice(0, 1);
 
-    this.section.classList.add("choosing");
-    entity.classList.add("in-chain");
-    chain.forEach((at) => mark(at, "in-chain"));
     for (const { antecedent, runnerUp } of own) {
       mark(antecedent, "antecedent");
       if (runnerUp && runnerUp[0] !== null) mark(runnerUp[0], "runner-up");
@@ -64,6 +86,7 @@ class View {
     this.panel.replaceChildren(
       element("h2", "", `${number} · ${entity.querySelector(".name").textContent}`),
       this.steps(chain, chain.indexOf(mention)),
+      ...(quotation ? [this.saidBy(quotation.dataset.quotation)] : []),
       ...(own.length ? [] : [element("p", "", `${this.words(mention)} has no antecedent.`)]),
       ...links.flatMap((link) => this.account(link)),
     );
@@ -129,7 +152,9 @@ function act(target) {
   current = views.get(section);
   const mention = target.closest(".mention");
   const entity = target.closest(".entity");
+  const quotation = target.closest(".quotation");
   if (mention) current.choose(Number(mention.dataset.mention), false);
+  else if (quotation) current.chooseQuotation(quotation.dataset.quotation);
   else if (entity) current.choose(current.chain(entity.dataset.chain)[0], true);
   else if (target.closest(".text")) current.clear();
 }
@@ -139,7 +164,7 @@ document.addEventListener("click", (event) => act(event.target));
 document.addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (event.key === "Escape") current?.clear();
-  if (!event.target.matches(".mention") || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!event.target.matches(step ? ".mention" : ".mention, .quotation") || event.altKey || event.ctrlKey || event.metaKey) return;
   if (event.key !== "Enter" && event.key !== " " && !step) return;
   event.preventDefault();
   act(event.target);

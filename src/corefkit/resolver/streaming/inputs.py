@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corefkit.corpora.splits import find_splits, list_files, locate
 from corefkit.document import Document, Source
@@ -21,6 +21,7 @@ from corefkit.formats.text import STANDARD_INPUT
 from corefkit.progress import log
 from corefkit.reading import MARKUP_BY_SUFFIX
 from corefkit.reading.mail import mail_text
+from corefkit.resolver.request import is_raw
 
 _SKIPPED_LISTED = 20
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -89,6 +90,13 @@ class Inputs:
                 reported = len(problems)
                 yield item
         yield from problems[reported:]
+
+    def texts(self) -> Iterator[dict[str, Any]]:
+        """The documents alone, as `Resolver.pipe` takes them."""
+        for item in self:
+            if isinstance(item, Document):
+                by_name = markup_of(item.source.path) if item.source and is_raw(item) else "auto"
+                yield {"text": item, "markup": by_name}
 
     def _add(self, data: str) -> None:
         root, split = locate(data), self.split or _split_to_read(data)

@@ -9,6 +9,7 @@ from corefkit.document import Document, Source
 from corefkit.errors import CorefkitError, InputError
 from corefkit.formats import write
 from corefkit.formats.json_records import json_line
+from corefkit.formats.messages import Chat
 from corefkit.formats.raw import Cells
 from corefkit.formats.reading import Findings
 from corefkit.progress import log, track
@@ -21,7 +22,7 @@ from corefkit.rewriting.edits import Options
 from corefkit.syntax.heads import universal_heads
 
 _OWN_FIELDS = ("sentences", "speakers", "clusters", "char_clusters")
-_DETAILS = ("links", "names", "resolved", "edits")
+_DETAILS = ("links", "names", "resolved", "edits", "quotations")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 Start = tuple[int, str | None, bool]
@@ -79,6 +80,7 @@ class Job:
     one_file: bool = False
     on_terminal: bool = False
     colour: bool = False
+    singletons: bool = False
 
     def __call__(self, items: list[Item]) -> Output:
         output, findings, content = Output(), Findings(), io.BytesIO()
@@ -111,13 +113,15 @@ class Job:
 
     def _request(self, document: Document) -> Request:
         if not is_raw(document):
-            return make_request(document, entities=self.entities)
+            return make_request(document, entities=self.entities, singletons=self.singletons)
         if self.resolver.system.gold_mentions:
             problem = "raw text has no mentions for --gold-mentions to take. Leave that option out."
             raise _error(document, problem)
         by_name = markup_of(document.source.path) if document.source else "auto"
         markup = by_name if self.markup == "auto" else self.markup
-        return make_request(document, markup=markup, entities=self.entities)
+        return make_request(
+            document, markup=markup, entities=self.entities, singletons=self.singletons
+        )
 
     def _text(self, given: Document, resolved: Resolved, findings: Findings) -> str:
         if language := resolved.request.other_language:
@@ -137,7 +141,11 @@ class Job:
             return terminal.entity_list(document, entities, heading=heading)
         if self.to == "entities":
             listed = [entity.to_dict() for entity in entities]
-            return json_line({"doc_key": given.name, "entities": listed, "text": result.text})
+            record = {"doc_key": given.name, "entities": listed, "text": result.text}
+            return json_line(record | {"quotations": result.quotation_records()})
+        if isinstance(given, Chat):
+            messages = result.resolved_messages(**vars(self.edits))
+            return json_line(source.rows | {given.record_key: messages})
         text = result.resolved_text(**vars(self.edits))
         if self.to == "own" and isinstance(source.rows, Cells):
             # A name at the start must not turn the cell into a spreadsheet's formula.

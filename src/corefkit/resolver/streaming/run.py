@@ -20,7 +20,7 @@ from corefkit.formats.reading import Findings
 from corefkit.formats.table import suffix_of
 from corefkit.parallel import batches, parallel_map
 from corefkit.progress import for_terminal
-from corefkit.resolver.request import Entities, check_markup, known_entities
+from corefkit.resolver.request import Entities, check_markup, check_singletons, known_entities
 from corefkit.resolver.resolver import Resolver
 from corefkit.resolver.streaming.checkpoint import write_file, write_tree
 from corefkit.resolver.streaming.inputs import Inputs, Item, Verbatim
@@ -45,6 +45,7 @@ def predict_files(
     markup: str = "auto",
     entities: Entities | FilePath | None = None,
     edits: dict[str, Any] | None = None,
+    singletons: bool = False,
     skip_bad: bool = False,
     **reading: Any,
 ) -> Tally:
@@ -56,6 +57,7 @@ def predict_files(
     data = [os.fspath(one) for one in ([inputs] if isinstance(inputs, str | PathLike) else inputs)]
     options, target = Options(**edits or {}), None if out in (None, "-") else Path(out or "")
     check_markup(markup)
+    check_singletons(singletons)
     if to not in (None, *_FORMATS):
         raise CorefkitError(f"Cannot write {to!r}. Choose one of {', '.join(_FORMATS)}.")
     if details and to not in (None, "jsonl"):
@@ -90,7 +92,7 @@ def predict_files(
     colour = target is None and bool(on_terminal or os.environ.get("FORCE_COLOR"))
     colour = colour and chosen == "brackets" and not os.environ.get("NO_COLOR")
     job = Job(resolver, chosen, details, markup, known, options, skip_bad, one_file)
-    job.on_terminal, job.colour = on_terminal, colour
+    job.on_terminal, job.colour, job.singletons = on_terminal, colour, singletons
 
     tally = Tally()
     if target is None:

@@ -1,0 +1,118 @@
+"""One id for each person, organisation or place, across any number of documents."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+import pandas as pd
+
+from corefkit.english.cast import People, Person, Variant, fullest_first
+from corefkit.english.lexicon import words
+from corefkit.english.names import Name, acronym_of, parse_name, without_company_suffix
+from corefkit.errors import CorefkitError
+from corefkit.formats.reading import quoted
+from corefkit.resolver.result import Result
+
+COLUMNS = ("document", "entity", "id", "name", "kind", "count")
+_HE, _SHE = words("he him his himself"), words("she her hers herself")
+
+Meanings = dict[tuple[str | None, str], Hashable]
+"""Who or what each name of each kind means. A name that several share is left out."""
+
+
+class _Row(NamedTuple):
+    """All that is kept of an entity."""
+
+    document: int
+    entity: int
+    name: str | None
+    kind: str | None
+    mentions: int
+    proper_names: dict[str, int]
+    lean: int
+    """1 if it is a "she", and -1 if it is a "he"."""
+
+
+def entity_table(results: Iterable[Result]) -> pd.DataFrame:
+    """A row for each entity of each result. Those that are one person or thing share an `id`.
+
+    `document` is the result's position, `entity` the index in its `entities`, and `count` the
+    number of mentions. An entity with no proper name, or only a shared one, has an id of its own.
+    """
+    rows = []
+    for document, result in enumerate([results] if isinstance(results, Result) else results):
+        if not isinstance(result, Result):
+            raise CorefkitError(
+                f"`entity_table` takes results, as `pipe` gives them, not {quoted(result)}."
+            )
+        for at, one in enumerate(result.entities):
+            lean = _HE.isdisjoint(one.pronouns) - _SHE.isdisjoint(one.pronouns)
+            size = len(one.mentions)
+            rows.append(_Row(document, at, one.name, one.kind, size, one.proper_names, lean))
+    meant = _people([row for row in rows if row.kind == "person"])
+    for kind in {row.kind for row in rows} - {"person"}:
+        meant |= _things([row for row in rows if row.kind == kind], kind)
+    ids: dict[Hashable, int] = {}
+    table = []
+    for row in rows:
+        votes = Counter[Hashable]()
+        for name, uses in row.proper_names.items():
+            if (row.kind, name) in meant:
+                votes[meant[row.kind, name]] += uses
+        identity = votes.most_common(1)[0][0] if votes else row[:2]
+        number = ids.setdefault(identity, len(ids))
+        table.append((row.document, row.entity, number, row.name, row.kind, row.mentions))
+    return pd.DataFrame(table, columns=COLUMNS)
+
+
+def _people(rows: list[_Row]) -> Meanings:
+    """Group the names as a single document's cast does, with all the documents as the text."""
+    variants: dict[Name, Variant] = {}
+    variant_of = {}
+    for at, row in enumerate(rows):
+        for written, uses in row.proper_names.items():
+            if (name := parse_name(_words(written))).words:
+                variant = variant_of[written] = variants.setdefault(name, Variant(name))
+                variant.rows += [at] * uses
+                variant.lean += row.lean * uses
+    people, person_of = People(), {}
+    bearers: dict[str, set[Person]] = defaultdict(set)
+    for variant in fullest_first(list(variants.values())):
+        titles, (first, *others), _ = variant.name
+        # Within a text, a bare surname goes to whoever is named far more often. Another document
+        # may well be about the other one.
+        if not titles and not others and len(bearers[first]) > 1:
+            continue
+        if len(fitting := people.place(variant)) == 1:
+            person = person_of[variant] = fitting[0]
+            if person.given:
+                bearers[person.surname].add(person)
+    return {
+        ("person", name): person_of[one] for name, one in variant_of.items() if one in person_of
+    }
+
+
+def _things(rows: list[_Row], kind: str | None) -> Meanings:
+    """A name is the same with or without "Ltd", and a short form goes to its only long form."""
+    bare_of: dict[str, str] = {}
+    long_forms: dict[str, set[str]] = defaultdict(set)
+    for written in dict.fromkeys(name for row in rows for name in row.proper_names):
+        name = tuple(word.lower().replace(".", "") or word for word in _words(written))
+        bare = without_company_suffix(name)
+        bare_of[written] = " ".join(bare)
+        if len(bare) > 1:
+            long_forms[acronym_of(bare).upper()].add(bare_of[written])
+        if bare != name:
+            long_forms[bare[0]].add(bare_of[written])
+    meant: Meanings = {}
+    for written, own in bare_of.items():
+        is_acronym = written.removeprefix("the ").isupper()
+        found = long_forms.get(own.upper() if is_acronym else own) or {own}
+        if own in found or len(found) == 1:
+            meant[kind, written] = kind, own if own in found else min(found)
+    return meant
+
+
+def _words(name: str) -> tuple[str, ...]:
+    found = tuple(name.replace(",", " ").replace("’", "'").split()) or (name,)
+    return found[1:] if len(found) > 1 and found[0].lower() == "the" else found
