@@ -19,10 +19,20 @@ negative number). Nodes therefore sort in the order of the text.
 """
 
 
+class Grammar(NamedTuple):
+    """CoNLL-U's LEMMA, UPOS, FEATS and DEPREL of one node. What the file leaves out is empty."""
+
+    lemma: str = ""
+    pos: str = ""
+    morphology: str = ""
+    relation: str = ""
+
+
 class EmptyNode(NamedTuple):
     node: Node
     dependencies: frozenset[tuple[Node, str]]
     """Each node that it depends on, with the relation."""
+    grammar: Grammar = Grammar()
 
 
 class NodeMention(NamedTuple):
@@ -118,6 +128,8 @@ class Document:
     """In the order of the text."""
     node_chains: NodeChains | None = field(default=None, compare=False, repr=False)
     """The chains as CoNLL-U has them. Read them through `whole_chains`."""
+    grammar: list[Grammar] | None = field(default=None, compare=False, repr=False)
+    """With `governors`, the file's analysis of each word in Universal Dependencies."""
 
     def __post_init__(self) -> None:
         self.chains = sorted_chains(self.chains)
@@ -150,6 +162,31 @@ class Document:
             return self.node_chains.chains
         return [[*chain] for chain in self.chains]
 
+    @property
+    def zero_spans(self) -> dict[Span, EmptyNode]:
+        """For each empty node, the span without words by which a system knows it.
+
+        That is the node's own place between the words, or else the next place that is free.
+        """
+        spans, place = {}, -1
+        for empty in self.empty_nodes:
+            word, step = empty.node
+            place = min(max(word + (step > 0), place + 1), len(self.words))
+            spans[place, place] = empty
+        return spans
+
+    @property
+    def chains_with_zeros(self) -> Chains:
+        """The chains, with each zero mention as one of `zero_spans`."""
+        span_of = {empty.node: span for span, empty in self.zero_spans.items()}
+
+        def spans(chain: list[AnyMention]) -> set[Span]:
+            whole = [one for one in chain if isinstance(one, NodeMention)]
+            found = {one.span if len(range(*one.span)) else span_of.get(one.head) for one in whole}
+            return {*chain, *found} - {*whole, None}  # type: ignore[return-value]
+
+        return sorted_chains(map(spans, self.whole_chains))
+
     def nodes_of(self, mention: AnyMention) -> tuple[Node, ...]:
         """A span has its words, and the empty nodes between them."""
         if isinstance(mention, NodeMention):
@@ -159,8 +196,14 @@ class Document:
         return tuple(sorted([*words, *(empty.node for empty in self.empty_nodes[first:end])]))
 
     def with_chains(self, chains: Iterable[Iterable[Span]]) -> "Document":
+        """A copy with these chains, in which any of `zero_spans` becomes a zero mention."""
         chains = sorted_chains(chains)
-        return replace(self, chains=chains, heads=None, zero_mentions=0, node_chains=None)
+        zeros = {span: NodeMention((one.node,), one.node) for span, one in self.zero_spans.items()}
+        spoken = sorted_chains([span for span in chain if span not in zeros] for chain in chains)
+        count, whole = sum(map(len, chains)) - sum(map(len, spoken)), None
+        if count:
+            whole = NodeChains([[zeros.get(one, one) for one in chain] for chain in chains], spoken)
+        return replace(self, chains=spoken, heads=None, zero_mentions=count, node_chains=whole)
 
     def without_chains(self) -> "Document":
         """The copy that prediction sees. The file's rows go too, since they hold the chains."""

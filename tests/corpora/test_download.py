@@ -50,8 +50,9 @@ def own_cache(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def mirror(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("upstream")
-    with tarfile.open(shared / "upstream" / "github-raw.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+    for name in ("github-raw", "languages"):
+        with tarfile.open(shared / "upstream" / f"{name}.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
     with serving(partial(Files, directory=folder)) as url:
         yield url
 
@@ -66,6 +67,15 @@ def test_ontogum_has_the_published_words_chains_and_trees(mirror, shared, cli):
         published = corefkit.read(shared / "corpora" / "ontogum", split=split)
         assert ours == published
         assert [d.syntax for d in ours] == [d.syntax for d in published]
+
+
+def test_narc_has_its_splits_and_heads_from_its_trees(mirror, cli, tmp_path):
+    outcome = cli("download", "narc", "--base-url", mirror)
+    assert (outcome.status, "CC0" in outcome.err) == (0, True)
+    sizes = [len([*tmp_path.glob(f"data/narc/{split}/*")]) for split in ("train", "dev", "test")]
+    assert sizes == [284, 31, 31]
+    [document] = corefkit.read("data/narc/dev/ap~20050210-762251.conllu")
+    assert (document.heads[0, 6], document.heads[3, 6]) == (1, 5)
 
 
 def test_litbank_has_the_splits_of_fold_0(mirror, shared, cli, tmp_path, monkeypatch):

@@ -92,7 +92,9 @@ def check(
 
 
 def download(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="ontogum, litbank, gap or passages.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="ontogum, litbank, gap, narc or passages.")
+    ],
     out: Annotated[
         Path | None, typer.Option(help="The folder to write.", show_default="data/NAME")
     ] = None,

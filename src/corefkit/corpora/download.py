@@ -20,7 +20,7 @@ import requests
 
 from corefkit.corpora import passages
 from corefkit.corpora.splits import FOLDS_FILE, SPLITS
-from corefkit.document import FileSyntax
+from corefkit.document import FileSyntax, NodeChains
 from corefkit.errors import CorefkitError, InputError, warn
 from corefkit.files import atomic_file, atomic_folder, cache_folder, contents, downloads_forbidden
 from corefkit.formats import read_file, read_text, write
@@ -97,6 +97,19 @@ def _arrange_gap(files: Fetched, out: Path, fold: int) -> None:
         shutil.copyfile(path, out / name)
 
 
+def _arrange_narc(files: Fetched, out: Path, fold: int) -> None:
+    """The publisher calls every mention's first word its head. CorefUD takes the tree's."""
+    for name, path in files.items():
+        place = out / path.parent.name / name
+        place.parent.mkdir(exist_ok=True)
+        place.write_bytes(re.sub(rb"(\([^()|\s]+)--1\b", rb"\1", path.read_bytes()))
+        [document] = read_file(place, "conllu", findings=Findings())
+        # Only chains that are not the file's own list are written anew, and so with their heads.
+        document.node_chains = NodeChains([*document.whole_chains], document.chains)
+        with place.open("w", encoding="utf-8", newline="") as stream:
+            write([document], stream, "conllu", findings=Findings())
+
+
 CORPORA = {
     "ontogum": Corpus(
         "OntoGUM: GUM 11.1.0 in the OntoNotes scheme, without its Reddit documents.\n"
@@ -120,6 +133,13 @@ CORPORA = {
         _arrange_gap,
         optional_files="gap-test.tsv",
     ),
+    "narc": Corpus(
+        "NARC: the Norwegian Anaphora Resolution Corpus, Bokmål, with Universal Dependencies.\n"
+        "Credit: Mæhlum, Haug, Jørgensen and others (2022); Jørgensen and Kåsen (2024).\n"
+        "Licence: CC0. The texts may not be republished on their own.\n"
+        "Changes: heads come from the trees. Bridging and split antecedents are left out.",
+        _arrange_narc,
+    ),
     "passages": Corpus(passages.CREDIT, passages.arrange, ".*", checksums=passages.checksums),
 }
 
@@ -127,7 +147,7 @@ CORPORA = {
 def download(
     name: str, out: str | PathLike[str], base_url: str | None = None, *, fold: int = 0
 ) -> Path:
-    """Fetch "ontogum", "litbank", "gap" or "passages" into the folder `out`, and return that.
+    """Fetch one of `CORPORA`, such as "ontogum", into the folder `out`, and return that.
 
     Files are asked for as `BASE_URL/OWNER/REPO/COMMIT/PATH`. Without `base_url`, that is
     `$COREFKIT_DATA_URL` or GitHub. They are kept in the user's cache, so a second try resumes.

@@ -26,6 +26,7 @@ from corefkit.formats.brackets import (
     sentences_to_write,
     whole_lines,
 )
+from corefkit.formats.conllu import DEPREL, tree_of
 from corefkit.formats.names import PADDING, UNKNOWN, is_number, split_part, unescape, with_part
 from corefkit.formats.reading import DISCONTINUOUS, Findings, Reading, quoted, starts_of
 from corefkit.formats.text import MAX_NESTING, Line
@@ -259,6 +260,9 @@ def _document(block: list[Row], reading: Reading) -> Document:
         if 1 < len(parts) < len(starts):  # Some tools count sentences in this column.
             message = "the parts between one #begin and its #end are read as one document"
             reading.note(rows[parts[1]].line.number, message)
+    # Some corpora add their chains after CoNLL-U's columns. Others have CoNLL-X's or CoNLL-2009's.
+    is_universal = layout is DEPENDENCIES and "root" in _column(rows, DEPREL)
+    governors, grammar = tree_of([row.cells for row in rows]) if is_universal else (None, None)
     return reading.document(
         name,
         reading.source(first_line, "conll", None if only_words else own),
@@ -268,6 +272,8 @@ def _document(block: list[Row], reading: Reading) -> Document:
         speakers=_column(rows, _SPEAKER) if layout is ONTONOTES else [],
         syntax=_syntax(rows, reading) if layout is ONTONOTES else None,
         sentence_starts=[] if layout.number == 0 and len(starts) == 1 else starts,
+        governors=governors,
+        grammar=grammar,
     )
 
 

@@ -10,9 +10,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from sys import intern
 from typing import NamedTuple
 
-from corefkit.document import AnyMention, Document, EmptyNode, Node, NodeChains, NodeMention, Span
+from corefkit.document import (
+    AnyMention,
+    Document,
+    EmptyNode,
+    Grammar,
+    Node,
+    NodeChains,
+    NodeMention,
+    Span,
+)
 from corefkit.formats.brackets import (
     Bracket,
     FileRows,
@@ -30,7 +40,7 @@ from corefkit.formats.names import PADDING, UNKNOWN, is_number
 from corefkit.formats.reading import DISCONTINUOUS, LOOKS_LIKE_CHAINS, Findings, Reading, quoted
 from corefkit.formats.text import Line
 
-ID, FORM, XPOS, HEAD, DEPREL, DEPS, MISC = 0, 1, 4, 6, 7, 8, 9
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 NODE_ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
 SPEAKER = ("speaker", "speaker_id")
 NEWDOC = ("newdoc", "newdoc id", "newdoc_id")
@@ -165,7 +175,7 @@ def _document(block: list[Line], comments: dict[str, str], reading: Reading) -> 
     cells_by_line, starts, speakers = _sentences(block, reading)
     rows = list(_rows(cells_by_line))
     words = [row for row in rows if row.cells[ID].isdigit()]
-    governors = _governors([row.cells for row in words])
+    governors, grammar = tree_of([row.cells for row in words])
     declaration = comments.get("global.entity", "")
     mentions = _Mentions(reading, declaration.lower().split("-"), governors, len(words))
     whole = mentions.chains(rows, block)
@@ -184,6 +194,7 @@ def _document(block: list[Line], comments: dict[str, str], reading: Reading) -> 
         sentence_starts=starts,
         genre=comments.get("meta::genre"),
         governors=governors,
+        grammar=grammar,
         heads=heads,
         zero_mentions=sum(start == end for chain in spans for start, end in chain),
     )
@@ -191,7 +202,7 @@ def _document(block: list[Line], comments: dict[str, str], reading: Reading) -> 
     for _, cells, node, start in rows:
         if node and node[1]:
             arcs = [(_node(to, start), label) for to, label in _DEPENDENCY.findall(cells[DEPS])]
-            document.empty_nodes.append(EmptyNode(node, frozenset(arcs)))
+            document.empty_nodes.append(EmptyNode(node, frozenset(arcs), _grammar(cells)))
     return document
 
 
@@ -226,16 +237,21 @@ def _sentences(
     return cells_by_line, starts, speakers
 
 
-def _governors(word_cells: list[list[str]]) -> list[int] | None:
+def tree_of(word_cells: list[list[str]]) -> tuple[list[int] | None, list[Grammar] | None]:
     """None where HEAD is empty, or holds Stanza's stand-in for a tree, which has no relations."""
     if all(cells[DEPREL] in UNKNOWN or cells[HEAD] in UNKNOWN for cells in word_cells):
-        return None
+        return None, None
     governors = []
     for word, cells in enumerate(word_cells):
         head = int(cells[HEAD]) if is_number(cells[HEAD]) else 0
         governor = word + head - int(cells[ID])
         governors.append(governor if head and 0 <= governor < len(word_cells) else -1)
-    return governors
+    return governors, list(map(_grammar, word_cells))
+
+
+def _grammar(cells: list[str]) -> Grammar:
+    values = (cells[column] for column in (LEMMA, UPOS, FEATS, DEPREL))
+    return Grammar(*("" if value in UNKNOWN else intern(value) for value in values))
 
 
 def _checked_cells(line: Line, reading: Reading) -> list[str]:

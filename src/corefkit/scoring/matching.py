@@ -153,7 +153,7 @@ class _Matcher:
 
 def _zeros_in(mentions: Nodes, document: Document) -> dict[AnyMention, Set[tuple[Node, str]]]:
     """The mentions that an empty node heads, each with that node's dependencies."""
-    arcs: dict[Any, Any] = dict(document.empty_nodes)
+    arcs: dict[Any, Any] = {empty.node: empty.dependencies for empty in document.empty_nodes}
     whole = (one for one in mentions if isinstance(one, NodeMention))
     return {one: arcs[one.head] for one in whole if one.head in arcs}
 
