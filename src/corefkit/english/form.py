@@ -39,30 +39,6 @@ def pronouns(mentions: Mentions) -> list[Pronoun | None]:
 
 
 @column(str)
-def text(mentions: Mentions) -> list[str]:
-    """The mention's words, joined by spaces."""
-    return [mentions.tokens.text(start, end) for start, end in mentions.spans]
-
-
-@column(np.int32)
-def sentence(mentions: Mentions) -> np.ndarray:
-    """The number of its sentence."""
-    return mentions.tokens.sentence[mentions.head]
-
-
-@column(np.int32)
-def position(mentions: Mentions) -> np.ndarray:
-    """Its row in the table."""
-    return np.arange(len(mentions))
-
-
-@column(str)
-def head_word(mentions: Mentions) -> list[str]:
-    """The head word, in lower case."""
-    return [mentions.tokens.lower[head] for head in mentions.heads]
-
-
-@column(str)
 def head_lemma(mentions: Mentions) -> list[str]:
     """The head word in the singular, or a pronoun's subject form: "he" for "his"."""
     return [
@@ -117,18 +93,6 @@ def kind(mentions: Mentions) -> list[Kind]:
         Kind.PRONOUN if pronoun else kind_of(head)
         for head, pronoun in zip(mentions.heads, mentions.once(pronouns), strict=True)
     ]
-
-
-@column(bool)
-def is_pronoun(mentions: Mentions) -> np.ndarray:
-    """A personal, possessive, reflexive or demonstrative pronoun."""
-    return mentions.kind == Kind.PRONOUN
-
-
-@column(bool)
-def is_name(mentions: Mentions) -> np.ndarray:
-    """Its head is a proper noun."""
-    return mentions.kind == Kind.NAME
 
 
 @column(bool)
@@ -216,19 +180,6 @@ def _plain(tokens: Tokens, start: int, end: int) -> str:
 def pronoun(mentions: Mentions) -> list[Word]:
     """Which pronoun it is, whatever its case, or none."""
     return [Word[found.lemma.upper()] if found else Word.NONE for found in mentions.once(pronouns)]
-
-
-@column(str)
-def head_stem(mentions: Mentions) -> list[str]:
-    """The head's first five letters, which "arrived" and "arrival" share."""
-    return [intern(lemma[:5]) for lemma in mentions.head_lemma.tolist()]
-
-
-@column(str)
-def initials(mentions: Mentions) -> list[str]:
-    """The first letters of `core_string`, if it has several words."""
-    parts = ([word for word in core.split() if len(word) > 3] for core in mentions.core_string)
-    return ["".join(word[0] for word in words) if len(words) > 1 else "" for words in parts]
 
 
 @column(np.int32)

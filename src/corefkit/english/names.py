@@ -220,13 +220,6 @@ def parsed_names(mentions: Mentions) -> list[Name]:
 
 
 @column(str)
-def entity_label(mentions: Mentions) -> list[str]:
-    """The label of the named entity that its head is in, or the empty string."""
-    entities = (mentions.tokens.entity_at[head] for head in mentions.heads)
-    return [entity[2] if entity else "" for entity in entities]
-
-
-@column(str)
 def surname(mentions: Mentions) -> list[str]:
     """A person's last name, or only name."""
     return [name[-1] if name else "" for name in _of_people(mentions)]

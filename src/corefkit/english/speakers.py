@@ -90,19 +90,6 @@ def speaker_labels(tokens: Tokens) -> list[Found]:
 
 
 @column(str)
-def speaker(mentions: Mentions) -> list[str]:
-    """Who says it according to the file, in lower case, or the empty string."""
-    speakers = mentions.tokens.speakers
-    return [(speakers[head] or "").lower() if speakers else "" for head in mentions.heads]
-
-
-@column(np.int32)
-def speaker_turn(mentions: Mentions) -> np.ndarray:
-    """How often the file's speaker has changed before it."""
-    return np.cumsum(mentions.speaker != np.roll(mentions.speaker, 1))
-
-
-@column(str)
 def own_speaker(mentions: Mentions) -> list[str]:
     """For a speaker's label, or an "I" that they do not quote, the speaker's name as given."""
     speakers = mentions.tokens.speakers

@@ -5,7 +5,6 @@ from itertools import islice
 import numpy as np
 
 from corefkit.english.lexicon import column, words
-from corefkit.keys import pair_keys
 from corefkit.mentions import Word
 from corefkit.mentions.categories import Animacy, Gender, Number, Role, SemanticClass
 from corefkit.mentions.table import Mentions, padded
@@ -87,25 +86,6 @@ def apposed_to(mentions: Mentions) -> list[int]:
 
 
 @column(np.int32)
-def predicated_of(mentions: Mentions) -> np.ndarray:
-    """For a predicate nominal, the head of its subject. Otherwise -1."""
-    return np.where(mentions.role == Role.PREDICATE, mentions.clause_subject, -1)
-
-
-@column(np.int32)
-def host(mentions: Mentions) -> list[int]:
-    """The row of the smallest mention around it, or -1."""
-    hosts, around = [], [-1]
-    ends = [*mentions.end.tolist(), len(mentions.tokens)]
-    for row in range(len(mentions)):
-        while ends[around[-1]] < ends[row]:
-            around.pop()
-        hosts.append(around[-1])
-        around.append(row)
-    return hosts
-
-
-@column(np.int32)
 def owner(mentions: Mentions) -> np.ndarray:
     """The row of its possessor, or else of the object of its first preposition, or -1."""
     codes, head = mentions.tokens.codes, mentions.head
@@ -172,42 +152,6 @@ def subject_of(tokens: Tokens, verb: int) -> int:
     return -1
 
 
-_RECENT_WORDS = 600
-_DEEPEST = 4
-
-
-@column(np.int8)
-def clause_depth(mentions: Mentions) -> np.ndarray:
-    """How many arcs lie between its governor and the sentence's root, up to four."""
-    above = mentions.tokens.codes.head
-    word, depth = mentions.governor, np.zeros(len(mentions), dtype=np.int8)
-    for _ in range(_DEEPEST):
-        depth += above[word] != word
-        word = above[word]
-    return depth
-
-
-@column(np.int16)
-def recent_repeats(mentions: Mentions) -> np.ndarray:
-    """How many mentions in the 600 words before it have its head."""
-    keys, ordered = mentions.once(_lemma_positions)
-    return np.searchsorted(ordered, keys) - np.searchsorted(ordered, keys - _RECENT_WORDS)
-
-
-@column(np.int16)
-def coming_repeats(mentions: Mentions) -> np.ndarray:
-    """How many mentions in the 600 words after it have its head."""
-    keys, ordered = mentions.once(_lemma_positions)
-    return np.searchsorted(ordered, keys + _RECENT_WORDS) - np.searchsorted(ordered, keys, "right")
-
-
-@column(np.int32)
-def lemma_number(mentions: Mentions) -> list[int]:
-    """A number that mentions with the same `head_lemma` share."""
-    numbers: dict[str, int] = {}
-    return [numbers.setdefault(lemma, len(numbers)) for lemma in mentions.head_lemma.tolist()]
-
-
 @column(np.int8)
 def agreement_class(mentions: Mentions) -> np.ndarray:
     """Its column in `could_be`: its pronoun, or else its semantic class."""
@@ -229,8 +173,3 @@ def could_be(mentions: Mentions) -> np.ndarray:
     }
     classes = [(mentions.semantic_class == kind) & third for kind in SemanticClass]
     return np.column_stack([*fits.values(), *classes])
-
-
-def _lemma_positions(mentions: Mentions) -> tuple[np.ndarray, np.ndarray]:
-    keys = pair_keys(mentions.lemma_number, mentions.head)
-    return keys, np.sort(keys)

@@ -26,7 +26,7 @@ from corefkit.formats.brackets import (
     sentences_to_write,
     whole_lines,
 )
-from corefkit.formats.conllu import DEPREL, tree_of
+from corefkit.formats.conllu import DEPREL, UPOS, tree_of
 from corefkit.formats.names import PADDING, UNKNOWN, is_number, split_part, unescape, with_part
 from corefkit.formats.reading import DISCONTINUOUS, Findings, Reading, quoted, starts_of
 from corefkit.formats.text import MAX_NESTING, Line
@@ -261,7 +261,9 @@ def _document(block: list[Row], reading: Reading) -> Document:
             message = "the parts between one #begin and its #end are read as one document"
             reading.note(rows[parts[1]].line.number, message)
     # Some corpora add their chains after CoNLL-U's columns. Others have CoNLL-X's or CoNLL-2009's.
-    is_universal = layout is DEPENDENCIES and "root" in _column(rows, DEPREL)
+    is_universal = layout is DEPENDENCIES and any(
+        cells[UPOS] in ("NOUN", "VERB") and cells[DEPREL] == "root" for _, cells in rows
+    )
     governors, grammar = tree_of([row.cells for row in rows]) if is_universal else (None, None)
     return reading.document(
         name,

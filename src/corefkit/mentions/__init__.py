@@ -1,6 +1,6 @@
 """Mentions and their attributes: the mention table."""
 
-from corefkit.mentions import estimates  # noqa: F401 - it adds columns
+from corefkit.mentions import columns, estimates  # noqa: F401 - they add columns
 from corefkit.mentions.categories import (
     Animacy,
     Determiner,

@@ -42,7 +42,7 @@ class Columns(dict[str, Column]):
 
 
 COLUMNS = Columns()
-"""The columns that every language has: a model's estimates, and the user's own."""
+"""The columns that every language has: the plainest, a model's estimates, and the user's own."""
 _NOT_COLUMNS = ("start", "end", "head", "tokens", "found", "row", "codes", "words", "document")
 send_to_workers(__name__, "COLUMNS", "compute")
 
