@@ -289,7 +289,9 @@ def _speakers(mentions: Mentions) -> dict[int, np.ndarray]:
     found = {offset: np.full(len(mentions), -1) for offset in range(-2, 3)}
     stated = mentions.attribution == Attribution.STATED
     named = np.where(stated, mentions.rows_of_words[mentions.quoted_speaker], -1)
-    for chosen, turns in ((~quoted, mentions.speaker_turn), (quoted, mentions.quote_turn)):
+    for chosen, own in ((~quoted, mentions.speaker_turn), (quoted, mentions.quote_turn)):
+        # The turns of a batch's joined texts must lie more than two apart.
+        turns = own + 3 * mentions.tokens.codes.text_start[mentions.head]
         # Two spare entries at the end stand for turns before the first and after the last.
         speakers = np.full(turns.max(initial=0) + 3, -1)
         selves = np.flatnonzero(chosen & (mentions.pronoun == Word.I))[::-1]

@@ -6,7 +6,7 @@ The last few tell a learner what the classical algorithms make of the pair.
 import numpy as np
 import pandas as pd
 
-from corefkit.features.helpers import categorical, same, yes_no_unknown
+from corefkit.features.helpers import categorical, first_rows, same, yes_no_unknown
 from corefkit.features.pairs import Pairs, earlier_with_same
 from corefkit.features.registry import feature
 from corefkit.keys import pair_keys
@@ -230,7 +230,8 @@ def _between(pairs: Pairs, lemmas: np.ndarray) -> np.ndarray:
 
 
 def _previous_repeat(mentions: Mentions) -> np.ndarray:
-    return earlier_with_same(mentions.head_lemma, 1)[:, 0]
+    previous = earlier_with_same(mentions.head_lemma, 1)[:, 0]
+    return np.where(previous < mentions.once(first_rows), -1, previous)
 
 
 def _subjects_above(mentions: Mentions) -> np.ndarray:

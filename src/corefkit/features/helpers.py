@@ -7,7 +7,12 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from corefkit.mentions.table import labels
+from corefkit.mentions.table import Mentions, labels
+
+
+def first_rows(mentions: Mentions) -> np.ndarray:
+    """For each mention, the first row of its text. That is 0 unless a batch's texts are joined."""
+    return np.searchsorted(mentions.start, mentions.tokens.codes.text_start[mentions.head])
 
 
 def categorical(codes: np.ndarray, categories: Sequence[str] | type[IntEnum]) -> pd.Categorical:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from corefkit.features.attributes import of_each
-from corefkit.features.helpers import categorical
+from corefkit.features.helpers import categorical, first_rows
 from corefkit.features.pairs import Pairs, Side
 from corefkit.features.registry import feature
 from corefkit.keys import pair_keys
@@ -70,10 +70,13 @@ def named_at_start(pairs: Pairs) -> np.ndarray:
 @feature(group="salience")
 def named_in_opening(pairs: Pairs) -> np.ndarray:
     """The antecedent's noun stands in the first sentence of the anaphor's paragraph or the last."""
-    mentions, i, j = pairs.mentions, pairs.i, pairs.j
+    mentions, j = pairs.mentions, pairs.j
+    nouns = mentions.once(_nouns)
     opens = (mentions.paragraph_sentence == 0) & ~mentions.is_pronoun
-    named = pair_keys(mentions.paragraph[opens], mentions.first_naming[opens])
-    own, last = (np.isin(pair_keys(j.paragraph - back, i.first_naming), named) for back in (0, 1))
+    named = pair_keys(mentions.paragraph[opens], nouns[opens])
+    own, last = (
+        np.isin(pair_keys(j.paragraph - back, nouns[pairs.i.row]), named) for back in (0, 1)
+    )
     return 2 * own + last
 
 
@@ -81,5 +84,11 @@ def named_in_opening(pairs: Pairs) -> np.ndarray:
 def named_beside(pairs: Pairs) -> np.ndarray:
     """The antecedent is in an earlier sentence, and the anaphor's own has its noun again."""
     mentions, i, j = pairs.mentions, pairs.i, pairs.j
-    named = pair_keys(mentions.sentence, mentions.first_naming)
-    return np.isin(pair_keys(j.sentence, i.first_naming), named) & (i.sentence < j.sentence)
+    nouns = mentions.once(_nouns)
+    named = pair_keys(mentions.sentence, nouns)
+    return np.isin(pair_keys(j.sentence, nouns[i.row]), named) & (i.sentence < j.sentence)
+
+
+def _nouns(mentions: Mentions) -> np.ndarray:
+    """A number for each mention's noun, which no other text of a batch shares."""
+    return mentions.once(first_rows) + mentions.first_naming

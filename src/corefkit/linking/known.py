@@ -9,10 +9,10 @@ from corefkit.document import Span
 from corefkit.linking.candidates import Candidates
 from corefkit.linking.constraints import Entities, known_rows
 from corefkit.linking.resolution import Resolution
+from corefkit.mentions.estimates import ESTIMATES
 from corefkit.mentions.table import Found, Mentions, with_heads
 from corefkit.syntax.tokens import Tokens
 
-_ESTIMATES = ("mention_score", "span_score", "anaphor_score", "pronoun_scores")
 _NO_NAMES = ("DATE", "TIME", "CARDINAL", "ORDINAL", "MONEY", "PERCENT", "QUANTITY", "NORP")
 """The recogniser's labels for dates, numbers and words such as "French"."""
 
@@ -28,7 +28,7 @@ def with_mentions(mentions: Mentions, required: Iterable[Found] = ()) -> Mention
         return mentions
     table = Mentions(mentions.tokens, [*mentions.found, *missing])
     rows = np.array([table.row_of_span[span] for span in mentions.spans], dtype=np.intp)
-    for name in _ESTIMATES:
+    for name in ESTIMATES:
         getattr(table, name)[rows] = getattr(mentions, name)
     return table
 

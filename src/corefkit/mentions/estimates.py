@@ -4,6 +4,9 @@ import numpy as np
 
 from corefkit.mentions.table import COLUMNS, Mentions
 
+ESTIMATES = ("mention_score", "span_score", "anaphor_score", "pronoun_scores")
+"""Those that the mention finder gives."""
+
 
 @COLUMNS.add(np.float32)
 def mention_score(mentions: Mentions) -> np.ndarray:

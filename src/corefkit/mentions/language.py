@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -57,6 +58,7 @@ class Language:
     constraints: tuple[Constraint, ...] = ()
 
 
+@cache
 def language_for(code: str = "en") -> Language:
     if code not in PACKAGES:
         raise CorefkitError(f"Unknown language {code!r}. Choose {' or '.join(PACKAGES)}.")

@@ -103,7 +103,7 @@ class Mentions:
     def __getattr__(self, name: str) -> np.ndarray:
         if name.startswith("__") or "tokens" not in vars(self):  # As while it is being copied.
             raise AttributeError(name)
-        if (spec := self.columns.get(name)) is None:
+        if (spec := self.language.columns.get(name) or COLUMNS.get(name)) is None:
             raise AttributeError(
                 f"mentions have no column {name!r}. They have start, end, head, "
                 + ", ".join(self.columns)

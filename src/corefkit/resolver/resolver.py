@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import groupby, islice
 from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -194,23 +195,25 @@ class Resolver:
         return self._handed_over(request, resolved.result())
 
     def resolve(self, requests: Sequence[Request]) -> Iterator["Resolved"]:
-        """Every text is resolved here, whoever asks. A batch is parsed together, for speed."""
+        """Every text is resolved here, whoever asks. A batch is worked on together, for speed."""
 
         def needs_parse(request: Request) -> bool:
             # A caller's known entities are matched against the mention table, which needs it.
             return self.system.needs_parse or bool(request.entities or request.tokens)
 
         analysed = self.analyse(list(filter(needs_parse, requests)))
-        for request in requests:
-            system = with_threshold(self.system, request.threshold)
-            if needs_parse(request):
-                yield Resolved(self, request, system, system.resolve(next(analysed)))
-                continue
-            document, given = request.prose.parsed, request.mentions
-            if given is None and system.gold_mentions:
-                given = document.mention_spans
-            found = system.resolve_unparsed(document.without_chains(), given)
-            yield Resolved(self, request, system, found)
+        for threshold, alike in groupby(requests, lambda request: request.threshold):
+            system, run = with_threshold(self.system, threshold), list(alike)
+            resolutions = system.resolve_all(islice(analysed, sum(map(needs_parse, run))))
+            for request in run:
+                if needs_parse(request):
+                    yield Resolved(self, request, system, next(resolutions))
+                    continue
+                document, given = request.prose.parsed, request.mentions
+                if given is None and system.gold_mentions:
+                    given = document.mention_spans
+                found = system.resolve_unparsed(document.without_chains(), given)
+                yield Resolved(self, request, system, found)
 
     def analyse(self, requests: Sequence[Request]) -> Iterator[Tokens]:
         """Each request's words as spaCy parses them, with what the caller has said about them."""

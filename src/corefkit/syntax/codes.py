@@ -58,6 +58,7 @@ class Codes:
         bounds = np.array([*tokens.sentence_starts, length])
         self.sentence_start = bounds[tokens.sentence]
         self.sentence_end = bounds[tokens.sentence + 1]
+        self.text_start, self.text_end = np.zeros(length + 1, int), np.full(length + 1, length)
         self.entity = np.zeros(length + 1, dtype=np.int8)
         self.entity_start = np.arange(length + 1)
         self.entity_end = self.entity_start + 1

@@ -177,5 +177,9 @@ class Tokens:
             return heads[0] if heads else nouns[-1]
         return max(outward or [start], key=lambda word: self.right[word] - self.left[word])
 
+    def text_at(self, word: int) -> tuple["Tokens", int]:
+        """The text that a word is in, and where that starts. Only `JoinedTokens` has several."""
+        return self, 0
+
     def text(self, start: int, end: int) -> str:
         return " ".join(self.words[start:end])

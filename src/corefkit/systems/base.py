@@ -52,6 +52,10 @@ class System(Estimator, ABC):
     def resolve(self, tokens: Tokens) -> Resolution:
         """Link the mentions of one analysed document."""
 
+    def resolve_all(self, batch: Iterable[Tokens]) -> Iterator[Resolution]:
+        """`resolve` for each document. A system may be quicker on many, with the same results."""
+        return map(self.resolve, batch)
+
     @property
     def needs_parse(self) -> bool:
         """If not, `resolve_unparsed` finds the chains, and the parse waits until it is wanted."""
@@ -157,7 +161,7 @@ class System(Estimator, ABC):
         """Take back what `get_state` gave."""
 
     def _predict_chains(self, documents: list[Document]) -> list[Chains]:
-        return [self.resolve(tokens).chains for tokens in self.analyse(documents)]
+        return [one.chains for one in self.resolve_all(self.analyse(documents))]
 
 
 class TrainedSystem(System):

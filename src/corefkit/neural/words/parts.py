@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import logit
@@ -14,6 +15,7 @@ from corefkit.linking.candidates import Candidates
 from corefkit.mentions import Mentions
 from corefkit.neural.words.examples import anchors
 from corefkit.neural.words.scores import HOPELESS, WordScores
+from corefkit.syntax.joined import JoinedTokens, joined_rows
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.mentions.boundaries import Edges
 from corefkit.systems.ranking.mentions.finder import Example
@@ -40,6 +42,14 @@ class ScoredTokens(Tokens):
         """Their probabilities. What is left over is that of "new entity"."""
         odds = np.exp(self.scores.links.astype(float)) * (self.scores.back > 0)
         return odds / (1 + odds.sum(axis=1, keepdims=True))
+
+
+@dataclass(eq=False, repr=False, frozen=True)
+class JoinedScoredTokens(JoinedTokens, ScoredTokens):
+    @classmethod
+    def of(cls, texts: Sequence[ScoredTokens], **more: Any) -> Self:
+        by_field = zip(*(one.scores for one in texts), strict=True)
+        return super().of(texts, scores=WordScores(*map(joined_rows, by_field)), **more)
 
 
 def _scored(tokens: Tokens) -> ScoredTokens:

@@ -10,7 +10,13 @@ from corefkit.features.registry import FeatureChoice
 from corefkit.learners.folds import out_of_fold
 from corefkit.neural.words.base import Labelled, WordSystem
 from corefkit.neural.words.examples import Labels
-from corefkit.neural.words.parts import LinkScores, MentionScores, ScoredTokens, WordShortlist
+from corefkit.neural.words.parts import (
+    JoinedScoredTokens,
+    LinkScores,
+    MentionScores,
+    ScoredTokens,
+    WordShortlist,
+)
 from corefkit.neural.words.scores import WordScores
 from corefkit.parallel import map_documents
 from corefkit.syntax.tokens import Tokens
@@ -31,6 +37,7 @@ class Tuned(WordSystem, RankingSystem):
     """
 
     name = "tuned"
+    joined_tokens = JoinedScoredTokens
     training_settings = WordSystem.training_settings | {"folds", "rounds"}
 
     features: FeatureChoice = ENTITY
@@ -68,8 +75,11 @@ class Tuned(WordSystem, RankingSystem):
         ]
 
     def tagged(self, tokens: Tokens, scheme: str | None) -> ScoredTokens:
-        tokens = super().tagged(tokens, scheme)
-        return self._scored(self.weights_, tokens)
+        return self.tagged_all([tokens], scheme)[0]
+
+    def tagged_all(self, batch: Sequence[Tokens], scheme: str | None) -> list[ScoredTokens]:
+        tagged = [RankingSystem.tagged(self, tokens, scheme) for tokens in batch]
+        return self._scored(self.weights_, tagged)
 
     def fit_split(self, train: list[Document], dev: list[Document]) -> None:
         with self.training(train, dev):
@@ -85,7 +95,7 @@ class Tuned(WordSystem, RankingSystem):
             return self._fit(f"Fold {next(numbers)} of {self.folds}", kept, for_dev)
 
         def scored(weights: bytes, one: Annotated) -> Annotated:
-            return self._scored(weights, one[0]), one[1]
+            return self._scored(weights, [one[0]])[0], one[1]
 
         self.weights_ = self._fit("Word ranker", annotated, for_dev)
         if self.folds == 1:
@@ -104,9 +114,9 @@ class Tuned(WordSystem, RankingSystem):
             for tokens, document in given
         ]
 
-    def _scored(self, weights: bytes, tokens: Tokens) -> ScoredTokens:
-        [scores] = self.word_scores([tokens], [self._scheme_of(tokens)], weights)
-        return _with_scores(tokens, scores)
+    def _scored(self, weights: bytes, batch: Sequence[Tokens]) -> list[ScoredTokens]:
+        scores = self.word_scores(batch, list(map(self._scheme_of, batch)), weights)
+        return list(map(_with_scores, batch, scores))
 
     def _scheme_of(self, tokens: Tokens) -> int:
         return self.tags_.index(tokens.corpus) if tokens.corpus in self.tags_ else 0

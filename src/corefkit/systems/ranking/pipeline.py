@@ -1,6 +1,6 @@
 """The one pipeline behind every ranking system: mentions, candidates, scores and links."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,9 +18,11 @@ from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Source
 from corefkit.parallel import parallel_map
 from corefkit.progress import log, track
+from corefkit.syntax.joined import JoinedTokens
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
 from corefkit.systems.ranking.annotation import Annotation
+from corefkit.systems.ranking.batch import JoinedMentions, has_pairs, own_tables, without_pairs
 from corefkit.systems.ranking.mentions.finder import Annotated, MentionFinder
 from corefkit.systems.ranking.parts import Breakdown, Part, Scorer, pairs_of
 from corefkit.systems.ranking.shortlist import Shortlist
@@ -41,6 +43,15 @@ class Pipeline:
         candidates = self.score(candidates)
         return self.link(candidates, threshold)
 
+    def run_joined(self, tokens: JoinedTokens, threshold: float) -> Iterator[Resolution]:
+        """`run` for each of many short texts, with one call of each feature and each model."""
+        tables = list(map(self.linker.complete, own_tables(self.finder.find(tokens), tokens)))
+        if any(map(has_pairs, tables)):
+            joined = JoinedMentions(tokens, tables)
+            scored = joined.split(self.score(self.candidates(joined)))
+        for table in tables:
+            yield self.link(next(scored) if has_pairs(table) else without_pairs(table), threshold)
+
     def candidates(self, mentions: Mentions, wanted: np.ndarray | bool = True) -> Candidates:
         """Each wanted mention's few likely antecedents, with the features of each pair."""
         blocks = self.shortlist.pairs(mentions, wanted)
@@ -55,7 +66,8 @@ class Pipeline:
         return candidates
 
     def link(self, candidates: Candidates, threshold: float) -> Resolution:
-        mentions, links = candidates.mentions, self.linker.link(candidates, threshold)
+        mentions = candidates.mentions
+        links = self.linker.link(candidates, threshold) if has_pairs(mentions) else []
         return Resolution(mentions, links, self.finder.singleton_rows(mentions), candidates)
 
     def explain(self, candidates: Candidates, pairs: Pairs, source: Source) -> Breakdown:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from corefkit.features.helpers import first_rows
 from corefkit.features.pairs import (
     Pairs,
     blocks,
@@ -49,12 +50,14 @@ _FEATURES = (
 def gather(mentions: Mentions, seeking: np.ndarray, nearest: int) -> Iterator[Pairs]:
     """For each row in `seeking`: the nearest mentions, and far ones that are like it."""
     far = np.hstack([_far_by_key(mentions), _alike(mentions, seeking, nearest)])
+    first = mentions.once(first_rows)
     steps = np.arange(1, nearest + 1)
     for block in blocks(mentions):
         anaphors = block[seeking[block]]
         reach = np.where(mentions.is_pronoun[anaphors], nearest, nearest // 2)
         near = np.where(steps <= reach[:, None], anaphors[:, None] - steps, -1)
-        yield pairs_from(mentions, anaphors, np.hstack([near, far[anaphors]]))
+        found = np.hstack([near, far[anaphors]])
+        yield pairs_from(mentions, anaphors, np.where(found < first[anaphors, None], -1, found))
 
 
 class Shortlist(Part):
@@ -118,16 +121,24 @@ def _far_by_key(mentions: Mentions) -> np.ndarray:
     return np.column_stack(found)
 
 
+def _stretches(mentions: Mentions, nearest: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Runs of a text's names and nominals, each with those in which its like are sought."""
+    first = mentions.once(first_rows)
+    for text in np.unique(first[mentions.position - first > nearest]):
+        full = np.flatnonzero(~mentions.is_pronoun & (first == text))
+        for start in range(0, len(full), _SIMILAR_WITHIN):
+            end = start + _SIMILAR_WITHIN
+            yield full[start:end], full[max(0, start - _SIMILAR_WITHIN) : end]
+
+
 def _alike(mentions: Mentions, seeking: np.ndarray, nearest: int) -> np.ndarray:
     """For a name or a definite phrase, the closest in meaning of those before the nearest."""
     found = np.full((len(mentions), _SIMILAR), -1)
-    vectors, full = mentions.phrase_vector, np.flatnonzero(~mentions.is_pronoun)
+    vectors = mentions.phrase_vector
     definite = (Determiner.DEFINITE, Determiner.DEMONSTRATIVE, Determiner.POSSESSIVE)
     seeking = seeking & (mentions.is_name | np.isin(mentions.determiner, definite))
-    for start in range(0, len(full), _SIMILAR_WITHIN):
-        anaphors = full[start : start + _SIMILAR_WITHIN]
+    for anaphors, offered in _stretches(mentions, nearest // 2):
         anaphors = anaphors[seeking[anaphors]]
-        offered = full[max(0, start - _SIMILAR_WITHIN) : start + _SIMILAR_WITHIN]
         similarity = (vectors[anaphors] @ vectors[offered].T).round(3)
         similarity[offered >= anaphors[:, None] - nearest // 2] = -1
         for place in range(_SIMILAR):

@@ -9,6 +9,8 @@ import random
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from itertools import groupby
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -23,6 +25,7 @@ from corefkit.linking.resolution import Resolution
 from corefkit.mentions.arcs import Source
 from corefkit.mentions.gold import marks_singletons
 from corefkit.parallel import map_documents
+from corefkit.syntax.joined import JoinedTokens, joinable_kind
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
 from corefkit.systems.catalogue import check_settings
@@ -42,6 +45,8 @@ from corefkit.systems.tabular import TabularSystem
 Tags = dict[str, str | None]
 """Each scheme that a model knows, with its tag. The first is the default."""
 _SHARE_WITHOUT_GENRE = 0.5
+_JOINABLE_FEATURES = ("entity", "layout")
+"""The sets whose features have the same values on joined texts as on each text alone."""
 
 
 def tags_of(train: Sequence[Document]) -> Tags:
@@ -71,6 +76,8 @@ class RankingSystem(TabularSystem):
     thresholds = (0.24, 0.27, 0.3, 0.33, 0.36, 0.4, 0.45)
     tells_corpora_apart = True
     calibrates = True
+    joined_tokens: ClassVar[type[JoinedTokens]]
+    """How a recipe joins short texts, if all its parts allow that. It is not inherited."""
     linker: str
     scheme: str | None
     schemes_: Tags
@@ -106,6 +113,21 @@ class RankingSystem(TabularSystem):
         return self.pipeline.run(
             self.tagged(self.as_trained(tokens), self.scheme), self.link_threshold
         )
+
+    def resolve_all(self, batch: Iterable[Tokens]) -> Iterator[Resolution]:
+        # A user's own subclass or feature is written for one document at a time.
+        join = vars(type(self)).get("joined_tokens")
+        if not join or not {*choose(self.features)} <= {*choose(_JOINABLE_FEATURES)}:
+            yield from super().resolve_all(batch)
+            return
+        pipeline, threshold = self.pipeline, self.link_threshold
+        tagged = self.tagged_all(list(map(self.as_trained, batch)), self.scheme)
+        for kind, run in groupby(tagged, joinable_kind):
+            texts = list(run)
+            if kind and len(texts) > 1:
+                yield from pipeline.run_joined(join.of(texts), threshold)
+            else:
+                yield from (pipeline.run(tokens, threshold) for tokens in texts)
 
     def explain(
         self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
@@ -182,6 +204,9 @@ class RankingSystem(TabularSystem):
         """The tokens as the pipeline takes them, with the tag of the conventions to follow."""
         return replace(tokens, corpus=tag_for(self.schemes_, scheme, tokens.corpus))
 
+    def tagged_all(self, batch: Sequence[Tokens], scheme: str | None) -> Sequence[Tokens]:
+        return [self.tagged(tokens, scheme) for tokens in batch]
+
     def _new_pipeline(self, finder: MentionFinder, shortlist: Shortlist) -> Pipeline:
         features = self.chosen_features(of_clusters=False)
         if not features:
@@ -226,6 +251,7 @@ class Ranker(RankingSystem):
     """
 
     name = "ranker"
+    joined_tokens = JoinedTokens
     training_settings = RankingSystem.training_settings | {"rounds"}
 
     features: FeatureChoice = RICH
@@ -247,6 +273,7 @@ class EntityRanker(Ranker):
     """The ranker's surer links make clusters, and a second model scores merges between them."""
 
     name = "entity"
+    joined_tokens = JoinedTokens
 
     features: FeatureChoice = ENTITY
 

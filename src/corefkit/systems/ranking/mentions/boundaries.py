@@ -7,10 +7,11 @@ import numpy as np
 from corefkit.document import Span
 from corefkit.english.detect import phrase_span, pronoun_end
 from corefkit.features.helpers import categorical
+from corefkit.keys import pair_keys
 from corefkit.learners.columns import Columns
 from corefkit.learners.ranking import Groups
 from corefkit.mentions.table import Found
-from corefkit.syntax.codes import DEPS, ENTITY_LABELS, FUNCTION_WORDS, SHAPES, TAGS
+from corefkit.syntax.codes import DEPS, ENTITY_LABELS, FUNCTION_WORDS, SHAPES, TAGS, Codes
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.mentions.heads import Heads
 
@@ -34,8 +35,9 @@ class Edges:
         spans, rows = [], []
         pairs = zip(heads.word.tolist(), heads.joined.tolist(), strict=True)
         for row, (head, joined) in enumerate(pairs):
-            start, end = span = _by_rule(tokens, head, joined)
-            spans.append(span)
+            text, first = tokens.text_at(head)
+            start, end = (first + at for at in _by_rule(text, head - first, joined))
+            spans.append((start, end))
             if not tokens.tags[head].startswith(("PRP", "V")) or joined:
                 starts = {start, *_starts(tokens, head)}
                 ends = {end, *self._ends(head, joined)}
@@ -70,7 +72,9 @@ class Edges:
         codes, row, is_end = tokens.codes, self.key // 2, self.key % 2 == 1
         head = self.heads.word[row]
         inside, outside = position - is_end, position - 1 + is_end
-        beyond = np.where(is_end, np.array(self._opener)[position], outside)
+        first, last = codes.text_start[head], codes.text_end[head]
+        before = np.where(outside < first, last, outside)
+        beyond = np.where(is_end, np.array(self._opener)[position], before)
         attachment = codes.head[beyond]
         low, high = np.where(is_end, head, position), np.where(is_end, position, head)
         subtree_edge = np.where(is_end, codes.right[head], codes.left[head])
@@ -116,7 +120,7 @@ class Edges:
             "outside_tag": categorical(codes.tag[outside], TAGS),
             "outside_shape": categorical(codes.shape[outside], SHAPES),
             "outside_word": categorical(codes.function_word[outside], FUNCTION_WORDS),
-            "second_tag": categorical(codes.tag[np.clip(outside + outward, -1, len(tokens))], TAGS),
+            "second_tag": categorical(codes.tag[np.clip(outside + outward, first - 1, last)], TAGS),
             "beyond_dep": categorical(codes.dep[beyond], DEPS),
             "beyond_length": codes.right[beyond] - codes.left[beyond],
             "beyond_attachment": attachment - head,
@@ -128,7 +132,7 @@ class Edges:
             "appositions": count(codes.has_dep("appos")),
             "clauses": count(codes.has_dep("relcl acl")),
             "prepositions": count(codes.has_dep("prep")),
-            "edge_repeats": _repeats(codes.word, position),
+            "edge_repeats": _repeats(codes, position),
         }
 
     def _ends(self, head: int, joined: bool) -> Iterator[int]:
@@ -177,10 +181,11 @@ def _starts(tokens: Tokens, head: int) -> Iterator[int]:
             yield tokens.left[start - 1]
 
 
-def _repeats(words: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def _repeats(codes: Codes, positions: np.ndarray) -> np.ndarray:
     """How often the two words at each edge stand together, as the parts of a name do."""
-    bigrams = np.roll(words, 1) * 1_000_003 + words
-    _, inverse, counts = np.unique(bigrams, return_inverse=True, return_counts=True)
+    _, bigrams = np.unique(np.roll(codes.word, 1) * 1_000_003 + codes.word, return_inverse=True)
+    in_text = pair_keys(codes.text_end, bigrams)
+    _, inverse, counts = np.unique(in_text, return_inverse=True, return_counts=True)
     return np.minimum(counts[inverse[positions]], 5)
 
 

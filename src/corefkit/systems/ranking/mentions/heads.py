@@ -100,7 +100,7 @@ def _local_features(heads: Heads) -> Columns:
     codes = tokens.codes
     start, end, above = codes.left[word], codes.right[word], codes.head[word]
     pleonastic = codes.is_word("it")[word]
-    pleonastic[pleonastic] = [is_pleonastic(tokens, at) for at in word[pleonastic].tolist()]
+    pleonastic[pleonastic] = [_is_pleonastic(tokens, at) for at in word[pleonastic].tolist()]
     return {
         "corpus": categorical(np.zeros(len(word), np.int8), [tokens.corpus or "main"]),
         "joined": heads.joined,
@@ -151,7 +151,7 @@ def _repetition_features(heads: Heads) -> Columns:
     }
     position, columns = np.append(word, 10**9), {}
     for name, key in keys.items():
-        before, after = _neighbours(key)
+        before, after = _neighbours(key, codes.text_start[word])
         for side, near in (("before", before[:-1]), ("after", after[:-1])):
             distance = abs(position[near] - word)
             # In a book every noun comes again somewhere, but a name that does is the same name.
@@ -173,17 +173,23 @@ def _pronoun_features(heads: Heads) -> Columns:
     for name, forms in _PRONOUN_FAMILIES.items():
         positions = np.flatnonzero(codes.is_word(forms) & ~codes.has_dep("det mark"))
         following = np.append(positions, 10**9)[np.searchsorted(positions, heads.word, "right")]
-        columns[f"{name}_after"] = np.minimum(following - heads.word, 100)
+        distance = np.minimum(following - heads.word, 100)
+        columns[f"{name}_after"] = np.where(following < codes.text_end[heads.word], distance, 100)
     return columns
 
 
-def _neighbours(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _neighbours(keys: np.ndarray, texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The previous and the next row with each row's key, or -1, and a last entry for row -1."""
     order = np.argsort(keys, kind="stable")
-    same = keys[order[1:]] == keys[order[:-1]]
+    same = (keys[order[1:]] == keys[order[:-1]]) & (texts[order[1:]] == texts[order[:-1]])
     before, after = np.full((2, len(keys) + 1), -1)
     before[order[1:][same]], after[order[:-1][same]] = order[:-1][same], order[1:][same]
     return before, after
+
+
+def _is_pleonastic(tokens: Tokens, word: int) -> bool:
+    text, start = tokens.text_at(word)
+    return is_pleonastic(text, word - start)
 
 
 def _lemma(tokens: Tokens, word: int) -> str:

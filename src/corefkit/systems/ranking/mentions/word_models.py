@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from corefkit.english.lexicon import PRONOUNS
 from corefkit.errors import CorefkitError
 from corefkit.keys import find_keys
+from corefkit.learners.ranking import Groups
 from corefkit.syntax.codes import DEPS, FUNCTION_WORDS, TAGS
 from corefkit.systems.ranking.mentions.heads import Heads
 from corefkit.systems.ranking.parts import Part
@@ -111,9 +112,15 @@ class VectorModel(Part):
                 "sizes than the model learned from. Use the model's pipeline, or train on this one."
             )
         parts = np.array_split(np.arange(len(heads)), len(heads) // _ROWS_AT_ONCE + 1)
-        hidden = np.concatenate([self._inputs(heads.subset(part)) @ first for part in parts])
+        texts, scores = heads.tokens.codes.text_start[heads.word], []
+        for part in parts:
+            # A product's last digits depend on its shape, so each joined text has its own.
+            for inputs in np.split(
+                self._inputs(heads.subset(part)), Groups(texts[part]).starts[1:]
+            ):
+                scores.append(np.maximum(inputs @ first + first_bias, 0) @ second)
         # Rounding hides the last digits, which differ between processors and thread counts.
-        return (np.maximum(hidden + first_bias, 0) @ second + second_bias).round(2)
+        return (np.concatenate(scores) + second_bias).round(2)
 
     def _inputs(self, heads: Heads) -> np.ndarray:
         tokens = heads.tokens
@@ -162,7 +169,7 @@ def _hashed_features(heads: Heads, vocabularies: dict[str, str]) -> np.ndarray:
         (kind * 64 + dep, word[above]),
         (kind * 64 + dep, word[heads.governor]),
         (kind * 64 + dep, word[complement]),
-        (kind + 7 * word[head + 1], word[np.minimum(head + 2, len(word) - 1)]),
+        (kind + 7 * word[head + 1], word[np.minimum(head + 2, codes.text_end[head])]),
         (kind + 7 * word[head - 1], word[head + 1]),
         (dep * 64 + tag, word[heads.determiner]),
     ]
