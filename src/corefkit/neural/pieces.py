@@ -16,6 +16,9 @@ _SPACE_MARK = "▁"
 _CLOSES = re.compile(r"[.,;:!?%)\]}”’…]+|n['’]t|['’](s|m|d|re|ve|ll)|-", re.IGNORECASE)
 _OPENS = frozenset("([{“‘$-")
 
+Spaces = Sequence[bool] | None
+"""Whether a space follows each word, or None to guess that as for English."""
+
 
 @dataclass
 class Pieces:
@@ -26,8 +29,8 @@ class Pieces:
     """The word that each piece is part of."""
 
     @classmethod
-    def of(cls, tokenizer: Any, words: Sequence[str]) -> "Pieces":
-        written = spaced(words)
+    def of(cls, tokenizer: Any, words: Sequence[str], spaces: Spaces = None) -> "Pieces":
+        written = spaced(words, spaces)
         split = tokenizer(written, add_special_tokens=False)["input_ids"] if words else []
         if _is_sentencepiece(tokenizer):
             split = [
@@ -43,9 +46,9 @@ class Pieces:
         return np.diff(self.word, prepend=-1) > 0
 
 
-def spaced(words: Sequence[str]) -> list[str]:
+def spaced(words: Sequence[str], after: Spaces = None) -> list[str]:
     """Each word with the space that prose puts before it. To RoBERTa, " ," is not a comma."""
-    spaces = guess_spaces(["start", *words], _CLOSES, _OPENS)
+    spaces = [True, *after] if after else guess_spaces(["start", *words], _CLOSES, _OPENS)
     # Half of a surrogate pair, which JSON can hold, would stop the tokenizer.
     encodable = (word.encode(errors="replace").decode() for word in words)
     return [" " * space + word for space, word in zip(spaces, encodable, strict=False)]

@@ -110,13 +110,20 @@ class WordSystem(TrainedSystem):
         with resumable(run_key(self, train, dev)) as self.checkpoints_:
             yield
 
-    def fit_network(self, name: str, given: Sequence[Labelled], dev: Sequence[Labelled]) -> bytes:
-        """The weights of a new word ranker. `name` labels its progress and its checkpoint."""
+    def fit_network(
+        self, name: str, given: Sequence[Labelled], dev: Sequence[Labelled], start: bytes = b""
+    ) -> bytes:
+        """The weights of a word ranker, trained anew or from the weights `start`.
+
+        `name` labels its progress and its checkpoint.
+        """
         from corefkit.neural.runtime import seeded, torch_threads, usable
         from corefkit.neural.training import Schedule, train
 
         with seeded(self.seed):
             network = self._shape().build().to(usable(self.device))
+        if start:
+            network.take_bytes(start)
         steps, for_dev = (self._batches(network, split) for split in (given, dev))
         schedule = Schedule(
             self.epochs, self.learning_rate, self.seed, checkpoints=self.checkpoints_

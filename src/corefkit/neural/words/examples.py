@@ -5,14 +5,14 @@ The network never sees a parse. Each mention is stood for by one word, its ancho
 
 import random
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from corefkit.document import Document
+from corefkit.document import Document, Span
 from corefkit.neural.pieces import Pieces
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.mentions.heads import Heads
@@ -32,6 +32,15 @@ class Text(Protocol):
     def paragraph_starts(self) -> list[int]: ...
 
 
+class SpacedText(NamedTuple):
+    """A `Text` that says where its spaces are."""
+
+    words: list[str]
+    speakers: list[str | None] | None
+    paragraph_starts: list[int]
+    spaces: list[bool]
+
+
 class Script(NamedTuple):
     """A document as the encoder reads it."""
 
@@ -44,7 +53,8 @@ class Script(NamedTuple):
 
     @classmethod
     def of(cls, tokenizer: Any, text: Text) -> "Script":
-        pieces, speakers = Pieces.of(tokenizer, text.words), text.speakers or []
+        spaces = text.spaces if isinstance(text, SpacedText) else None
+        pieces, speakers = Pieces.of(tokenizer, text.words, spaces), text.speakers or []
         first = np.flatnonzero(pieces.is_first)
         separator = [] if tokenizer.sep_token_id is None else [tokenizer.sep_token_id]
         before = dict.fromkeys(text.paragraph_starts, separator)
@@ -107,35 +117,42 @@ class Labels:
     @classmethod
     def of(cls, tokens: Tokens, document: Document, scheme: int, loose: int) -> "Labels":
         """`loose` numbers the conventions of the nouns in partly annotated documents."""
-        size = len(tokens)
-        chain, before, after, namesake = np.full((4, size), -1)
-        heads = Heads.of_spans(tokens, document.mention_spans)
+        size, heads = len(tokens), Heads.of_spans(tokens, document.mention_spans)
         words, rows = anchors(heads), heads.rows_of(document.mention_spans)
-        is_pronoun = tokens.codes.has_tag("PRP PRP$")[:size]
+        anchor_of = {span: words[rows[span]] for span in document.mention_spans}
+        whole = cls.of_anchors(document, anchor_of, np.full(size, scheme))
+        if not document.partial:
+            return whole
         chain_of_word: dict[str, int] = {}
         for number, spans in enumerate(document.chains):
-            for start, end in spans:
-                word = words[rows[start, end]]
-                chain[word], before[word], after[word] = number, word - start, end - 1 - word
-                named = [at for at in range(start, end) if tokens.tags[at].startswith("NNP")]
-                chain_of_word |= {tokens.lower[at]: number for at in (word, *named)}
-        marked = chain >= 0
-        has_antecedent = marked.copy()
-        has_antecedent[np.unique(chain, return_index=True)[1]] = False
-        schemes = np.full(size, scheme)
-        if not document.partial:
-            everywhere, is_mention = np.ones(size, dtype=bool), marked.astype(int)
-            return cls(
-                *(chain, has_antecedent, everywhere, ~everywhere, namesake, is_mention),
-                *(before, after, schemes, schemes),
-            )
-        namesake[~marked] = np.array([chain_of_word.get(one, -1) for one in tokens.lower])[~marked]
+            for span in spans:
+                named = [at for at in range(*span) if tokens.tags[at].startswith("NNP")]
+                chain_of_word |= {tokens.lower[at]: number for at in (anchor_of[span], *named)}
+        chain, marked, unknown = whole.chain, whole.chain >= 0, np.full(size, -1)
+        is_pronoun = tokens.codes.has_tag("PRP PRP$")[:size]
+        namesake = np.where(marked, -1, [chain_of_word.get(one, -1) for one in tokens.lower])
         is_linked = np.bincount(chain + 1)[chain + 1] > 1
-        unknown = np.full(size, -1)
         return cls(
-            *(chain, has_antecedent, marked, is_pronoun & ~marked, namesake),
+            *(chain, whole.has_antecedent, marked, is_pronoun & ~marked, namesake),
             np.where(marked & is_pronoun, is_linked, -1),
-            *(unknown, unknown, schemes, np.where(is_pronoun, scheme, loose)),
+            *(unknown, unknown, whole.scheme, np.where(is_pronoun, scheme, loose)),
+        )
+
+    @classmethod
+    def of_anchors(
+        cls, document: Document, anchor_of: Mapping[Span, int], schemes: np.ndarray
+    ) -> "Labels":
+        """For a document that is annotated in full. A mention with no anchor is left out."""
+        chain, before, after, namesake = np.full((4, len(schemes)), -1)
+        for number, spans in enumerate(document.chains):
+            for start, end in filter(anchor_of.__contains__, spans):
+                word = anchor_of[start, end]
+                chain[word], before[word], after[word] = number, word - start, end - 1 - word
+        has_antecedent, everywhere = chain >= 0, np.ones(len(schemes), dtype=bool)
+        has_antecedent[np.unique(chain, return_index=True)[1]] = False
+        return cls(
+            *(chain, has_antecedent, everywhere, ~everywhere, namesake, (chain >= 0).astype(int)),
+            *(before, after, schemes, schemes),
         )
 
     def part(self, start: int, end: int) -> "Labels":
