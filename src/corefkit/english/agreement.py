@@ -21,7 +21,7 @@ from corefkit.english.lexicon import (
     words,
 )
 from corefkit.english.names import listed_gender, name_words, parse_name, parsed_names
-from corefkit.mentions.categories import Animacy, Gender, Kind, Number, SemanticClass
+from corefkit.mentions.categories import Animacy, Gender, Kind, Number, SemanticClass, among
 from corefkit.mentions.table import Mentions
 from corefkit.wordlists import first_names, noun_supersenses
 
@@ -173,9 +173,7 @@ def femininity(mentions: Mentions) -> np.ndarray:
 def gender(mentions: Mentions) -> np.ndarray:
     """Male, female, neuter, or unknown, as for "the doctor" and "they"."""
     classes = mentions.semantic_class
-    is_thing = ~np.isin(
-        classes, [SemanticClass.UNKNOWN, SemanticClass.PERSON, SemanticClass.ANIMAL]
-    )
+    is_thing = ~among(classes, SemanticClass.UNKNOWN, SemanticClass.PERSON, SemanticClass.ANIMAL)
     is_person = (classes == SemanticClass.PERSON) & ~mentions.is_coordination
     of_pronoun = [pronoun.gender if pronoun else 0 for pronoun in mentions.once(pronouns)]
     return np.select(

@@ -21,7 +21,7 @@ from corefkit.english.names import (
     same_given_name,
 )
 from corefkit.mentions import Word
-from corefkit.mentions.categories import Animacy, Gender, Number, Role, SemanticClass
+from corefkit.mentions.categories import Animacy, Gender, Number, Role, SemanticClass, among
 from corefkit.mentions.table import Mentions
 from corefkit.syntax.tokens import Tokens
 from corefkit.wordlists import first_names, nicknames, noun_supersenses
@@ -218,7 +218,7 @@ class Cast(People):
         """Likewise "person", "organisation", "place" or "other", or None if no mention shows it."""
         votes = [Counter[str]() for _ in range(max(entity, default=-1) + 1)]
         # A firm says "we" and is addressed as "you", so those show little.
-        weights = np.where(np.isin(self._mentions.pronoun, (Word.WE, Word.YOU)), 0.01, 1)
+        weights = np.where(among(self._mentions.pronoun, Word.WE, Word.YOU), 0.01, 1)
         for row in np.flatnonzero(self.classes).tolist():
             votes[entity[row]][_KINDS[self.classes[row]]] += weights[row]
         return [tally.most_common(1)[0][0] if tally else None for tally in votes]

@@ -9,7 +9,7 @@ from corefkit.english.cast import Cast, Person
 from corefkit.english.lexicon import COMPANY_SUFFIXES, words
 from corefkit.english.speakers import label_rows
 from corefkit.mentions import Word
-from corefkit.mentions.categories import Form, Number
+from corefkit.mentions.categories import Form, Number, among
 from corefkit.mentions.language import Constraint, Mark, Values
 from corefkit.mentions.table import Mentions
 
@@ -48,7 +48,7 @@ def speakers_and_things(mentions: Mentions) -> Iterator[Mark]:
     """The "it" of "SYSTEM: It is booked" is not the system."""
     if labels := label_rows(mentions):
         yield from _marked(labels, _FIRST)
-        yield from _marked(_rows(np.isin(mentions.pronoun, (Word.IT, Word.THEY))), _SECOND)
+        yield from _marked(_rows(among(mentions.pronoun, Word.IT, Word.THEY)), _SECOND)
 
 
 def genders(mentions: Mentions) -> Iterator[Mark]:
@@ -59,7 +59,7 @@ def genders(mentions: Mentions) -> Iterator[Mark]:
 def one_and_several(mentions: Mentions) -> Iterator[Mark]:
     """A "they" that nothing shows to be plural has no mark, so it may be one person or a firm."""
     yield from _marked(list(mentions.once(Cast).people_of), _FIRST)
-    yield from _marked(_rows(np.isin(mentions.pronoun, (Word.HE, Word.SHE, Word.I))), _FIRST)
+    yield from _marked(_rows(among(mentions.pronoun, Word.HE, Word.SHE, Word.I)), _FIRST)
     plural = mentions.number == Number.PLURAL
     counted = mentions.tokens.codes.has_tag("NNS")[mentions.head] | mentions.is_coordination
     several = (plural & counted & ~mentions.is_pronoun) | (mentions.pronoun == Word.WE)
@@ -72,7 +72,7 @@ def one_and_several(mentions: Mentions) -> Iterator[Mark]:
 def gendered_and_not(mentions: Mentions) -> Iterator[Mark]:
     """A "he" or a "she" is not also an "it", a "they" or a firm."""
     yield from _marked(_rows(mentions.once(Cast).certain_genders), _FIRST)
-    yield from _marked(_rows(np.isin(mentions.pronoun, (Word.IT, Word.THEY))), _SECOND)
+    yield from _marked(_rows(among(mentions.pronoun, Word.IT, Word.THEY)), _SECOND)
     yield from _marked(_firms(mentions), _SECOND)
 
 

@@ -19,7 +19,7 @@ from corefkit.english.dialogue import NOBODY, UNLISTED, Dialogue, Opening, Turn
 from corefkit.english.lexicon import EPITHETS, column
 from corefkit.mentions import Determiner, Word
 from corefkit.mentions.arcs import Arc, link_between
-from corefkit.mentions.categories import Animacy, Gender, Number
+from corefkit.mentions.categories import Animacy, Gender, Number, among
 from corefkit.mentions.table import Found, Mentions
 from corefkit.syntax.tokens import Tokens
 
@@ -123,7 +123,7 @@ def named_voice(mentions: Mentions) -> list[str]:
 def is_vocative(mentions: Mentions) -> np.ndarray:
     """It addresses someone, as in "Come in, Ada" and "No, my dear sir"."""
     tokens = mentions.tokens
-    bare = np.isin(mentions.determiner, [Determiner.NONE, Determiner.POSSESSIVE])
+    bare = among(mentions.determiner, Determiner.NONE, Determiner.POSSESSIVE)
     is_argument = tokens.codes.has_dep("nsubj pobj dobj conj")[mentions.head]
     found = bare & ~is_argument & (mentions.animacy == Animacy.ANIMATE) & ~mentions.is_pronoun
     # In speech the parser often takes a name that is set off for an argument.
@@ -297,7 +297,7 @@ class _Scene:
         place = {entity: at for at, entity in enumerate(people)}
         genders = np.append(Gender.UNKNOWN, self._genders[people[1:]])
         fits = {
-            gender: np.where(np.isin(genders, (Gender.UNKNOWN, gender)), 1, _WRONG_GENDER)
+            gender: np.where(among(genders, Gender.UNKNOWN, gender), 1, _WRONG_GENDER)
             for gender in (Gender.MALE.value, Gender.FEMALE.value)
         }
         speaks, hears = np.ones((2, len(turns), len(people)))
@@ -319,7 +319,7 @@ class _Scene:
     def _presence(self) -> np.ndarray:
         """How strongly each mention shows that its entity is there and may speak."""
         mentions, dialogue = self._mentions, self._mentions.once(Dialogue)
-        personal = np.isin(mentions.pronoun, (Word.HE, Word.SHE))
+        personal = among(mentions.pronoun, Word.HE, Word.SHE)
         personal |= (mentions.animacy == Animacy.ANIMATE) & ~mentions.is_pronoun
         personal &= mentions.number != Number.PLURAL
         personal[[*self._named, *self._narrator]] = True

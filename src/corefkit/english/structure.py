@@ -6,7 +6,7 @@ import numpy as np
 
 from corefkit.english.lexicon import column, words
 from corefkit.mentions import Word
-from corefkit.mentions.categories import Animacy, Gender, Number, Role, SemanticClass
+from corefkit.mentions.categories import Animacy, Gender, Number, Role, SemanticClass, among
 from corefkit.mentions.table import Mentions, padded
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.trees import HobbsSearch, Node, sentence_trees
@@ -166,8 +166,8 @@ def could_be(mentions: Mentions) -> np.ndarray:
     many = third & (mentions.number != Number.SINGULAR)
     being, thing = mentions.animacy != Animacy.INANIMATE, mentions.animacy != Animacy.ANIMATE
     fits = dict.fromkeys(Word, many) | {
-        Word.HE: one & being & np.isin(mentions.gender, (Gender.UNKNOWN, Gender.MALE)),
-        Word.SHE: one & being & np.isin(mentions.gender, (Gender.UNKNOWN, Gender.FEMALE)),
+        Word.HE: one & being & among(mentions.gender, Gender.UNKNOWN, Gender.MALE),
+        Word.SHE: one & being & among(mentions.gender, Gender.UNKNOWN, Gender.FEMALE),
         **dict.fromkeys((Word.IT, Word.THIS, Word.THAT), one & thing),
         **{own: word == own for own in (Word.I, Word.WE, Word.YOU)},
     }

@@ -15,7 +15,7 @@ from corefkit.features.soon import alias
 from corefkit.features.wording import cosines
 from corefkit.keys import pair_keys, split_keys, unordered_pair_keys
 from corefkit.mentions import Animacy, Form, Kind, Mentions, Number, Role, Word
-from corefkit.mentions.categories import Attribution
+from corefkit.mentions.categories import Attribution, among
 
 _LARGE = 30
 
@@ -176,7 +176,7 @@ def cluster_nesting(pairs: Pairs) -> np.ndarray:
 def cluster_binding(pairs: Pairs) -> np.ndarray:
     """How many mentions of one cluster are objects in a clause whose subject is in the other."""
     mentions = pairs.mentions
-    free = np.isin(mentions.form, (Form.POSSESSIVE, Form.REFLEXIVE))
+    free = among(mentions.form, Form.POSSESSIVE, Form.REFLEXIVE)
     subjects = np.where(free, -1, mentions.rows_of_words[mentions.clause_subject])
     return mentions.once(Clusters).relation_count(pairs, subjects)
 

@@ -11,7 +11,7 @@ from corefkit.features.pairs import Pairs, earlier_with_same
 from corefkit.features.registry import feature
 from corefkit.keys import pair_keys
 from corefkit.mentions import Form, Gender, Mentions, Number, Role, SemanticClass, Word
-from corefkit.mentions.categories import MAIN_SIEVE_PASSES, SIEVE_PASSES, Attribution
+from corefkit.mentions.categories import MAIN_SIEVE_PASSES, SIEVE_PASSES, Attribution, among
 
 _COMPETITORS = 30
 _LAST_RANK = 10
@@ -274,7 +274,7 @@ def _salience(mentions: Mentions, i: np.ndarray, j: np.ndarray) -> np.ndarray:
     role, word, gender = mentions.role, mentions.pronoun, mentions.gender
     is_person = mentions.semantic_class == SemanticClass.PERSON
     prominence = (
-        10 * np.isin(role, (Role.SUBJECT, Role.POSSESSOR))
+        10 * among(role, Role.SUBJECT, Role.POSSESSOR)
         + 8 * (role == Role.OBJECT)
         - 4 * (role <= Role.PREDICATE)
         + 8 * (mentions.host < 0)
@@ -282,8 +282,8 @@ def _salience(mentions: Mentions, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         - 11 * ((mentions.number == Number.UNKNOWN) & ~mentions.is_pronoun)
     )
     is_own_subject = mentions.clause_subject[j] == mentions.head[i]
-    may_be_bound = np.isin(mentions.form, (Form.POSSESSIVE, Form.REFLEXIVE))[j]
-    is_gendered = np.isin(gender, (Gender.MALE, Gender.FEMALE))[j]
+    may_be_bound = among(mentions.form, Form.POSSESSIVE, Form.REFLEXIVE)[j]
+    is_gendered = among(gender, Gender.MALE, Gender.FEMALE)[j]
     score = (
         prominence[i]
         - 10 * np.minimum(mentions.sentence[j] - mentions.sentence[i], 4)

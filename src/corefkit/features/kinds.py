@@ -11,6 +11,7 @@ from corefkit.features.pairs import Pairs
 from corefkit.features.registry import Feature
 from corefkit.learners.columns import Columns
 from corefkit.mentions import Mentions, Word
+from corefkit.mentions.categories import among
 from corefkit.progress import log
 from corefkit.scoring.scores import conll_f1
 
@@ -26,7 +27,7 @@ _LEAST_GAIN = 0.1
 
 def kinds_of(mentions: Mentions) -> np.ndarray:
     """Each mention's place in `KINDS`. "These" and "those" go with "they"."""
-    is_neuter = np.isin(mentions.pronoun, (Word.IT, Word.THIS, Word.THAT))
+    is_neuter = among(mentions.pronoun, Word.IT, Word.THIS, Word.THAT)
     tests = [mentions.is_name, ~mentions.is_pronoun, mentions.person < 3, is_neuter]
     return np.select(tests, range(len(tests)), len(tests)).astype(np.int8)
 

@@ -14,6 +14,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from corefkit.mentions import Mentions, Word
 from corefkit.mentions.arcs import Arc, Source
+from corefkit.mentions.categories import among
 from corefkit.mentions.language import Constraint, Mark, Values
 
 Question = tuple[int, int]
@@ -75,7 +76,7 @@ def _different_people(mentions: Mentions) -> Iterator[Mark]:
 
 def is_participant(mentions: Mentions) -> np.ndarray:
     """Which mentions are the first or the second person of a quoted turn."""
-    return (mentions.quote_turn > 0) & np.isin(mentions.pronoun, (Word.I, Word.YOU))
+    return (mentions.quote_turn > 0) & among(mentions.pronoun, Word.I, Word.YOU)
 
 
 def _different_participants(mentions: Mentions) -> Iterator[Mark]:

@@ -15,6 +15,7 @@ from corefkit.linking.known import with_mentions
 from corefkit.linking.linkers import BestFirst, Linker
 from corefkit.mentions import Mentions, Word
 from corefkit.mentions.arcs import Arc, Source
+from corefkit.mentions.categories import among
 
 _NO_ANTECEDENT = 0.1
 """The weight of "it has no antecedent" for a chain of nothing but "he" or "she"."""
@@ -117,7 +118,7 @@ class _Linking:
         candidates, mentions = self._candidates, self._candidates.mentions
         i, j = candidates.antecedents, candidates.anaphors
         entity = np.array(entities.numbers(), dtype=int)
-        is_other = ~np.isin(mentions.pronoun, (Word.HE, Word.SHE))
+        is_other = ~among(mentions.pronoun, Word.HE, Word.SHE)
         unattached = np.bincount(entity, is_other, len(mentions))[entity] == 0
         usable = (entity[i] != entity[j]) & ~self._is_participant[i] & ~self._is_participant[j]
         pairs = np.flatnonzero(usable & (unattached[i] | unattached[j]))

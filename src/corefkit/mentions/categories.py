@@ -1,6 +1,19 @@
 """The values of the mention table's coded columns. Zero always means unknown or none."""
 
 from enum import IntEnum
+from functools import cache
+
+import numpy as np
+
+
+def among(codes: np.ndarray, *wanted: int) -> np.ndarray:
+    """`np.isin` for a coded column, at a twentieth of the cost on a short text."""
+    return _is_wanted(wanted)[codes]
+
+
+@cache
+def _is_wanted(wanted: tuple[int, ...]) -> np.ndarray:
+    return np.isin(np.arange(np.iinfo(np.int8).max + 1), wanted)
 
 
 class Kind(IntEnum):
