@@ -18,8 +18,8 @@ def test_a_neural_system_says_how_to_install_it(name, missing, cli, tmp_path, mo
 
 
 def test_resolving_a_text_imports_none_of_it_and_nothing_that_only_training_needs(tmp_path):
-    # spaCy imports PyTorch wherever it finds it, so it is hidden.
-    (tmp_path / "torch.py").write_text("raise ImportError")
+    # spaCy imports PyTorch wherever it finds it, unless it is kept from doing so.
+    (tmp_path / "torch.py").write_text("raise SystemExit('PyTorch was imported')")
     (tmp_path / "a.txt").write_text("Ada sold her boat.")
     script = (
         "import atexit, sys; from corefkit.cli import main;"

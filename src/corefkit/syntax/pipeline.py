@@ -12,7 +12,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +23,7 @@ from filelock import FileLock
 from corefkit.errors import CorefkitError
 from corefkit.files import cache_folder, downloads_forbidden
 from corefkit.progress import log
+from corefkit.startup import import_without
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -108,6 +111,9 @@ def take_pipeline() -> "Language":
     with _loading:
         nlp = load_pipeline()
         _load.cache_clear()
+    if not os.environ.get("COREFKIT_SPACY"):  # The caller may want what `_open` leaves out.
+        with _running:
+            nlp.vocab.strings.from_disk(Path(nlp.path or "", "vocab", "strings.json"))
     return nlp
 
 
@@ -156,10 +162,12 @@ def _load(setting: str) -> "Language":
 
 
 def _open(name: str, setting: str) -> "Language":
-    import spacy
-
+    # spaCy imports PyTorch if it is installed, which takes longer than all the rest of a start.
+    spacy = import_module("spacy") if setting else import_without("spacy", "torch")
     try:
-        return spacy.load(name, exclude=["senter"])
+        # The stock pipeline's list of 700,000 spellings is a third of its loading time. Vectors are
+        # found by a word's hash, so only the labels' spellings are needed.
+        nlp: Language = spacy.load(name, exclude=["senter", *([] if setting else ["strings"])])
     except MemoryError:
         raise
     except Exception as error:  # Damage shows as many errors, from NumPy, msgpack and spaCy.
@@ -171,6 +179,9 @@ def _open(name: str, setting: str) -> "Language":
         raise CorefkitError(
             f"{name}: this spaCy pipeline cannot be loaded ({error}). {remedy}"
         ) from error
+    for label in chain(*nlp.pipe_labels.values()):
+        nlp.vocab.strings.add(label)
+    return nlp
 
 
 def _stamp(folder: Path) -> int | None:
