@@ -4,9 +4,11 @@ from email.message import EmailMessage
 
 import pytest
 
-from corefkit import CorefkitError
+from corefkit import CorefkitError, CorefkitWarning
 from corefkit.reading.mail import mail_text
 from corefkit.resolver.request import make_request
+
+pytestmark = pytest.mark.filterwarnings("ignore:A mail's body is in base64")
 
 BODY = "Zoë Müller sold her boat, " + "and then another, " * 5 + "too.\n"
 
@@ -55,8 +57,9 @@ def test_a_string_with_letters_that_were_never_encoded_keeps_them():
     assert make_request(header + "Zoë left — ő").document.words == ["Ada", "Zoë", "left", "—", "ő"]
 
 
-def test_base64_is_never_edited():
-    prose = make_request(mail(cte="base64").as_string()).prose
+def test_base64_in_a_string_is_never_edited():
+    with pytest.warns(CorefkitWarning, match="gets no edits"):
+        prose = make_request(mail(cte="base64").as_string()).prose
     her = prose.document.words.index("her")
     assert not prose.can_replace(her, her + 1)
 

@@ -4,7 +4,9 @@ import csv
 import gzip
 import io
 import json
+from email import message_from_bytes
 from email.message import EmailMessage
+from email.policy import SMTP, default
 from pathlib import Path
 
 import pytest
@@ -189,6 +191,51 @@ def test_a_file_is_read_as_its_suffix_says(predict):
     mail, subtitles = (json.loads(line) for line in predict("a.eml", "b.srt").out.splitlines())
     assert mail["sentences"][-1] == ["Zoë", "sold", "her", "boat", "."]
     assert subtitles["sentences"] == [["Ada", "sold", "her", "boat", "."]]
+
+
+def letter(encoding):
+    message = EmailMessage()
+    message["From"], message["References"] = "Bo Pell <b@example.org>", "<1@example.org> " * 9
+    message.set_content("Zoë sold her boat.", charset="latin-1", cte=encoding)
+    message.add_alternative("<p>Zoë sold <b>her</b> boat.</p>", subtype="html", cte=encoding)
+    message.add_attachment(bytes(range(256)), "image", "png", filename="boat.png")
+    return message
+
+
+@pytest.mark.parametrize("policy", [default, SMTP])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("a.eml", "8bit"), ("a.eml", "quoted-printable"), ("a.eml", "base64"), ("cur/17", "base64")],
+)
+def test_a_mail_comes_back_as_a_mail(predict, name, encoding, policy):
+    data = letter(encoding).as_bytes(policy=policy)
+    save({f"in/{name}": data})
+    assert "Zoë sold Zoë's boat." in predict(f"in/{name}", "--to", "resolved").out
+    assert predict("in", "--to", "resolved", "--out", "out").status == 0
+    assert predict(f"in/{name}", "--out", "one.eml").status == 0
+    written = Path("one.eml").read_bytes()
+    assert tree("out") == {name: written}
+    assert written.startswith(data[: data.index(b"Content-Type: text/plain")])
+    plain, page, image = (
+        part
+        for part in message_from_bytes(written, policy=default).walk()
+        if not part.is_multipart()
+    )
+    assert plain.get_content().strip() == "Zoë sold Zoë's boat."
+    assert page.get_content().strip() == "<p>Zoë sold <b>Zoë's</b> boat.</p>"
+    assert (plain["Content-Transfer-Encoding"], image.get_content()) == (
+        encoding,
+        bytes(range(256)),
+    )
+
+
+def test_a_mailbox_keeps_each_mail(predict):
+    envelope = "From b@example.org Mon Jan  1 00:00:00 2024\n"
+    other = f"{envelope}From: Eve\nSubject: Oars\n\nThanks.\n\n"
+    save({"a.mbox": f"{other}{envelope}From: Bo\n\n{TEXT}\n\n{other}"})
+    predict("a.mbox", "--out", "b.mbox")
+    written = Path("b.mbox").read_text()
+    assert written.startswith(other + envelope) and written.endswith(f"\n\n{RESOLVED}\n\n{other}")
 
 
 def test_python_can_do_what_the_command_does(tmp_path):

@@ -3,18 +3,27 @@
 import email.policy
 import quopri
 import re
-from collections.abc import Iterator
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from email import message_from_string
+from email.charset import BASE64, QP, Charset
 from email.headerregistry import HeaderRegistry
+from itertools import chain, pairwise
 from typing import Any
 
-from corefkit.errors import CorefkitError
+from corefkit.document import Document, Span
+from corefkit.errors import CorefkitError, warn
 from corefkit.reading.prose import BREAK, Change, Draft, Line, blocks
 from corefkit.reading.speakers import PARTICLE, spoken_name, start_turn
 
 # Headers are decoded as plain text. Parsing the address would drop the name in "a@x.org (Ada)".
-_POLICY = email.policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))
+# They are written back as they came.
+_POLICY = email.policy.default.clone(
+    header_factory=HeaderRegistry(use_default_map=False), refold_source="none", utf8=True
+)
+_ENCODINGS = {"base64": BASE64, "quoted-printable": QP}
 _CHARSETS = {"us-ascii": "utf-8", "unknown-8bit": "utf-8", "iso-8859-1": "cp1252"}
 """Mail programs often name a charset and then write in a wider one."""
 _ENVELOPE = re.compile(
@@ -42,35 +51,82 @@ _WRITER = re.compile(
 _QUOTED = re.compile(r"=\r?\n|=[C-F][\dA-F](?:(?:=\r?\n)?=[89AB][\dA-F]){0,3}|=[\dA-F]{2}")
 
 
+@dataclass(repr=False)
+class Mail(Document):
+    """A raw document whose text is `mail_text` of a file's `data`."""
+
+    data: bytes = b""
+
+
 def mail_text(data: bytes) -> str:
     """A mail file as a person reads it: the main headers, and one version of the body, decoded."""
-    parts = _parts_of(data.removeprefix(b"\xef\xbb\xbf").decode("ascii", "surrogateescape"))
-    pieces = []
+    return _laid_out(_parts_of(_mails(_as_ascii(data))))[0]
+
+
+def has_base64_body(text: str) -> bool:
+    parts = _parts_of(_mails(text)) if _is_raw_mail(text) else []
+    return any(_has_text(part) and _encoding(part) == "base64" for part in parts)
+
+
+def rewritten_mail(data: bytes, rewrite: Callable[[str, list[Span]], list[str]]) -> bytes:
+    """The file with other bodies. `rewrite` gives them, from its text and their places in that."""
+    mails, changed = _mails(_as_ascii(data)), dict[Any, str]()
+    # A mail program shows the last of the alternatives, so that is rewritten as well as the first.
+    for text, bodies in dict(_laid_out(_parts_of(mails, version)) for version in (0, -1)).items():
+        for (span, part), body in zip(bodies.items(), rewrite(text, list(bodies)), strict=True):
+            changed |= {part: body} if body != text[slice(*span)] else {}
+    for part, body in changed.items():
+        charset = Charset("utf-8")  # A name from elsewhere may not fit the part's own charset.
+        charset.body_encoding = _ENCODINGS.get(_encoding(part))  # type: ignore[assignment]
+        del part["Content-Transfer-Encoding"]
+        part.set_payload(body, charset)
+    policy = _POLICY.clone(linesep="\r\n" if b"\r\n" in data[:1000] else "\n")
+    written = (one.as_bytes(bool(one.get_unixfrom()), policy) for one in mails)
+    return b"".join(written) if changed else data.removeprefix(BOM_UTF8)
+
+
+def _as_ascii(data: bytes) -> str:
+    return data.removeprefix(BOM_UTF8).decode("ascii", "surrogateescape")
+
+
+def _laid_out(parts: list[Any]) -> tuple[str, dict[Span, Any]]:
+    """The text of these parts, and where each body stands in it."""
+    pieces, bodies, start = [], dict[Span, Any](), 0
     for part in parts:
         shown = [name for name in ("From", "To", "Cc", "Date", "Subject") if name in part]
         header = "".join(f"{name}: {part[name]}\n" for name in shown)
         if part is parts[0] and _is_html(parts):
             header += "Content-Type: text/html; charset=utf-8\n"
-        pieces += [header, _decoded(part, part.get_payload(decode=True)) if _has_text(part) else ""]
-    return "\n".join(filter(None, pieces))
+        body = _decoded(part, part.get_payload(decode=True)) if _has_text(part) else ""
+        for piece in filter(None, (header, body)):
+            pieces.append(piece)
+            bodies |= {(start, start + len(piece)): part} if piece is body else {}
+            start += len(piece) + 1
+    return "\n".join(pieces), bodies
 
 
-def _parts_of(text: str) -> list[Any]:
-    """The parts of a mail, or of all the mails in a mailbox."""
-    mails = _ENVELOPE.split(text) if _ENVELOPE.match(text) else [text]
-    try:
-        return [part for one in mails for part in _parts(message_from_string(one, policy=_POLICY))]
-    except RecursionError:
-        raise CorefkitError("Its parts are nested too deeply. Save the mail as text.") from None
+def _mails(text: str) -> list[Any]:
+    """One mail, or all those of a mailbox."""
+    starts = [found.start() for found in _ENVELOPE.finditer(text)] if _ENVELOPE.match(text) else [0]
+    spans = pairwise([*starts, len(text)])
+    return [message_from_string(text[start:end], policy=_POLICY) for start, end in spans]
 
 
-def _parts(part: Any) -> list[Any]:
+def _parts_of(messages: list[Any], version: int = 0) -> list[Any]:
     """The parts that have a sender or words to read. Of alternatives, the first is the plainest."""
-    children = [_parts(child) for child in part.get_payload()] if part.is_multipart() else []
-    if part.get_content_subtype() == "alternative":
-        children = [child for child in children if child][:1]
-    own = [part] if "From" in part or _has_text(part) else []
-    return own + [inner for child in children for inner in child]
+    found = []
+    for part in messages:
+        inner = part.get_payload() if part.is_multipart() else []
+        children = [parts for child in inner if (parts := _parts_of([child], version))]
+        if children and part.get_content_subtype() == "alternative":
+            children = [children[version]]
+        found += [part] if "From" in part or _has_text(part) else []
+        found += chain.from_iterable(children)
+    return found
+
+
+def _encoding(part: Any) -> str:
+    return str(part.get("Content-Transfer-Encoding", "")).strip().lower()
 
 
 def _has_text(part: Any) -> bool:
@@ -100,12 +156,12 @@ def _is_html(parts: list[Any]) -> bool:
 def decode_mail(draft: Draft) -> bool:
     """Decode raw mail where it stands, so that offsets still slice it. Whether it is HTML."""
     text = draft.text
-    header = _HEADER.match(text)
-    if not (_ENVELOPE.match(text) or (header and _is_mime(text, header))):
+    if not _is_raw_mail(text):
         return False
     changes, position = [], 0
-    with suppress(CorefkitError, ValueError):  # What cannot be decoded is read as it stands.
-        parts = _parts_of(text)
+    # What cannot be decoded is read as it stands.
+    with suppress(CorefkitError, ValueError, RecursionError):
+        parts = _parts_of(_mails(text))
         for part in parts:
             for header in _HEADER.finditer(text, position) if "From" in part else ():
                 if sender := _FROM.search(text, *header.span()):
@@ -125,17 +181,22 @@ def decode_mail(draft: Draft) -> bool:
     return False
 
 
-def _is_mime(text: str, header: re.Match[str]) -> bool:
+def _is_raw_mail(text: str) -> bool:
+    if not (header := _HEADER.match(text)) or _ENVELOPE.match(text):
+        return bool(_ENVELOPE.match(text))
     is_whole = header[0].count("\n") > 1 and text.startswith(("\n", "\r\n"), header.end())
     return is_whole and bool(re.search(r"(?mi)^Content-T[\w-]+:", header[0]))
 
 
 def _transfer_decoded(draft: Draft, part: Any, start: int, end: int) -> Iterator[Change]:
-    encoding = part.get("Content-Transfer-Encoding", "").strip().lower()
-    if encoding == "base64":
+    if _encoding(part) == "base64":
+        warn(
+            "A mail's body is in base64, so it gets no edits and its mentions' texts are encoded. "
+            "Decode it with Python's `email`, or give the mail to `corefkit predict` as a file."
+        )
         body = _decoded(part, part.get_payload(decode=True), "replace")
         yield from _in_place(draft, start, end, body)
-    elif encoding == "quoted-printable":
+    elif _encoding(part) == "quoted-printable":
         for found in _QUOTED.finditer(draft.text, start, end):
             data = quopri.decodestring(found[0].encode())
             yield Change(*found.span(), _decoded(part, data, "replace"))

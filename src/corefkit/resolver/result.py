@@ -1,7 +1,6 @@
 """What a resolver gives back: plain data, which pickles and turns into JSON."""
 
 import json
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
@@ -11,7 +10,7 @@ from corefkit.document import Document, Mention, Span
 from corefkit.errors import CorefkitError
 from corefkit.formats.messages import Chat
 from corefkit.linking.resolution import Resolution
-from corefkit.rewriting.edits import Edit, Entity, Names, Options, Quotation, Sites, apply
+from corefkit.rewriting.edits import Edit, Entity, Names, Options, Quotation, Sites, apply, within
 from corefkit.systems import Explanation, System
 
 
@@ -118,10 +117,10 @@ class Result:
             if not self.text:  # An empty list is a chat that has not begun.
                 return []
             raise CorefkitError("This text was no list of messages. Use `resolved_text`.")
-        messages, starts = deepcopy(chat.messages), [edit.start for edit in edits]
+        messages = deepcopy(chat.messages)
         for start, end, _, number in chat.utterances:
             if isinstance(messages[number]["content"], str):
-                own = edits[bisect_left(starts, start) : bisect_left(starts, end)]
+                own = within(edits, (start, end))
                 messages[number]["content"] = apply(self.text, own, (start, end))
         return messages
 

@@ -221,6 +221,12 @@ def possessive(name: str, is_plural: bool, apostrophe: str) -> str:
     return name + apostrophe + ("" if is_plural and name[-1] in "sS" else "s")
 
 
+def within(edits: Sequence[Edit], span: Span) -> Sequence[Edit]:
+    """Those that start in this passage."""
+    first, last = (bisect_left(edits, at, key=attrgetter("start")) for at in span)
+    return edits[first:last]
+
+
 def apply(text: str, edits: Iterable[Edit], span: Span | None = None) -> str:
     """The text, or one passage of it, with the edits made."""
     position, end = span or (0, len(text))

@@ -3,7 +3,7 @@
 import codecs
 import gzip
 import mimetypes
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +20,7 @@ from corefkit.formats.table import suffix_of
 from corefkit.formats.text import STANDARD_INPUT
 from corefkit.progress import log
 from corefkit.reading import MARKUP_BY_SUFFIX
-from corefkit.reading.mail import mail_text
+from corefkit.reading.mail import Mail, has_base64_body, mail_text
 from corefkit.resolver.request import is_raw
 
 _SKIPPED_LISTED = 20
@@ -144,15 +144,36 @@ class Inputs:
         mark = "" if reading.is_array else _byte_order_mark(reading.path)
         return Verbatim(mark, name if self.as_tree else "", reading.is_array)
 
-    def _documents(self, reading: Reading) -> Iterable[Document]:
+    def _documents(self, reading: Reading) -> Iterator[Document]:
         path, markup = reading.path, markup_of(reading.path)
-        if markup != "mail" or self.format is not None:
-            return read_any(reading, self.format or (None if markup == "auto" else "text"))
-        try:  # A mail names its own charsets, so it is read as bytes.
-            with (gzip.open if path != without_gz(path) else open)(path, "rb") as file:
-                return [Document("", [], text=mail_text(file.read()), source=Source(str(path)))]
-        except (CorefkitError, OSError, EOFError) as error:
-            raise reading.error(None, f"the mail cannot be read. {error}") from error
+        if markup == "mail" and self.format is None:
+            # A mail names its own charsets, so it is read as bytes.
+            opener = gzip.open if path != without_gz(path) else open
+            with _as_mail(reading), opener(path, "rb") as file:
+                mail = _mail(file.read(), path)
+            yield mail
+            return
+        for document in read_any(reading, self.format or (None if markup == "auto" else "text")):
+            # Other mail is decoded where it stands, but no edit can be written into base64.
+            if document.source == Source(str(path)) and self.format is None:
+                with _as_mail(reading):
+                    if has_base64_body(text := document.text or ""):
+                        document = _mail(text.encode(), path)
+            yield document
+
+
+def _mail(data: bytes, path: Path) -> Mail:
+    return Mail("", [], text=mail_text(data), source=Source(str(path)), data=data)
+
+
+@contextmanager
+def _as_mail(reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except (CorefkitError, OSError, EOFError) as error:
+        raise reading.error(None, f"the mail cannot be read. {error}") from error
+    except RecursionError:
+        raise reading.error(None, "the mail is nested too deeply. Save it as text.") from None
 
 
 def markup_of(path: str | Path) -> str:

@@ -3,9 +3,10 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from corefkit.document import Document, Source
+from corefkit.document import Document, Source, Span
 from corefkit.errors import CorefkitError, InputError
 from corefkit.formats import write
 from corefkit.formats.json_records import json_line
@@ -13,18 +14,20 @@ from corefkit.formats.messages import Chat
 from corefkit.formats.raw import Cells
 from corefkit.formats.reading import Findings
 from corefkit.progress import log, track
+from corefkit.reading.mail import Mail, rewritten_mail
 from corefkit.report import terminal
 from corefkit.resolver.request import Request, is_raw, make_request
 from corefkit.resolver.resolver import OTHER_LANGUAGE, Resolved, Resolver
 from corefkit.resolver.result import Result
 from corefkit.resolver.streaming.inputs import Item, Verbatim, markup_of
-from corefkit.rewriting.edits import Options
+from corefkit.rewriting.edits import Options, apply, within
 from corefkit.syntax.heads import universal_heads
 
 _OWN_FIELDS = ("sentences", "speakers", "clusters", "char_clusters")
 _DETAILS = ("links", "names", "resolved", "edits", "quotations")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
+Written = str | bytes
 Start = tuple[int, str | None, bool]
 """The byte at which an input file's output starts, its name, and whether it is a JSON array.
 A start with no name takes back the one before it."""
@@ -90,8 +93,9 @@ class Job:
                 output.starts.append((content.tell(), item.name, item.is_array))
             is_document = isinstance(item, Document)
             text = next(texts) if is_document else getattr(item, "text", item)
-            if isinstance(text, str):
-                content.write(text.encode(errors="backslashreplace"))
+            text = text.encode(errors="backslashreplace") if isinstance(text, str) else text
+            if isinstance(text, bytes):
+                content.write(text)
                 output.documents += is_document
                 continue
             output.skipped.append(str(text))
@@ -99,7 +103,7 @@ class Job:
                 output.starts.append((content.tell(), None, False))
         return replace(output, content=content.getvalue(), notes=findings.entries)
 
-    def _texts(self, documents: list[Document], findings: Findings) -> list[str | InputError]:
+    def _texts(self, documents: list[Document], findings: Findings) -> list[Written | InputError]:
         """Under `skip_bad`, one document's failure, whatever it is, must not end a long run."""
         try:
             resolved = self.resolver.resolve([self._request(one) for one in documents])
@@ -123,7 +127,7 @@ class Job:
             document, markup=markup, entities=self.entities, singletons=self.singletons
         )
 
-    def _text(self, given: Document, resolved: Resolved, findings: Findings) -> str:
+    def _text(self, given: Document, resolved: Resolved, findings: Findings) -> Written:
         if language := resolved.request.other_language:
             findings.note(given.name, OTHER_LANGUAGE.format(language))
         source = given.source or Source(given.name)
@@ -146,6 +150,8 @@ class Job:
         if isinstance(given, Chat):
             messages = result.resolved_messages(**vars(self.edits))
             return json_line(source.rows | {given.record_key: messages})
+        if self.to == "own" and isinstance(given, Mail) and not self.edits.span:
+            return rewritten_mail(given.data, partial(self._bodies, given, result))
         text = result.resolved_text(**vars(self.edits))
         if self.to == "own" and isinstance(source.rows, Cells):
             # A name at the start must not turn the cell into a spreadsheet's formula.
@@ -157,6 +163,13 @@ class Job:
             return json_line(fields | {"resolved": text})
         stands_alone = _is_whole_file(given) and (self.one_file or self.to == "own")
         return text if stands_alone or text.endswith("\n") else text + "\n"
+
+    def _bodies(self, mail: Mail, result: Result, text: str, spans: list[Span]) -> list[str]:
+        """These passages of one version of a mail, resolved."""
+        if text != result.text:
+            result = self.resolver.answer(self._request(replace(mail, text=text)))
+        edits = result.edits(**vars(self.edits))
+        return [apply(text, within(edits, span), span) for span in spans]
 
     def _annotated(self, given: Document, resolved: Resolved, findings: Findings) -> str:
         """The document with its predicted chains, in a corpus format."""

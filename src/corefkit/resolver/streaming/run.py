@@ -20,10 +20,11 @@ from corefkit.formats.reading import Findings
 from corefkit.formats.table import suffix_of
 from corefkit.parallel import batches, parallel_map
 from corefkit.progress import for_terminal
+from corefkit.reading.mail import Mail
 from corefkit.resolver.request import Entities, check_markup, check_singletons, known_entities
 from corefkit.resolver.resolver import Resolver
 from corefkit.resolver.streaming.checkpoint import write_file, write_tree
-from corefkit.resolver.streaming.inputs import Inputs, Item, Verbatim
+from corefkit.resolver.streaming.inputs import Inputs, Item, Verbatim, markup_of
 from corefkit.resolver.streaming.outputs import Job, Tally, with_progress
 from corefkit.rewriting.edits import Options
 
@@ -162,6 +163,9 @@ def _choose_format(to: str | None, first: Document | None, one_file: bool, out: 
     suffix = suffix_of(out) if out else ""
     source = first.source if first else None
     is_table = one_file and (source is None or isinstance(source.rows, Cells))
+    is_mail = one_file and isinstance(first, Mail) and out and markup_of(out) == "mail"
+    if is_mail and to in (None, "resolved"):
+        return "own"
     if to == "resolved" or (to is None and is_table and suffix in _TABLES):
         return _resolved_form(source, is_table, one_file, out)
     kept = source.format if source and source.format in ("conll", "conllu") else "jsonl"
