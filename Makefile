@@ -8,14 +8,15 @@ COREFKIT := $(BIN)/corefkit
 option = $(if $(2),--$(1) "$(2)")
 COMMON = --plugin ./features --jobs $(JOBS)
 SETTINGS = $(call option,system,$(SYSTEM)) $(call option,classifier,$(CLASSIFIER)) \
-	$(call option,features,$(FEATURES)) $(call option,without,$(WITHOUT))
+	$(call option,features,$(FEATURES)) $(call option,without,$(WITHOUT)) \
+	$(call option,language,$(LANG_CODE)) $(call option,syntax,$(SYNTAX))
 SCORING = $(call option,split,$(SPLIT)) $(call option,singletons,$(SINGLETONS)) \
 	$(call option,match,$(MATCH)) $(REPEATS)
 REPEATS = $(strip $(call option,folds,$(FOLDS)) $(call option,seeds,$(SEEDS)))
 
 # Looked for once, and only by a recipe that needs it, since that may start a download.
 CORPUS = $(eval CORPUS := $(or $(DATA),$(shell $(BIN)/python tools/default_data.py)))$(CORPUS)
-OUT = $(or $(MODEL),models/$(or $(SYSTEM),soon)$(if $(CLASSIFIER),-$(CLASSIFIER)))
+OUT = $(or $(MODEL),models/$(or $(SYSTEM),soon)$(if $(CLASSIFIER),-$(CLASSIFIER))$(addprefix -,$(filter-out en,$(LANG_CODE))))
 
 .PHONY: help setup setup-neural train eval ablate test test-versions test-lowest \
 	test-newest lint bench default-model accurate-model
@@ -23,7 +24,7 @@ OUT = $(or $(MODEL),models/$(or $(SYSTEM),soon)$(if $(CLASSIFIER),-$(CLASSIFIER)
 help:
 	@echo 'make setup | setup-neural | train | eval | ablate | test | test-versions | lint | bench'
 	@echo '     default-model | accurate-model'
-	@echo '     DATA= SYSTEM= CLASSIFIER= FEATURES= WITHOUT= SPLIT= SINGLETONS= MATCH= FOLDS= SEEDS= MODEL= JOBS= ARGS='
+	@echo '     DATA= SYSTEM= CLASSIFIER= FEATURES= WITHOUT= LANG_CODE= SYNTAX= SPLIT= SINGLETONS= MATCH= FOLDS= SEEDS= MODEL= JOBS= ARGS='
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

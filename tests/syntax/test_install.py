@@ -32,7 +32,7 @@ def wheel(tmp_path, monkeypatch):
     monkeypatch.setattr(pipeline, "find_spec", lambda name: None)
     monkeypatch.setattr(pipeline, "check_components", lambda nlp: None)
     monkeypatch.setattr(pipeline, "_load", cache(pipeline._load.__wrapped__))
-    monkeypatch.setattr(pipeline, "WHEEL_SHA256", hashlib.sha256(path.read_bytes()).hexdigest())
+    monkeypatch.setitem(pipeline.WHEEL_SHA256, "en", hashlib.sha256(path.read_bytes()).hexdigest())
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

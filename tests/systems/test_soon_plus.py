@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,7 +79,9 @@ def test_the_weights_print_as_one_table_of_features_by_kinds(system):
     assert header.split() == list(KINDS)
     assert {row.split()[0].partition("=")[0] for row in rows} == {"intercept", *SOON_PLUS}
     (distance,) = [row for row in rows if row.startswith("word_distance")]
-    assert len(distance.split()[1:]) == len(KINDS) - 1  # It is not read for I, we and you.
+    under_speakers = slice(*re.search("I/we/you", header).span())
+    assert distance.split()[1:] and not distance[under_speakers].strip()  # It is not read for them.
+    assert rows[0][under_speakers].strip()
     assert len(set(rows[0].split()[1:])) == len(KINDS)
 
 

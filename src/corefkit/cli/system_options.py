@@ -61,7 +61,7 @@ ThresholdOption = Annotated[
     _option("--threshold", "The least score that links, instead of the tuned one.", min=0, max=1),
 ]
 SchemeOption = Annotated[
-    str | None, _option("--scheme", "Conventions: ontonotes, litbank or a training corpus.", "NAME")
+    str | None, _option("--scheme", "Conventions: such as ontonotes, or a training corpus.", "NAME")
 ]
 SetOption = Annotated[
     list[str] | None, _option("--set", "Any other setting of the system.", "NAME=VALUE")
@@ -74,6 +74,9 @@ GoldMentionsOption = Annotated[
 SyntaxOption = Annotated[
     str | None,
     _option("--syntax", "Take trees, tags and entities from spaCy or the file.", "spacy|file"),
+]
+LanguageOption = Annotated[
+    str | None, _option("--language", "The data's language, such as nb or es, if not en.", "CODE")
 ]
 DeviceOption = Annotated[
     str | None, _option("--device", "Where a neural system runs.", "auto|cpu|cuda")
@@ -97,11 +100,12 @@ _SETTINGS = {
     "set": SetOption,
     "gold_mentions": GoldMentionsOption,
     "syntax": SyntaxOption,
+    "language": LanguageOption,
     "device": DeviceOption,
 }
 """The options that change a system's settings."""
 TRAINING = ("classifier", "features", "sampling", "linking", "seed")
-INPUTS = ("gold_mentions", "syntax")
+INPUTS = ("gold_mentions", "syntax", "language")
 PREDICTION = ("threshold", "scheme", "set", *INPUTS)
 
 Run = Callable[..., None]
@@ -110,14 +114,18 @@ CorpusAt = Callable[[str], Corpus]
 
 
 @contextmanager
-def running(jobs: int, scheduler: str | None, plugins: list[str] | None) -> Iterator[None]:
+def running(
+    jobs: int, scheduler: str | None, plugins: list[str] | None, language: str = "en"
+) -> Iterator[None]:
     """Load the plugins, and run the block on the workers that were asked for."""
     from corefkit.parallel import workers
     from corefkit.plugins import load_plugins
     from corefkit.syntax.pipeline import load_pipeline
 
     load_plugins(plugins or [])
-    with workers(jobs, scheduler, may_fork=True, preload=load_pipeline):
+    with workers(
+        jobs, scheduler, may_fork=True, preload=load_pipeline if language == "en" else None
+    ):
         yield
 
 
@@ -140,7 +148,7 @@ def experiment(*settings: str) -> Callable[[Run], Run]:
         ) -> None:
             given = {name: one for name in settings if (one := arguments.pop(name)) is not None}
             given |= parse_settings(given.pop("set", None))
-            with running(jobs, scheduler, plugin):
+            with running(jobs, scheduler, plugin, given.get("language", "en")):
                 command(given, partial(Corpus, format=format, ontonotes=ontonotes), **arguments)
 
         # Typer reads a command's options from its signature.

@@ -10,8 +10,6 @@ from corefkit.english.speakers import speaker_labels, speaker_links, speech_link
 from corefkit.mentions.language import Language
 
 LANGUAGE = Language(
-    code="en",
-    pipeline="en_core_web_md",
     schemes=SCHEMES,
     detect=detect,
     columns=COLUMNS,

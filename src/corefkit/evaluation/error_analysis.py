@@ -22,7 +22,7 @@ from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Arc
 from corefkit.mentions.categories import Kind
-from corefkit.mentions.gold import chain_numbers, head_keys
+from corefkit.mentions.gold import chain_numbers, gold_chains, head_keys
 from corefkit.mentions.table import labels, with_heads
 from corefkit.parallel import map_documents
 from corefkit.progress import track
@@ -31,6 +31,7 @@ from corefkit.scoring.metrics import distinct_chains
 from corefkit.scoring.pairing import Pair, pair_documents
 from corefkit.scoring.scores import Scores, score_pairs
 from corefkit.syntax.analysis import analyse
+from corefkit.syntax.tokens import ZERO
 from corefkit.systems.base import System
 from corefkit.systems.explanation import Explanation
 
@@ -297,7 +298,10 @@ def _judge(pair: Pair, resolution: Resolution, match: str) -> tuple[Chains, list
     """The judge compares spans, so each gold mention first takes the span that matched it."""
     matched = match_mentions(pair, match, partial(heads_in, resolution.mentions.tokens))
     predicted = {gold: pair.in_key(span) for span, gold in matched.items()}
-    key = [[predicted.get(span, span) for span in chain] for chain in pair.key.chains]
+    key = [
+        [predicted.get(span, span) for span in chain]
+        for chain in gold_chains(pair.key, resolution.mentions)
+    ]
     cut = {pair.in_key(span) for span in pair.cut} - set(predicted.values())
     return key, Judge(resolution, key, cut).verdicts()
 
@@ -327,7 +331,7 @@ def _row(document: Document, case: Case) -> dict[str, Any]:
     for role in ("anaphor", "antecedent", "gold_antecedent"):
         if span := getattr(verdict, role):
             row |= {
-                role: " ".join(words[slice(*span)]),
+                role: " ".join(words[slice(*span)]) or ZERO,
                 f"{role}_start": span[0],
                 f"{role}_end": span[1],
             }

@@ -10,30 +10,36 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from corefkit.document import Chains, Document
+from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.features.pairs import WINDOW, Pairs, coreferent, training_pairs
 from corefkit.features.registry import Feature, FeatureChoice, choose, compute
-from corefkit.features.sets import SOON
+from corefkit.features.sets import SOON, for_language
 from corefkit.learners.columns import Columns, concatenate
 from corefkit.linking.candidates import Candidates
 from corefkit.linking.resolution import LINKINGS, choose_links
 from corefkit.mentions import Mentions, find_mentions
 from corefkit.mentions.arcs import chains_of
-from corefkit.mentions.gold import chain_numbers, fitting_scheme
+from corefkit.mentions.gold import chain_numbers, fitting_scheme, gold_chains
 from corefkit.mentions.language import language_for
 from corefkit.parallel import map_documents
 from corefkit.reading.language import other_language
 from corefkit.scoring.pairing import some
 from corefkit.syntax.analysis import analyse
+from corefkit.syntax.tokens import Tokens
 
 _EDGES = ["i_start", "i_end", "j_start", "j_end"]
 
 
 def labelled_pairs(
-    mentions: Mentions, key: Chains, features: list[Feature], sampling: str, window: int = WINDOW
+    mentions: Mentions,
+    document: Document,
+    features: list[Feature],
+    sampling: str,
+    window: int = WINDOW,
 ) -> Candidates:
     """The sampled pairs of one document, with their features and labels."""
+    key = gold_chains(document, mentions)
     chains = chain_numbers(mentions, key)
     blocks = training_pairs(mentions, chains, sampling, window)
     found = Candidates.of(
@@ -57,6 +63,7 @@ def extract(
     gold_mentions: bool = False,
     syntax: str = "spacy",
     scheme: str | None = None,
+    language: str = "en",
 ) -> pd.DataFrame:
     """A table of mention pairs: which pair it is, one column a feature, and `label`.
 
@@ -67,14 +74,13 @@ def extract(
     documents = [documents] if isinstance(documents, Document) else list(documents)
     if not documents:
         raise CorefkitError("There are no documents to extract pairs from.")
-    check_language(documents, language_for().code)
+    check_language(documents, language)
     extract_batch = partial(
         _extract_batch,
-        choose(features, without),
+        for_language(choose(features, without), language),
         sampling,
-        scheme or fitting_scheme(documents),
-        gold_mentions,
-        syntax,
+        scheme or fitting_scheme(documents, language, syntax),
+        partial(analyse, gold_mentions=gold_mentions, syntax=syntax, language=language),
     )
     tables = map_documents(extract_batch, documents, "Extracting pairs")
     table = pd.DataFrame(concatenate(list(tables)), copy=False)
@@ -146,15 +152,13 @@ def _extract_batch(
     features: list[Feature],
     sampling: str,
     scheme: str,
-    gold_mentions: bool,
-    syntax: str,
+    parse: partial[list[Tokens]],
     documents: list[Document],
 ) -> list[Columns]:
     tables = []
-    analysed = analyse(documents, gold_mentions=gold_mentions, syntax=syntax)
-    for document, tokens in zip(documents, analysed, strict=True):
+    for document, tokens in zip(documents, parse(documents), strict=True):
         mentions = find_mentions(tokens, scheme)
-        pairs = labelled_pairs(mentions, document.chains, features, sampling)
+        pairs = labelled_pairs(mentions, document, features, sampling)
         table: Columns = {"document": pd.Categorical([document.name]).repeat(len(pairs.labels))}
         for side, rows in (("i", pairs.antecedents), ("j", pairs.anaphors)):
             for part in ("start", "end", "text"):
@@ -165,11 +169,13 @@ def _extract_batch(
 
 def check_language(documents: Sequence[Document], language: str) -> None:
     """Refuse a corpus in another language, whose features and scores would mean nothing."""
-    remedy = f"The system finds mentions and features for {language!r} only, so give it that."
+    language_for(language)
+    remedy = f"The system finds mentions and features for {language!r} only"
     if found := other_language([word for one in documents for word in one.words], language):
         place = f"{documents[0].source.path}: the" if documents[0].source else "The"
         raise CorefkitError(
-            f"{place} documents are in another language, probably {found!r}. {remedy}"
+            f"{place} documents are in another language, probably {found!r}. {remedy}. Train "
+            f"soon-plus with --language {found}."
         )
     if strays := [one.name for one in documents if other_language(one.words, language)]:
-        warn(f"Some documents seem to be in another language: {some(strays)}. {remedy}")
+        warn(f"Some documents seem to be in another language: {some(strays)}. {remedy}.")

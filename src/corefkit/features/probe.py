@@ -61,22 +61,22 @@ class Change(NamedTuple):
     """Whether the user's own feature was edited. Otherwise the cause may be in corefkit."""
 
 
-def probe(features: Iterable[Feature]) -> Record:
-    """What a model stores of its features, as JSON."""
-    pairs = _probe_pairs()
+def probe(features: Iterable[Feature], language: str = "en") -> Record:
+    """What a model stores of its features, as JSON. Only English has a text to run them on."""
+    pairs = _probe_pairs() if language == "en" else None
     values, own, code = {}, {}, {}
     for feature in features:
         name, before = feature.name, _data_checksums(feature.function)
-        values[name] = _summary(feature, pairs)
+        values[name] = pairs and _summary(feature, pairs)
         if not is_built_in(feature.function):
             after = _data_checksums(feature.function)
             _caches.update((name, one) for one in before if after.get(one) != before[one])
             own[name] = {one: after[one] for one in after if (name, one) not in _caches}
             code[name] = _code_checksums(feature.function)
-    lists = sorted((_PACKAGE / "wordlists").glob("*.gz"))
+    lists = sorted((_PACKAGE / "wordlists").glob("*.gz")) if pairs else []
     return {
         "library": _library_digest(),
-        "vectors": default_vectors().fingerprint,
+        "vectors": pairs and default_vectors().fingerprint,
         "word_lists": {path.name: _file_checksum(path) for path in lists},
         "own": own,
         "code": code,
@@ -84,13 +84,15 @@ def probe(features: Iterable[Feature]) -> Record:
     }
 
 
-def changes_since(record: Record, features: Sequence[Feature]) -> list[Change]:
+def changes_since(
+    record: Record, features: Sequence[Feature], language: str = "en"
+) -> list[Change]:
     """How the features differ from when the record was made."""
     same_library = record["library"] == _library_digest()
     to_check = record["own"] if same_library else record["values"]
     if not (features := [feature for feature in features if feature.name in to_check]):
         return []
-    now = probe(features)
+    now = probe(features, language)
     lists = _differing(record["word_lists"], now["word_lists"])
     changes = [Change(f"the word list {name} has changed", False) for name in lists]
     # Another pipeline gives other values, and gets a warning of its own.
@@ -129,7 +131,7 @@ def source_digest(features: Iterable[Feature], library: str = "") -> str:
 def _library_digest() -> str:
     """A digest of the built-in features, and of the columns, rules and word lists behind them."""
     digest = hashlib.sha256()
-    for folder in ("features", "mentions", "english", "wordlists"):
+    for folder in ("features", "mentions", "english", "universal", "wordlists"):
         for file in sorted((_PACKAGE / folder).rglob("*")):
             if file.suffix in (".py", ".gz"):
                 digest.update(file.read_bytes())

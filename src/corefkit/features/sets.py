@@ -1,8 +1,10 @@
 """The named sets of features. Stored models depend on these names and their order."""
 
+from corefkit.errors import CorefkitError  # noqa: I001
+
 # Importing a module registers its features, and a group lists them in this order.
-from corefkit.features import soon, clusters, discourse, wording, attributes, layout  # noqa: F401, I001
-from corefkit.features.registry import named_set
+from corefkit.features import soon, clusters, discourse, wording, attributes, layout  # noqa: F401
+from corefkit.features.registry import BUILT_IN, Feature, named_set
 
 _SOON_2001 = """
     sentence_distance i_pronoun j_pronoun string_match j_definite j_demonstrative number_agreement
@@ -57,6 +59,16 @@ _CLUSTERS = """
     cluster_owners cluster_hosts cluster_speaks cluster_hears cluster_talks_to cluster_new_words
     cluster_new_head cluster_new_name cluster_alias cluster_similarity
 """
+# With `soon-plus` and `ng-cardie`, these read nothing but what Universal Dependencies give.
+_UNIVERSAL = """
+    j_kind i_word i_form j_form i_words_before_head j_words_before_head i_words_after_head
+    j_words_after_head i_coordination j_coordination i_number j_number j_semantic_class
+    i_clause_depth j_clause_depth i_recent_repeats j_recent_repeats i_coming_repeats
+    j_coming_repeats i_place_in_sentence j_place_in_sentence i_place_in_document i_quoted j_quoted
+    stem_match head_inclusion dropped_words first_word_match same_governor same_neighbours
+    compatible_distance repeats_between superseded commands own_subject same_host same_speaker
+    turn_distance quotation_distance
+"""
 
 SOON_2001 = named_set("soon-2001", _SOON_2001.split())
 SOON = named_set("soon", [*SOON_2001, *_SOON.split()])
@@ -67,3 +79,16 @@ SOON_PLUS = named_set("soon-plus", [*SOON, *_SOON_PLUS.split()])
 RICH = named_set("rich", _RICH.split())
 ENTITY = named_set("entity", [*RICH, *_CLUSTERS.split()])
 LAYOUT = named_set("layout", _LAYOUT.split())
+UNIVERSAL = named_set("universal", dict.fromkeys([*SOON_PLUS, *NG_CARDIE, *_UNIVERSAL.split()]))
+
+
+def for_language(features: list[Feature], language: str) -> list[Feature]:
+    """The features, unless one of them needs English's word lists, tags or vectors."""
+    built_in = [one.name for one in features if one is BUILT_IN.get(one.name)]
+    lacking = [name for name in built_in if name not in (*UNIVERSAL, "genre", "corpus")]
+    if lacking and language != "en":
+        raise CorefkitError(
+            f"The language {language!r} cannot have {', '.join(lacking)}, which only English has. "
+            "`corefkit features universal` lists the features that every language has."
+        )
+    return features

@@ -13,11 +13,10 @@ from corefkit.errors import CorefkitError
 from corefkit.features.extraction import check_language, labelled_pairs
 from corefkit.features.pairs import Pairs
 from corefkit.features.registry import FeatureChoice, choose, compute
-from corefkit.features.sets import SOON
+from corefkit.features.sets import SOON, for_language
 from corefkit.learners.columns import Columns, Encoding, concatenate
 from corefkit.mentions import Mentions, find_mentions
 from corefkit.mentions.gold import fitting_scheme
-from corefkit.mentions.language import language_for
 from corefkit.parallel import batches
 from corefkit.syntax.analysis import analyse
 
@@ -44,25 +43,26 @@ def mention_pairs(
     gold_mentions: bool = False,
     syntax: str = "spacy",
     scheme: str | None = None,
+    language: str = "en",
 ) -> tuple[list[MentionPair], np.ndarray, np.ndarray]:
     """scikit-learn's X, y and groups: the pairs, whether each corefers, and its document's number.
 
     Any `sampling` but `all` chooses pairs by the gold chains, so it is for training only.
     """
     documents = list(documents)
-    check_language(documents, language_for().code)
-    scheme = scheme or fitting_scheme(documents)
+    check_language(documents, language)
+    scheme = scheme or fitting_scheme(documents, language, syntax)
     analysed = (
         tokens
         for batch in batches(documents)
-        for tokens in analyse(batch, gold_mentions=gold_mentions, syntax=syntax)
+        for tokens in analyse(batch, gold_mentions=gold_mentions, syntax=syntax, language=language)
     )
     samples: list[MentionPair] = []
     labels: list[bool] = []
     groups: list[int] = []
     for number, (document, tokens) in enumerate(zip(documents, analysed, strict=True)):
         mentions = find_mentions(tokens, scheme)
-        table = labelled_pairs(mentions, document.chains, [], sampling)
+        table = labelled_pairs(mentions, document, [], sampling)
         rows = zip(table.antecedents.tolist(), table.anaphors.tolist(), strict=True)
         samples += [MentionPair(mentions, i, j) for i, j in rows]
         labels += table.labels.tolist()
@@ -111,6 +111,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         parts, places = [], []
         for mentions, rows in by_document.items():
             place, antecedents, anaphors = np.array(rows).T
-            parts.append(compute(self.features_, Pairs(mentions, antecedents, anaphors)))
+            features = for_language(self.features_, mentions.tokens.language)
+            parts.append(compute(features, Pairs(mentions, antecedents, anaphors)))
             places.append(place)
         return concatenate(parts), np.argsort(np.concatenate(places))

@@ -10,6 +10,7 @@ from corefkit.mentions.language import language_for
 from corefkit.mentions.table import Mentions, find_mentions, with_heads
 from corefkit.parallel import map_documents
 from corefkit.syntax.analysis import analyse
+from corefkit.syntax.tokens import Tokens
 
 _DOCUMENTS_SAMPLED = 20
 
@@ -31,9 +32,16 @@ def chain_numbers(mentions: Mentions, chains: Chains) -> np.ndarray:
     return numbers
 
 
+def gold_chains(document: Document, mentions: Mentions) -> Chains:
+    """The chains that these mentions could make: with zeros only if there are some among them."""
+    return document.chains_with_zeros if (mentions.start == mentions.end).any() else document.chains
+
+
 def head_keys(mentions: Mentions) -> list[tuple[int, bool]]:
     """What identifies a mention whatever its boundaries: "Ada and Bo" and "Ada" share a head."""
-    return list(zip(mentions.heads, mentions.is_coordination.tolist(), strict=True))
+    # A zero has no head of its own, so it goes by its place.
+    heads = np.where(mentions.start < mentions.end, mentions.head, -1 - mentions.start)
+    return list(zip(heads.tolist(), mentions.is_coordination.tolist(), strict=True))
 
 
 def marks_singletons(documents: Sequence[Document]) -> bool:
@@ -42,28 +50,38 @@ def marks_singletons(documents: Sequence[Document]) -> bool:
     return sizes.count(1) > 0.1 * len(sizes)
 
 
-def mention_recall(documents: Sequence[Document], language: str = "en") -> tuple[int, int]:
+def mention_recall(
+    documents: Sequence[Document], language: str = "en", syntax: str = "spacy"
+) -> tuple[int, int]:
     """How many gold mentions the rules find exactly, under the fitting scheme, and of how many."""
     total = sum(len(document.mention_spans) for document in documents)
-    return max(_found_by_scheme(documents, language).values()), total
+    return max(_found_by_scheme(documents, language, syntax).values()), total
 
 
-def fitting_scheme(documents: Sequence[Document], language: str = "en") -> str:
+def fitting_scheme(
+    documents: Sequence[Document], language: str = "en", syntax: str = "spacy"
+) -> str:
     """The scheme under which the rules find most of these documents' mentions."""
-    found = _found_by_scheme(documents[:: len(documents) // _DOCUMENTS_SAMPLED + 1], language)
+    found = _found_by_scheme(
+        documents[:: len(documents) // _DOCUMENTS_SAMPLED + 1], language, syntax
+    )
     return max(found, key=found.__getitem__)
 
 
-def _found_by_scheme(documents: Sequence[Document], language: str) -> dict[str, int]:
+def _found_by_scheme(documents: Sequence[Document], language: str, syntax: str) -> dict[str, int]:
     annotated = [document for document in documents if document.chains]
+    # English's rules find mentions in spaCy's parse, whatever trees the file has.
+    parse = partial(analyse, language=language, syntax="spacy" if language == "en" else syntax)
     return {
-        scheme: sum(map_documents(partial(_count_found, scheme), annotated, "Finding mentions"))
+        scheme: sum(
+            map_documents(partial(_count_found, parse, scheme), annotated, "Finding mentions")
+        )
         for scheme in language_for(language).schemes
     }
 
 
-def _count_found(scheme: str, documents: list[Document]) -> list[int]:
+def _count_found(parse: partial[list[Tokens]], scheme: str, documents: list[Document]) -> list[int]:
     return [
         len(set(find_mentions(tokens, scheme).spans) & set(document.mention_spans))
-        for document, tokens in zip(documents, analyse(documents), strict=True)
+        for document, tokens in zip(documents, parse(documents), strict=True)
     ]

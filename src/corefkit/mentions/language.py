@@ -1,5 +1,6 @@
 """A language, as a record of all that the features and the linker need to be told about it."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from corefkit.mentions.table import Column, Found, Mentions
 
 PACKAGES = {"en": "corefkit.english"}
-"""For each language's code, the package that has its record under the name `LANGUAGE`."""
+"""For a language with rules of its own, the package that has its record as `LANGUAGE`."""
 
 Values = frozenset[Hashable]
 Mark = tuple[int, int, Values]
@@ -35,9 +36,6 @@ class Constraint(NamedTuple):
 class Language:
     """The fields after `columns` are for the entity linker, and a language may do without them."""
 
-    code: str
-    pipeline: str
-    """The name of the spaCy pipeline that parses it."""
     schemes: tuple[str, ...]
     """The conventions for mentions' boundaries that `detect` knows. The first is the default."""
     detect: Callable[[Tokens, str], list["Found"]]
@@ -60,6 +58,7 @@ class Language:
 
 @cache
 def language_for(code: str = "en") -> Language:
-    if code not in PACKAGES:
-        raise CorefkitError(f"Unknown language {code!r}. Choose {' or '.join(PACKAGES)}.")
-    return import_module(PACKAGES[code]).LANGUAGE
+    """A language's own record, or else the one that needs only Universal Dependencies."""
+    if not re.fullmatch("[a-z]{2,3}", str(code)):
+        raise CorefkitError(f"Unknown language {code!r}. Give its ISO 639 code, such as nb or es.")
+    return import_module(PACKAGES.get(code, "corefkit.universal")).LANGUAGE

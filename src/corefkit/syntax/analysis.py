@@ -10,14 +10,16 @@ import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from sys import intern
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from corefkit import array_cache
-from corefkit.document import Document, Span
+from corefkit.document import Document, Grammar, Source, Span
 from corefkit.errors import CorefkitError, InputError
 from corefkit.files import cache_folder
 from corefkit.syntax.pipeline import RELEASE, STOCK, load_pipeline, skipped_components, using
@@ -28,7 +30,7 @@ from corefkit.syntax.text import (
     starts_after_letters,
 )
 from corefkit.syntax.tokens import Tokens
-from corefkit.syntax.vectors import vectors_of
+from corefkit.syntax.vectors import UNPARSED, default_vectors, vectors_of
 from corefkit.version import ANALYSIS_VERSION
 
 if TYPE_CHECKING:
@@ -57,6 +59,8 @@ class Parse(NamedTuple):
     starts_entity: np.ndarray
     starts_sentence: np.ndarray
     context: np.ndarray
+    grammar: np.ndarray = np.empty((0, 0), np.int32)
+    """In any language but English, the labels of each word's lemma, part of speech and features."""
 
 
 def parse_documents(nlp: "Language", documents: Sequence[Document]) -> list[Parse]:
@@ -77,7 +81,8 @@ def parse_documents(nlp: "Language", documents: Sequence[Document]) -> list[Pars
 
 def read_doc(doc: "Doc") -> tuple[np.ndarray, np.ndarray]:
     """A parsed piece's annotation and context vectors, for `join_pieces`."""
-    annotation = doc.to_array(["TAG", "DEP", "ENT_TYPE", "HEAD", "ENT_IOB", "SENT_START"])
+    grammar = [] if doc.lang_ == "en" else ["LEMMA", "POS", "MORPH"]
+    annotation = doc.to_array(["TAG", "DEP", "ENT_TYPE", "HEAD", "ENT_IOB", "SENT_START", *grammar])
     annotation[:1, 5] = 1
     has_context = doc.tensor.ndim == 2 and len(doc.tensor) == len(doc)
     return annotation, np.asarray(doc.tensor if has_context else np.empty((len(doc), 0)), "f2")
@@ -86,8 +91,9 @@ def read_doc(doc: "Doc") -> tuple[np.ndarray, np.ndarray]:
 def join_pieces(nlp: "Language", pieces: Sequence[tuple[np.ndarray, np.ndarray]]) -> Parse:
     pieces = pieces or [(np.empty((0, 6), np.uint64), np.empty((0, 0), np.float16))]
     annotation = np.concatenate([annotation for annotation, _ in pieces])
-    keys, codes = np.unique(annotation[:, :3], return_inverse=True)
-    codes = codes.reshape(-1, 3).astype(np.int16)
+    labelled = np.delete(annotation, [3, 4, 5], axis=1)
+    keys, codes = np.unique(labelled, return_inverse=True)
+    codes = codes.reshape(labelled.shape).astype(np.int32)
     return Parse(
         labels=np.array([nlp.vocab.strings[key] for key in keys.tolist()], dtype=str),
         tag=codes[:, 0],
@@ -97,6 +103,7 @@ def join_pieces(nlp: "Language", pieces: Sequence[tuple[np.ndarray, np.ndarray]]
         starts_entity=annotation[:, 4] == 3,
         starts_sentence=annotation[:, 5] == 1,
         context=np.concatenate([context for _, context in pieces]),
+        grammar=codes[:, 3:],
     )
 
 
@@ -126,7 +133,7 @@ def _pieces(nlp: "Language", document: Document) -> Iterator["Doc"]:
         starts[[0, *(position - start for position in inside)]] = 1
         doc.from_array(["SENT_START"], starts.astype(np.uint64))  # type: ignore[arg-type]
         for position, word in enumerate(words):
-            if word in _NORMS:
+            if word in _NORMS and nlp.lang == "en":
                 doc[position].norm_ = _NORMS[word]
         yield doc
 
@@ -186,27 +193,35 @@ def analyse(
     gold_mentions: bool = False,
     syntax: str = "spacy",
     nlp: "Language | None" = None,
+    language: str = "en",
 ) -> list[Tokens]:
     """Parse a batch of documents, or recall their parses. A caller's `nlp` is never cached."""
     if syntax not in SYNTAX_SOURCES:
         raise CorefkitError(f"Unknown syntax {syntax!r}. Choose spacy or file.")
-    parses = _parses if nlp is None else parse_documents
-    nlp = nlp or load_pipeline()
-    analysed = []
     blind = [document.without_chains() for document in documents]
-    for document, parse in zip(documents, parses(nlp, blind), strict=True):
-        tokens = to_tokens(nlp, document, parse)
+    if parser_language(language, syntax) == UNPARSED:
+        analysed = [_of_treebank(document, language) for document in blind]
+    else:
+        parses = _parses if nlp is None else parse_documents
+        nlp = nlp or load_pipeline(language)
+        analysed = list(map(partial(to_tokens, nlp), blind, parses(nlp, blind)))
         if syntax == "file":
-            tokens = _with_file_syntax(tokens, document)
-        if gold_mentions:
-            tokens = replace(tokens, given_mentions=document.mention_spans)
-        analysed.append(tokens)
-    return analysed
+            analysed = list(map(_with_file_syntax, analysed, blind))
+    if not gold_mentions:
+        return analysed
+    chains = (one.chains if language == "en" else one.chains_with_zeros for one in documents)
+    given = (sorted({span for chain in own for span in chain}) for own in chains)
+    return [replace(one, given_mentions=spans) for one, spans in zip(analysed, given, strict=True)]
+
+
+def parser_language(language: str, syntax: str) -> str:
+    """Whose pipeline is needed. An English file's trees only add to spaCy's parse."""
+    return UNPARSED if syntax == "file" and language != "en" else language
 
 
 def to_tokens(nlp: "Language", document: Document, parse: Parse) -> Tokens:
     labels = np.array(parse.labels.tolist(), dtype=object)
-    return Tokens(
+    tokens = Tokens(
         name=document.name,
         words=document.words,
         tags=labels[parse.tag].tolist(),
@@ -221,6 +236,43 @@ def to_tokens(nlp: "Language", document: Document, parse: Parse) -> Tokens:
         corpus=document.corpus,
         paragraph_starts=paragraph_starts(document),
     )
+    if nlp.lang == "en":
+        return tokens
+    rows = zip(labels[parse.grammar].tolist(), tokens.deps, strict=True)
+    grammar = [Grammar(lemma, pos, listed.strip("_"), dep) for (lemma, pos, listed), dep in rows]
+    return _universal(tokens, document, grammar, nlp.lang)
+
+
+def _of_treebank(document: Document, language: str) -> Tokens:
+    grammar, governors = document.grammar or [], document.governors or []
+    if document.words and not any(word.pos for word in grammar):
+        raise _no_trees(document, "Universal Dependencies (UPOS, HEAD and DEPREL)")
+    tokens = Tokens(
+        name=document.name,
+        words=document.words,
+        tags=[],
+        deps=[],
+        heads=[word if governor < 0 else governor for word, governor in enumerate(governors)],
+        entities=[],
+        sentence_starts=[start for start, _ in document.sentence_spans],
+        context=np.empty((len(grammar), 0), np.float16),
+        vectors=default_vectors(language=UNPARSED),
+        speakers=document.speakers,
+        genre=document.genre,
+        corpus=document.corpus,
+    )
+    return _universal(tokens, document, grammar, language)
+
+
+def _universal(tokens: Tokens, document: Document, grammar: list[Grammar], language: str) -> Tokens:
+    """The tokens with labels of Universal Dependencies, and with the file's empty nodes."""
+    zeros = {}
+    for span, (node, dependencies, own) in document.zero_spans.items() if grammar else ():
+        (word, _), relation = min(dependencies, default=(node, ""))
+        zeros[span] = min(word, len(grammar) - 1), own._replace(relation=relation)
+    tags = [word.pos for word in grammar]
+    deps = [intern(word.relation.partition(":")[0].lower()) for word in grammar]
+    return replace(tokens, tags=tags, deps=deps, grammar=grammar, zeros=zeros, language=language)
 
 
 def _parses(nlp: "Language", documents: Sequence[Document]) -> list[Parse]:
@@ -252,19 +304,20 @@ def _entities(labels: list[str], starts: np.ndarray) -> list[tuple[int, int, str
 
 
 def _with_file_syntax(tokens: Tokens, document: Document) -> Tokens:
-    given, source = document.syntax, document.source
+    given = document.syntax
     if not document.words:
         return tokens
     if not (given and any("(" in bit for bit in given.parse_bits or ())):
-        raise InputError(
-            source.path if source else document.name,
-            source.line if source else None,
-            f"document {document.name} has no parse trees, which --syntax file needs. "
-            "Use --syntax spacy.",
-        )
+        raise _no_trees(document, "parse trees")
     return replace(
         tokens,
         parse_bits=given.parse_bits,
         tags=given.tags or tokens.tags,
         entities=given.entities or tokens.entities,
     )
+
+
+def _no_trees(document: Document, trees: str) -> InputError:
+    source = document.source or Source(document.name)
+    problem = f"document {document.name} has no {trees}, which --syntax file needs."
+    return InputError(source.path, source.line, f"{problem} Use --syntax spacy.")

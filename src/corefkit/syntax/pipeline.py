@@ -30,11 +30,31 @@ if TYPE_CHECKING:
 
 PACKAGE = "en_core_web_md"
 RELEASE = f"{PACKAGE}-3.8.0"
-# As published in meta/en_core_web_md-3.8.0.json of github.com/explosion/spacy-models.
-WHEEL_SHA256 = "5e6329fe3fecedb1d1a02c3ea2172ee0fede6cea6e4aefb6a02d832dba78a310"
+# Of each language's `md` pipeline, as published in meta/ of github.com/explosion/spacy-models.
+WHEEL_SHA256 = {
+    "ca": "c5fb452714d51312aa7052e94148b0a0fd0efa6ffdadf24b64484a745df9bdfc",
+    "da": "884380bf67bc587a8ddb829781a275f8dae488093cb457d346cc0808ea2eb355",
+    "en": "5e6329fe3fecedb1d1a02c3ea2172ee0fede6cea6e4aefb6a02d832dba78a310",
+    "es": "478b8bb3f3e8eb149192f7d80e7cd64f990b7e9bccbc5329df41a57e86326be2",
+    "fr": "8a70d090a54ef77525c3ffa6a6195b9d365f2cf369ae1cd84ede93f3d709079e",
+    "it": "95b6f12b5957f08f0d17fcd2c59d5c1a1e87e742e934a1eeea3fd53d69080b1b",
+    "ko": "3588537e13cdddac250684aaeb418d33d619421c2b9cb445118e113f2ba8b216",
+    "lt": "d03f5334c3bdc252aa10841a7dd2cb83ebb23ab8e8866869320165f4e523fbc2",
+    "nb": "c38bf491c9fa3f94fa8cf50ce6aa7068a47e81be465e27fbab6330077db5995e",
+    "nl": "8969da865bb746189783c40197a7e2c082adda73b7fc0d9a364a5e644ff54e68",
+    "pl": "3b62e3bf2c1d31c9a8eaba22ae8c553198ca8f4cc0e79666d0562c50ae8dce5b",
+    "pt": "54382cda034e41f3ec605ceeb924cd6cfdbced00a65f7afa12218520ba7008c5",
+    "ru": "43f456d40e4b70726874e01ce01fce32f50089ba98a2660292e9a6c63a06ebe9",
+    "sv": "72133c67cd725f834cdb6998ce76f5dbc52cfecc8d41069b002405541799cd5f",
+}
 
 # corefkit reads tags, the parse and entities. These components would add a fifth to the time.
 UNUSED_COMPONENTS = ("attribute_ruler", "lemmatizer")
+
+_OTHER_PARSERS = (
+    "Give CoNLL-U files with Universal Dependencies, as UDPipe and Stanza write them, and "
+    "--syntax file. Or set COREFKIT_SPACY to a pipeline that gives such trees."
+)
 
 _loading = threading.RLock()
 # spaCy remembers every word that it meets. Past this many, which covers the common ones, a
@@ -100,18 +120,21 @@ def _checksum(nlp: "Language", name: str) -> str:
     return f"{zlib.crc32(b''.join(parts)):08x}"
 
 
-def load_pipeline() -> "Language":
-    """The pipeline that `COREFKIT_SPACY` names, or else `en_core_web_md`. Loaded once."""
+def load_pipeline(language: str = "en") -> "Language":
+    """The pipeline that `COREFKIT_SPACY` names for this language, or else its own. Loaded once."""
+    setting = os.environ.get("COREFKIT_SPACY", "")
     with _loading:
-        return _load(os.environ.get("COREFKIT_SPACY", ""))
+        if setting and (nlp := _load(setting)).lang == language:
+            return nlp
+        return _load("", language)
 
 
-def take_pipeline() -> "Language":
+def take_pipeline(language: str = "en") -> "Language":
     """A pipeline that the caller may change. Whoever needs the shared one next loads it anew."""
     with _loading:
-        nlp = load_pipeline()
+        nlp = load_pipeline(language)
         _load.cache_clear()
-    if not os.environ.get("COREFKIT_SPACY"):  # The caller may want what `_open` leaves out.
+    if nlp.lang == "en" and not os.environ.get("COREFKIT_SPACY"):  # `_open` left these out.
         with _running:
             nlp.vocab.strings.from_disk(Path(nlp.path or "", "vocab", "strings.json"))
     return nlp
@@ -124,6 +147,9 @@ def pipeline_id(nlp: "Language") -> str:
 def check_components(nlp: "Language") -> None:
     """Refuse a pipeline that cannot give tags, a parse and entities."""
     needed = {"tagger": "token.tag", "parser": "token.dep", "ner": "doc.ents"}
+    if nlp.lang != "en":
+        _check_universal(nlp)
+        return
     assigned = {fact for name in nlp.pipe_names for fact in nlp.get_pipe_meta(name).assigns}
     missing = [component for component, fact in needed.items() if fact not in assigned]
     if missing:
@@ -133,22 +159,40 @@ def check_components(nlp: "Language") -> None:
         )
 
 
+def _check_universal(nlp: "Language") -> None:
+    labels = {label.partition(":")[0] for label in nlp.pipe_labels.get("parser", ())}
+    if not {"nsubj", "obj", "nmod"} <= labels:
+        raise CorefkitError(
+            f"The spaCy pipeline {pipeline_id(nlp)} has no parser of Universal Dependencies. "
+            f"{_OTHER_PARSERS}"
+        )
+
+
 def ensure_pipeline() -> str:
-    """The setting, else an installed copy, else the cached one, which is fetched if need be."""
-    if setting := os.environ.get("COREFKIT_SPACY"):
-        return setting
-    if find_spec(PACKAGE):
-        return PACKAGE
-    folder = cache_folder() / "pipelines" / RELEASE
+    """The setting, or else English's pipeline, which is fetched if need be."""
+    return os.environ.get("COREFKIT_SPACY") or _stock_pipeline("en")
+
+
+def _stock_pipeline(language: str) -> str:
+    """An installed copy, else the cached one, which is fetched if need be."""
+    package = PACKAGE if language == "en" else f"{language}_core_news_md"
+    if find_spec(package):
+        return package
+    if language not in WHEEL_SHA256:
+        raise CorefkitError(
+            f"corefkit has no spaCy pipeline for {language!r}, only for {', '.join(WHEEL_SHA256)}. "
+            f"{_OTHER_PARSERS}"
+        )
+    folder = cache_folder() / "pipelines" / RELEASE.replace(PACKAGE, package)
     if _stamp(folder) is None:
         _fetch(folder)
     return str(folder)
 
 
 @cache
-def _load(setting: str) -> "Language":
-    name = ensure_pipeline()
-    stamp = None if setting or name == PACKAGE else _stamp(Path(name))
+def _load(setting: str, language: str = "en") -> "Language":
+    name = setting or _stock_pipeline(language)
+    stamp = None if setting or name.isidentifier() else _stamp(Path(name))
     try:
         nlp = _open(name, setting)
     except CorefkitError:
@@ -164,17 +208,19 @@ def _load(setting: str) -> "Language":
 def _open(name: str, setting: str) -> "Language":
     # spaCy imports PyTorch if it is installed, which takes longer than all the rest of a start.
     spacy = import_module("spacy") if setting else import_without("spacy", "torch")
+    package = Path(name).name.partition("-")[0]
     try:
         # The stock pipeline's list of 700,000 spellings is a third of its loading time. Vectors are
-        # found by a word's hash, so only the labels' spellings are needed.
-        nlp: Language = spacy.load(name, exclude=["senter", *([] if setting else ["strings"])])
+        # found by a word's hash, so English needs only the labels'. Other lemmatizers need more.
+        unread = ["strings"] if package == PACKAGE and not setting else []
+        nlp: Language = spacy.load(name, exclude=["senter", *unread])
     except MemoryError:
         raise
     except Exception as error:  # Damage shows as many errors, from NumPy, msgpack and spaCy.
         remedy = (
             "Set COREFKIT_SPACY to an installed pipeline or its folder, or unset it."
             if setting
-            else f"Install it anew with `python -m spacy download {PACKAGE} --force-reinstall`."
+            else f"Install it anew with `python -m spacy download {package} --force-reinstall`."
         )
         raise CorefkitError(
             f"{name}: this spaCy pipeline cannot be loaded ({error}). {remedy}"
@@ -191,11 +237,12 @@ def _stamp(folder: Path) -> int | None:
 
 def _fetch(folder: Path, damaged: int | None = None) -> None:
     """`damaged` is the stamp of a copy to replace. It stays until a new one has arrived."""
+    release, package = folder.name, folder.name.partition("-")[0]
     remedy = (
-        f"Install it with `python -m spacy download {PACKAGE}`, or set COREFKIT_SPACY to a "
+        f"Install it with `python -m spacy download {package}`, or set COREFKIT_SPACY to a "
         "folder that holds it."
     )
-    missing = f"The spaCy pipeline {PACKAGE} is not installed"
+    missing = f"The spaCy pipeline {package} is not installed"
     if damaged is not None:
         missing = f"The spaCy pipeline in {folder} is damaged"
     if downloads_forbidden():
@@ -208,11 +255,11 @@ def _fetch(folder: Path, damaged: int | None = None) -> None:
             if _stamp(folder) not in (None, damaged):
                 return  # Another command fetched it while this one waited.
             for source, download in sources.items():
-                log.warning("Fetching spaCy's %s (33 MB) from %s into %s", RELEASE, source, folder)
+                log.warning("Fetching spaCy's %s from %s into %s", release, source, folder)
                 with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                     try:
-                        download(Path(scratch) / "files")
-                        found = next(Path(scratch).rglob(f"{RELEASE}/config.cfg")).parent
+                        download(release, Path(scratch) / "files")
+                        found = next(Path(scratch).rglob(f"{release}/config.cfg")).parent
                     except (OSError, zipfile.BadZipFile, StopIteration) as error:
                         failures.append(f"{source}: {str(error)[:120] or 'no pipeline in it'}")
                         continue
@@ -224,26 +271,26 @@ def _fetch(folder: Path, damaged: int | None = None) -> None:
     raise CorefkitError(f"{missing} and could not be fetched ({'; '.join(failures)}). {remedy}")
 
 
-def _from_github(target: Path) -> None:
+def _from_github(release: str, target: Path) -> None:
     """The wheel that `spacy download` installs, unpacked, so that pip is not needed."""
     import pooch
     from spacy.about import __download_url__
 
     wheel = target.with_name("pipeline.whl")
-    url = f"{__download_url__}/{RELEASE}/{RELEASE}-py3-none-any.whl"
+    url = f"{__download_url__}/{release}/{release}-py3-none-any.whl"
     pooch.HTTPDownloader(timeout=20)(url, str(wheel), None)
-    if hashlib.sha256(wheel.read_bytes()).hexdigest() != WHEEL_SHA256:
+    if hashlib.sha256(wheel.read_bytes()).hexdigest() != WHEEL_SHA256[release.partition("_")[0]]:
         raise OSError("the download does not have the published SHA-256")
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(target)
 
 
-def _from_conda_forge(target: Path) -> None:
+def _from_conda_forge(release: str, target: Path) -> None:
     """The package manager checks the download against conda-forge's own checksum."""
     program = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if program is None:
         raise OSError("micromamba, mamba and conda are all missing")
-    package = f"spacy-model-{RELEASE.replace('-', '=')}"
+    package = f"spacy-model-{release.replace('-', '=')}"
     command = [program, "create", "-y", "-p", str(target), "-c", "conda-forge", "--no-deps"]
     done = subprocess.run([*command, package], capture_output=True, text=True, check=False)
     if done.returncode:

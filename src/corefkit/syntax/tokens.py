@@ -1,18 +1,21 @@
 """The token arrays: everything that a system may know about a document. It holds no chains."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from sys import intern
 
 import numpy as np
 
-from corefkit.document import Span
+from corefkit.document import Grammar, Span
 from corefkit.errors import CorefkitError
 from corefkit.syntax.codes import Codes
 from corefkit.syntax.pipeline import UNUSED_COMPONENTS, load_pipeline, pipeline_id, using
 from corefkit.syntax.text import as_usually_written
 from corefkit.syntax.vectors import WordVectors
+
+ZERO = "∅"
+"""How a zero mention is shown."""
 
 
 @dataclass(eq=False, repr=False, frozen=True)
@@ -25,9 +28,9 @@ class Tokens:
     name: str
     words: list[str]
     tags: list[str]
-    """Penn Treebank tags."""
+    """Penn Treebank tags. In any language but English, universal parts of speech."""
     deps: list[str]
-    """spaCy's dependency labels."""
+    """spaCy's dependency labels, or in another language universal relations without subtypes."""
     heads: list[int]
     """The word that each word depends on. A sentence's root depends on itself."""
     entities: list[tuple[int, int, str]]
@@ -49,6 +52,10 @@ class Tokens:
     """The caller's own entities: for each one's name, the spans of that name and its aliases."""
     language: str = "en"
     """The code of the language whose rules find and describe the mentions."""
+    grammar: list[Grammar] | None = None
+    """Each word's lemma, features and full relation, in any language but English."""
+    zeros: dict[Span, tuple[int, Grammar]] = field(default_factory=dict)
+    """The file's empty nodes, by `Document.zero_spans`, each with the word that it depends on."""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -117,6 +124,8 @@ class Tokens:
         """What spaCy derives from the tags and the parse. Few features ask, so it is not cached."""
         from spacy.tokens import Doc
 
+        if self.grammar is not None:
+            return np.array(self.grammar, dtype=object).reshape(-1, len(Grammar._fields))
         nlp = load_pipeline()
         if missing := [name for name in UNUSED_COMPONENTS if name not in nlp.component_names]:
             raise CorefkitError(
@@ -148,10 +157,7 @@ class Tokens:
 
     def morph(self, name: str) -> np.ndarray:
         """Each word's value of one morphological feature, such as `Tense`, or else ""."""
-        value_of = {
-            listed: dict(item.split("=") for item in listed.split("|") if item).get(name, "")
-            for listed in set(self.morphology)
-        }
+        value_of = {listed: features_in(listed).get(name, "") for listed in set(self.morphology)}
         return np.array([value_of[listed] for listed in self.morphology], dtype=object)
 
     def child(self, word: int, *deps: str) -> int | None:
@@ -162,7 +168,9 @@ class Tokens:
         return None
 
     def head_of(self, start: int, end: int) -> int:
-        """The word of a span that the others depend on."""
+        """The word of a span that the others depend on. For a zero, the one that it depends on."""
+        if (start, end) in self.zeros:
+            return self.zeros[start, end][0]
         outward = [
             word
             for word in range(start, end)
@@ -182,4 +190,10 @@ class Tokens:
         return self, 0
 
     def text(self, start: int, end: int) -> str:
-        return " ".join(self.words[start:end])
+        return ZERO if (start, end) in self.zeros else " ".join(self.words[start:end])
+
+
+@lru_cache(maxsize=10_000)
+def features_in(morphology: str) -> dict[str, str]:
+    """`Number=Sing|Person=3` as a dictionary, which is shared and so must not be changed."""
+    return dict(item.partition("=")[::2] for item in morphology.split("|"))

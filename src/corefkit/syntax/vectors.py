@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -13,6 +13,10 @@ from corefkit.syntax.pipeline import Identity, load_pipeline
 if TYPE_CHECKING:
     from spacy.language import Language
 
+UNPARSED = "xx"
+"""spaCy's code for no language. Words that no pipeline has parsed have its vectors: none."""
+NO_PIPELINE = "none"
+
 
 class WordVectors:
     """Unit-length vectors. Row -1, which stands for a word with no vector, is all zeros."""
@@ -20,7 +24,9 @@ class WordVectors:
     def __init__(self, nlp: "Language") -> None:
         self._vectors = nlp.vocab.vectors
         self.pipeline = Identity.of(nlp, self.fingerprint)
-        self._finds_symbols = True
+        if nlp.lang == UNPARSED:
+            self.pipeline = Identity(NO_PIPELINE, {})
+        self._finds_symbols, self._language = True, nlp.lang
 
     @cached_property
     def without_symbols(self) -> "WordVectors":
@@ -58,7 +64,7 @@ class WordVectors:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker process looks its own copy up, which is cheaper than being sent the table.
-        return default_vectors, (self._finds_symbols,)
+        return default_vectors, (self._finds_symbols, self._language)
 
 
 _of_pipeline: "WeakKeyDictionary[Language, WordVectors]" = WeakKeyDictionary()
@@ -68,6 +74,13 @@ def vectors_of(nlp: "Language") -> WordVectors:
     return _of_pipeline.get(nlp) or _of_pipeline.setdefault(nlp, WordVectors(nlp))
 
 
-def default_vectors(symbols: bool = True) -> WordVectors:
-    vectors = vectors_of(load_pipeline())
+@cache
+def _no_pipeline() -> "Language":
+    import spacy
+
+    return spacy.blank(UNPARSED)
+
+
+def default_vectors(symbols: bool = True, language: str = "en") -> WordVectors:
+    vectors = vectors_of(_no_pipeline() if language == UNPARSED else load_pipeline(language))
     return vectors if symbols else vectors.without_symbols

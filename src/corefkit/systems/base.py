@@ -21,9 +21,9 @@ from corefkit.parallel import map_documents
 from corefkit.progress import log
 from corefkit.rewriting.calibration import calibrate
 from corefkit.scoring.scores import conll_f1
-from corefkit.syntax.analysis import analyse
+from corefkit.syntax.analysis import analyse, parser_language
 from corefkit.syntax.tokens import Tokens
-from corefkit.syntax.vectors import WordVectors, default_vectors
+from corefkit.syntax.vectors import NO_PIPELINE, WordVectors, default_vectors
 from corefkit.systems.catalogue import check_settings
 from corefkit.systems.estimator import Estimator
 from corefkit.systems.explanation import Explanation
@@ -78,7 +78,9 @@ class System(Estimator, ABC):
 
     def analyse(self, documents: Sequence[Document]) -> list[Tokens]:
         self.check_settings()
-        return analyse(documents, gold_mentions=self.gold_mentions, syntax=self.syntax)
+        return analyse(
+            documents, gold_mentions=self.gold_mentions, syntax=self.syntax, language=self.language
+        )
 
     def predict(self, documents: Iterable[Document]) -> list[Document]:
         """The documents, with predicted chains in place of their own."""
@@ -197,7 +199,7 @@ class TrainedSystem(System):
         self.fit_split(train, tuning)
         self.trained_on_, self.calibration_ = sorted(map(document_digest, train)), None
         self.provenance_ = self.provenance(documents, dev or [])
-        self.probe_ = probe(choose(self.features)) if self.parts() else None
+        self.probe_ = probe(choose(self.features), self.language) if self.parts() else None
         if dev and self.calibrates:
             self.calibration_ = calibrate(self, dev)
         return self
@@ -213,11 +215,12 @@ class TrainedSystem(System):
 
     def provenance(self, train: list[Document], dev: list[Document]) -> dict[str, Any]:
         """What a model is made from, besides its settings."""
+        vectors = default_vectors(language=parser_language(self.language, self.syntax))
         return {
-            "pipeline": default_vectors().pipeline.name,
-            "components": default_vectors().pipeline.content,
+            "pipeline": vectors.pipeline.name,
+            "components": vectors.pipeline.content,
             "symbol_vectors": True,
-            "vectors": default_vectors().fingerprint,
+            "vectors": vectors.fingerprint,
             "corpus": fingerprint(train, dev),
             "code": self.feature_code(),
             **self.inputs(),
@@ -263,6 +266,8 @@ class TrainedSystem(System):
         """A pipeline's vectors as in training, with a warning if it is another pipeline."""
         self.require_trained()
         trained = self.provenance_["pipeline"]
+        if NO_PIPELINE in (trained, vectors.pipeline.name):
+            return vectors  # Changing `syntax` has had a warning of its own.
         if parts := vectors.pipeline.differences(trained, self.provenance_.get("components")):
             warn(
                 f"The model was trained with the spaCy pipeline {trained}, and this one "
@@ -316,6 +321,7 @@ def fingerprint(train: Sequence[Document], dev: Sequence[Document]) -> dict[str,
         for one in documents:
             content = [one.words, one.sentence_starts, one.chains, one.speakers, one.genre]
             content += [one.corpus] if one.corpus else []
+            content += [one.governors, one.grammar] if one.grammar else []
             digest.update(json.dumps([split, one.name, content, repr(one.syntax)]).encode())
     words = sum(len(document.words) for document in train)
     return {"documents": len(train), "words": words, "sha256": digest.hexdigest()}

@@ -70,6 +70,11 @@ def configure(system: "System", **settings: Any) -> "System":
     """Change a system's settings, refusing those that it does not have."""
     given = {key: value for key, value in settings.items() if value is not None}
     known = system.get_params(deep=False)
+    if "language" not in known and given.pop("language", system.language) != system.language:
+        raise CorefkitError(
+            f"The {system.name} system has rules for English only. In another language, train "
+            "soon, ng-cardie or soon-plus."
+        )
     for key in given.keys() - known.keys():
         raise CorefkitError(
             f"The {system.name} system has no setting {key}. It has {', '.join(known)}."

@@ -27,6 +27,7 @@ from corefkit.features.extraction import labelled_pairs
 from corefkit.features.kinds import KIND, KINDS, choose_shifts, features_by_kind, kind_codes
 from corefkit.features.pairs import WINDOW, candidate_pairs, far_antecedents
 from corefkit.features.registry import FeatureChoice, choose, compute
+from corefkit.features.sets import for_language
 from corefkit.learners import make_learner
 from corefkit.learners.base import Grouped, Learner, fit_on_sample
 from corefkit.learners.columns import concatenate
@@ -57,6 +58,7 @@ class Soon(TabularSystem):
         window: How many of the nearest mentions are candidates.
         scheme: The conventions for mentions' boundaries. By default, those that fit the data.
         by_kind: Give each kind of anaphor a classifier and a threshold of its own.
+        language: An ISO 639 code. Any but `en` is described by Universal Dependencies alone.
     """
 
     name = "soon"
@@ -65,8 +67,11 @@ class Soon(TabularSystem):
         "sampling",
         "scheme",
         "by_kind",
+        "language",
     }
-    table_settings = frozenset(["sampling", "window", "scheme", "gold_mentions", "syntax"])
+    table_settings = frozenset(
+        ["sampling", "window", "scheme", "gold_mentions", "syntax", "language"]
+    )
     thresholds = tuple(step / 20 for step in range(1, 20))
 
     features: FeatureChoice = SOON
@@ -81,6 +86,7 @@ class Soon(TabularSystem):
     syntax: str = "spacy"
     seed: int = 0
     by_kind: bool = False
+    language: str = "en"
 
     # Resolving
 
@@ -125,8 +131,8 @@ class Soon(TabularSystem):
 
     def training_tables(self, train: list[Document], dev: list[Document]) -> list[Candidates]:
         make_learner(self.classifier, self.seed)  # An unknown one is refused before the long parse.
-        self.features_ = choose(self.features)
-        self.scheme_ = self.scheme or fitting_scheme(train, self.language)
+        self.features_ = for_language(choose(self.features), self.language)
+        self.scheme_ = self.scheme or fitting_scheme(train, self.language, self.syntax)
         self.singletons_ = marks_singletons(train)
         return self.tables(train, self.sampling)
 
@@ -138,9 +144,7 @@ class Soon(TabularSystem):
         features, tables = [*self.features_, KIND], []
         for document, tokens in zip(documents, self.analyse(documents), strict=True):
             mentions = find_mentions(tokens, self.scheme_)
-            tables.append(
-                labelled_pairs(mentions, document.chains, features, sampling, self.window)
-            )
+            tables.append(labelled_pairs(mentions, document, features, sampling, self.window))
         return tables
 
     def learn(self, train: list[Candidates], dev: list[Candidates]) -> None:

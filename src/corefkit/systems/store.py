@@ -230,7 +230,7 @@ def _restore(folder: Path, manifest: dict[str, Any], trust_pickle: bool) -> Syst
 def _changed_features(system: System) -> list[Change]:
     if not (isinstance(system, TrainedSystem) and system.probe_):
         return []
-    return changes_since(system.probe_, choose(system.features))
+    return changes_since(system.probe_, choose(system.features), system.language)
 
 
 def _pack(value: Any, name: str, files: dict[str, bytes]) -> Any:
