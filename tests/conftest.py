@@ -71,6 +71,31 @@ def browser():
         running.close()
 
 
+@pytest.fixture
+def open_page(browser):
+    """Opens a file or a string of HTML. The test fails if the page throws or asks for anything."""
+    page, faults = browser.new_page(), []
+    page.set_default_timeout(20_000)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda asked: asked.is_navigation_request() or faults.append(asked.url))
+
+    def show(source, width=1200):
+        page.set_viewport_size({"width": width, "height": 720})
+        page.goto(source.as_uri()) if isinstance(source, Path) else page.set_content(source)
+        return page
+
+    yield show
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture(params=[1200, 400])
+def width(request):
+    """A desktop's window, and a phone's."""
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def table_of():
     """The mention table of a text, as the rules find it: `table_of("Ada left.").to_frame()`."""

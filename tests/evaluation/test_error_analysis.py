@@ -4,6 +4,7 @@ import pytest
 import corefkit
 from corefkit import CorefkitError, Document
 from corefkit.evaluation import evaluate, find_errors
+from corefkit.features.registry import FEATURES
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Arc
@@ -108,23 +109,6 @@ def test_errors_and_accuracy_account_for_every_link_and_anaphor(name, trained, d
     assert rows.gold_reason[rows.cause == "no link"].notna().all()
 
 
-@pytest.fixture
-def open_page(browser):
-    """Opens a file, and fails the test if the page throws or asks for anything else."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda asked: asked.is_navigation_request() or faults.append(asked.url))
-
-    def open_file(path):
-        page.goto(path.as_uri())
-        return page
-
-    yield open_file
-    page.close()
-    assert faults == []
-
-
 def test_the_page_filters_and_explains_the_errors_of_the_table(
     cli, soon_model, dev, open_page, tmp_path
 ):
@@ -155,7 +139,9 @@ def test_the_page_filters_and_explains_the_errors_of_the_table(
         == (named.str.contains("museum", case=False) & (everything.genre == "news")).sum()
     )
 
-    cell = page.locator('#summary [data-cause="wrong antecedent"][data-type="pronoun"]')
+    page.select_option("#genre", "")
+    page.fill("#search", "")
+    cell = page.locator('#summary [data-cause="wrong antecedent"][data-type="pronoun"] button')
     cell.click()
     chosen = errors.query("cause == 'wrong antecedent' and type == 'pronoun'")
     assert matching() == len(chosen) == int(cell.inner_text())
@@ -172,9 +158,43 @@ def test_the_page_filters_and_explains_the_errors_of_the_table(
         (first.gold_antecedent_start, first.gold_antecedent_end),
         (first.anaphor_start, first.anaphor_end),
     )
-    feature, value, share = why.evidence[0]
-    rejected = case.locator(".evidence").nth(1).locator("tr").nth(1)
-    assert rejected.inner_text().split() == [feature, str(value), f"{share:+.2f}"]
+    feature, _, share = why.evidence[0]
+    name, meaning, *_, added = (
+        case.locator(".evidence").nth(1).locator("tr").nth(1).inner_text().split("\n")
+    )
+    assert (name, meaning) == (feature, FEATURES[feature].description)
+    assert added.endswith(f"{share:+.2f}".replace("-", "−"))
+
+
+def test_the_address_keeps_the_filters(soon_model, dev, open_page, width, tmp_path):
+    system = open_model(soon_model)
+    write_error_page(system, dev, tmp_path / "errors.html")
+    errors, news = find_errors(system, dev), [one for one in dev if one.genre == "news"]
+    page = open_page(tmp_path / "errors.html", width)
+
+    def shown():
+        cells = page.locator('#summary [data-cause][data-type=""]').all_inner_texts()
+        return int(page.inner_text("#count").split()[-1]), sum(map(int, cells))
+
+    page.select_option("#genre", "news")
+    in_news = (errors.genre == "news").sum()
+    assert shown() == (in_news, in_news) and 0 < in_news < len(errors)
+    assert page.locator("#document option").all_inner_texts() == ["all", news[0].name]
+    anaphors = page.inner_text('#summary [data-total="anaphors"][data-type=""]')
+    assert int(anaphors) == evaluate(system, news).accuracy.anaphors["all"]
+
+    page.evaluate("scrollTo(0, 1e5)")
+    page.evaluate(
+        "outcome.value = 'wrong'; outcome.dispatchEvent(new Event('input', {bubbles: 1}))"
+    )
+    assert 0 <= page.locator("#count").bounding_box()["y"] < page.viewport_size["height"]
+    address, wrong = page.url, shown()
+    page.go_back()
+    assert (page.input_value("#outcome"), shown()[0]) == ("errors", in_news)
+    page.goto("about:blank")
+    page.goto(address)
+    assert (page.input_value("#genre"), shown()) == ("news", wrong) and wrong[0] < in_news
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 def test_the_page_shows_a_trees_path_and_the_tree(dev, open_page, tmp_path):

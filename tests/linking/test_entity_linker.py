@@ -13,7 +13,6 @@ from corefkit.english.names import Name, parse_name
 from corefkit.linking.candidates import Candidates
 from corefkit.linking.constraints import constraints_for
 from corefkit.linking.entity_linker import EntityLinker
-from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Source, chains_of
 from corefkit.systems.explanation import explain_pair
@@ -180,5 +179,4 @@ def test_each_link_says_what_made_it(table_of):
         (3, 1, Source.CALLER),
         (4, 2, Source.PAIR),
     ]
-    assert Resolution(mentions, links, (), scored).rivals() == {4: 1}
     assert scored.rows_of(np.array([1, 0, 2]), np.array([4, 4, 4])).tolist() == [1, -1, 0]

@@ -9,30 +9,34 @@ from scripted import Scripted, scripted
 import corefkit
 
 STORY = "[Lena]1 bakes.\n\n[[Her]1 son]2 helps <i>&amp; [he]2 thanks [her]1."
+IS_UNCOVERED = """one => {
+    const {left, top, height} = one.getClientRects()[0];
+    return one.contains(document.elementFromPoint(left + 3, top + height / 2));
+}"""
 
 
-@pytest.fixture
-def show(browser):
-    """Open a page, and fail if its scripts do or if it asks for anything."""
-    page, faults = browser.new_page(), []
-    page.set_default_timeout(20_000)
-    page.on("pageerror", lambda event: faults.append(event))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: faults.append(request.url))
-
-    def open_page(html):
-        page.set_content(html)
-        return page
-
-    yield open_page
-    page.close()
-    assert faults == []
+def panel(page):
+    """Its text, without the marks that keep right-to-left names in their place."""
+    return page.inner_text("#why").replace("\u2068", "").replace("\u2069", "")
 
 
-def test_nested_mentions_are_boxed_and_numbered(show):
-    result = scripted(STORY)
-    page = show(result.to_html())
-    assert page.locator(".text").text_content() == result.text
+def is_seen(page, selector):
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 50)))")
+    return page.locator(selector).first.evaluate(IS_UNCOVERED)
+
+
+@pytest.fixture(scope="module")
+def long_page():
+    names = [f"Anna{number}" for number in range(40)]
+    text = "\n\n".join(f"{name} came in." for name in names * 2)
+    spans = [(at, at + 1) for at in range(0, 320, 4)]
+    return corefkit.Resolver(Scripted(names * 2)).predict(text, mentions=spans).to_html()
+
+
+def test_nested_mentions_are_boxed_and_numbered(open_page):
+    result = scripted(STORY, name="bakery")
+    page = open_page(result.to_html())
+    assert (page.title(), page.text_content(".text")) == ("bakery", result.text)
     assert page.locator(".mention .mention").all_text_contents() == ["Her"]
     labels = page.eval_on_selector_all(
         ".mention", "all => all.map(one => getComputedStyle(one, '::after').content)"
@@ -41,118 +45,156 @@ def test_nested_mentions_are_boxed_and_numbered(show):
     assert page.locator(".entity .name").all_text_contents() == ["Lena", "Lena's son"]
 
 
-def test_mouse_and_keyboard_walk_a_chain(show):
-    page = show(scripted(STORY).to_html())
-    page.locator(".mention .mention").click()
-    assert page.locator(".mention.in-chain").all_text_contents() == ["Lena", "Her", "her"]
-    assert page.locator(".antecedent").text_content() == "Lena"
-    assert page.locator(".reason").text_content() == "the test <b>says</b> so"
-    page.keyboard.press("ArrowRight")
-    assert page.locator(".chosen").text_content() == "her"
-    page.get_by_role("button", name="Next").click()
-    assert "“Lena” has no antecedent" in page.locator(".why").text_content()
-    page.locator(".entity").last.click()
+def test_the_text_is_one_tab_stop_with_arrow_keys_inside(open_page, width):
+    page = open_page(scripted(STORY).to_html(), width)
+    assert page.is_visible("#keys")
+    chosen = []
+    for key in ("Tab", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowDown", "ArrowLeft"):
+        page.keyboard.press(key)
+        chosen += page.locator(".text .chosen").all_text_contents()
+    assert chosen == ["Lena", "Her son", "Her", "her", "he"]
     assert page.locator(".mention.in-chain").all_text_contents() == ["Her son", "he"]
+    page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.id") == "previous"
     page.keyboard.press("Escape")
     assert page.locator(".in-chain").count() == 0
+    assert page.evaluate("document.activeElement.tagName") == "MAIN"
 
 
-def test_a_quotation_shows_its_speaker(show):
-    result = scripted('[Ada]1 sat.\n\n"[I]1 am cold," said [Ada]1.\n\n"So sorry," said [Hugo]2.')
-    page = show(result.to_html())
-    assert page.locator(".text").text_content() == result.text
-    page.locator(".quotation").first.click()
-    assert page.locator(".speaker").text_content() == "Said by Ada."
-    assert page.locator(".mention.in-chain").all_text_contents() == ["Ada", "I", "Ada"]
-    page.locator(".quotation").last.press("Enter")
-    assert page.locator(".selected").text_content() == '"So sorry,"'
-    assert page.locator(".mention.in-chain").count() == 0
-    page.locator(".quotation .mention").click()
-    assert page.locator(".speaker").text_content() == "Said by Ada."
+def test_a_selection_has_one_explanation_and_it_is_its_own(open_page):
+    page = open_page(scripted(STORY).to_html())
+    page.click(".mention .mention")
+    assert "“Her” is Lena." in panel(page) and page.text_content(".text .antecedent") == "Lena"
+    assert page.text_content(".reason") == "Score 1.000: the test <b>says</b> so"
+    page.click("#previous")
+    assert "“Lena” is the first mention of Lena." in panel(page) and "Her" not in panel(page)
 
 
-def test_a_click_shows_the_evidence_in_each_document(show, cli, soon_model, tmp_path):
-    (tmp_path / "a.txt").write_text("Martin sharpened his pencil.")
-    (tmp_path / "b.txt").write_text("Clara opened her umbrella.")
-    page = show(cli("predict", tmp_path, "--model", soon_model, "--to", "html").out)
-    assert page.locator("h1").all_text_contents() == ["a", "b"]
-    page.get_by_role("button", name="her").click()
-    (why,) = corefkit.load(soon_model).predict("Clara opened her umbrella.").explanations()
-    expected = f"“her” is linked to “Clara” with probability {why.score:.2f}."
-    assert page.locator(".link").text_content() == expected
-    assert page.locator(".why td code").first.text_content() == why.evidence[0].feature
+def test_next_stays_put_and_the_panel_covers_nothing(open_page, long_page, width):
+    page = open_page(long_page, width)
+    place = page.locator("#next").bounding_box()
+    if width == 400:
+        page.get_by_role("button", name="Entities").click()
+    page.get_by_role("searchbox").fill("nobody")
+    assert page.inner_text("#entities p") == "No entity matches “nobody”."
+    page.get_by_role("searchbox").fill(" anna39 ")
+    page.click(".entity:visible")
+    for step in ("2 of 2", "1 of 2", "2 of 2"):
+        page.mouse.click(place["x"] + 5, place["y"] + 5)
+        assert page.inner_text("#place") == step
+        assert page.evaluate("document.activeElement.id") == "next"
+        assert is_seen(page, ".text .chosen") and is_seen(page, ".verdict")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    page.get_by_role("button", name="Close").click()
+    assert page.locator(".chosen").count() == 0
 
 
-def test_plain_words_come_first_and_the_whole_table_a_click_later(show):
+def test_plain_words_come_first_and_the_whole_table_a_click_later(open_page, width):
     result = corefkit.load().predict("Nora Vell met the council. She was tired, so Vell left.")
     why = next(one for one in result.explanations() if one.anaphor_text == "She")
-    page = show(result.to_html())
-    assert page.locator(".also").first.text_content() == "Vell · she"
-    page.locator(".mention", has_text="She").click()
-    seen = page.locator(".why").inner_text()
-    assert (
-        "“Nora Vell” is favoured because" in seen
-        and "one sentence back" in seen
-        and "_" not in seen
-    )
-    assert "The runner-up was “the council”" in seen and "less well in number, gender" in seen
-    page.locator("summary").click()
-    assert page.locator(".why td code:visible").count() == len(why.evidence) + 1
-    distance = page.locator(".why tr", has_text="sentence_distance").inner_text()
-    assert "How many sentences apart" in distance
-    added = page.locator(".why td.number").all_text_contents()
+    page = open_page(result.to_html(), width)
+    assert page.text_content(".also") == "person · Vell · she"
+    page.click(".mention:text-is('She')")
+    assert page.inner_text(".verdict") == why.plain.verdict
+    assert page.locator(".facts li").all_inner_texts() == why.plain.facts
+    assert page.inner_text(".verdict button") == why.plain.rival
+    assert page.text_content(".text .runner-up") == "the council"
+    assert page.locator(".legend *").all_inner_texts() == ["selected", "linked to", "next best"]
+    assert "_" not in panel(page)
+    page.click("summary")
+    assert page.locator(".evidence code:visible").count() == len(why.evidence) + 1
+    assert "How many sentences apart" in page.inner_text("tr:has-text('sentence_distance')")
+    added = page.locator("td.number").all_text_contents()
     total = sum(float(one.replace("−", "-")) for one in added)
     assert total == pytest.approx(logit(why.score), abs=0.2)
+    assert page.eval_on_selector("#why", "one => one.scrollWidth <= one.clientWidth")
+    page.eval_on_selector("#why", "one => one.scrollTop = 500")
+    page.click("#next")
+    assert page.eval_on_selector("#why", "one => one.scrollTop") == 0
 
 
-def test_a_rule_is_not_passed_off_as_the_models_choice(show):
-    result = corefkit.load().predict("Lizzy sang. Eliza sat.", entities={"E": ["Lizzy", "Eliza"]})
-    page = show(result.to_html())
-    page.locator(".mention").last.click()
-    seen = page.locator(".why").inner_text()
-    assert "probability 1.00" in seen and "A rule made this link: both are listed" in seen
-    assert "favoured" not in seen
+def test_a_quotation_shows_its_speaker(open_page):
+    result = scripted('[Ada]1 sat.\n\n"[I]1 am cold," said [Ada]1.\n\n"So sorry," said [Hugo]2.')
+    page = open_page(result.to_html())
+    assert page.text_content(".text") == result.text
+    page.click(".quotation")
+    assert page.text_content(".speaker") == "Said by Ada."
+    assert page.locator(".mention.in-chain").all_text_contents() == ["Ada", "I", "Ada"]
+    page.keyboard.press("ArrowRight")
+    assert (page.text_content(".chosen"), page.text_content(".speaker")) == ("I", "Said by Ada.")
+    page.locator(".quotation").last.click()
+    assert page.text_content(".chosen") == '"So sorry,"'
+    assert page.locator(".mention.in-chain").count() == 0
 
 
-def test_markup_in_any_field_stays_text(show):
-    markup = '</script><img src=x onerror=alert(1)><!-- documents -->"{{ 7 }}'
+def test_several_documents_have_contents_and_share_one_panel(open_page, cli, soon_model, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    (folder / "a.txt").write_text("Martin sharpened his pencil." + "\n\nRain fell." * 30)
+    (folder / "b.txt").write_text("Clara opened her umbrella." + "\n\nRain fell." * 30)
+    cli("predict", folder, "--model", soon_model, "--out", tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html")
+    assert (page.title(), page.locator("#contents a").all_inner_texts()) == ("notes", ["a", "b"])
+    page.click("#contents a:text('b')")
+    page.wait_for_selector("#entities :text('Entities of b')")
+    assert page.url.endswith("#document-2") and is_seen(page, "#document-2 h1")
+    page.click(".mention:text('his')")
+    assert panel(page).startswith("In a") and "“his” is Martin" in panel(page)
+    assert page.inner_text(".entity .name") == "Martin"
+
+
+def test_a_speaker_is_named_only_where_the_text_has_no_label(open_page):
+    def labels(text):
+        page = open_page(corefkit.load("sieve").predict(text).to_html())
+        return page.eval_on_selector_all(".block", "all => all.map(one => one.dataset.speaker)")
+
+    assert labels("user: I left.\nagent: Did you?\n\nGood.\nuser: Yes.") == [None] * 4
+    messages = [{"role": "user", "content": "I left.\n\nI did."}, {"role": "bot", "content": "Oh."}]
+    assert labels(messages) == ["user", None, "bot"]
+
+
+def test_wrapped_lines_reflow_and_punctuation_is_no_word(open_page):
+    lines = ["When the ferry came in, the pilot said that the tide was", "  late. She went ashore."]
+    page = open_page(scripted("\n".join(lines) + "\n\n- Tea\n- Cake").to_html())
+    shown = " ".join(map(str.strip, lines)) + "\n\n- Tea\n- Cake"
+    assert page.text_content(".text") == shown and page.inner_text("h1 + p").startswith("18 words")
+
+
+def test_any_script_keeps_its_shape(open_page):
+    words = ["רות", "באה", "היא", "ישבה", "👩", "\u200d", "🚀", "来了"]
+    text = "רות באה היא ישבה 👩\u200d🚀来了"
+    resolver = corefkit.Resolver(Scripted([1, 1, 1]))
+    result = resolver.predict(text, tokens=words, mentions=[(0, 1), (2, 3), (4, 5)])
+    page = open_page(result.to_html())
+    assert page.locator(".mention").all_text_contents() == ["רות", "היא", "👩\u200d🚀"]
+    page.click(".mention")
+    page.keyboard.press("ArrowLeft")
+    assert page.text_content(".chosen") == "היא"
+    assert page.text_content(".verdict").startswith("“\u2068היא\u2069” is")
+
+
+def test_markup_in_any_field_stays_text(open_page):
+    markup = '</script></title><img src=x onerror=alert(1)><!-- documents -->"{{ 7 }}'
     resolver = corefkit.Resolver(Scripted([1, 1]))
-    result = resolver.predict([[markup, "saw", "it"]], mentions=[(0, 1), (2, 3)], speakers=[markup])
+    result = resolver.predict([["Saw", markup, "it"]], mentions=[(1, 2), (2, 3)], speakers=[markup])
     result.document = replace(result.document, name=markup)
-    page = show(result.to_html())
+    page = open_page(result.to_html())
     page.locator(".mention").last.click()
     assert page.locator("img").count() == 0
-    assert page.locator("h1").text_content() == markup
-    assert page.locator(".block").get_attribute("data-speaker") == markup
-    assert markup in page.locator(".link").text_content()
+    assert page.text_content("h1") == page.title() == markup
+    assert page.get_attribute(".block", "data-speaker") == markup
+    assert markup[:20] in page.text_content(".facts")
 
 
-def test_crossing_mentions_keep_their_words(show):
+def test_crossing_mentions_keep_their_words(open_page):
     resolver = corefkit.Resolver(Scripted([1, 2, 1, 2]))
     result = resolver.predict("red fox den it it", mentions=[(0, 2), (1, 3), (3, 4), (4, 5)])
-    page = show(result.to_html())
-    assert page.locator(".text").text_content() == result.text
+    page = open_page(result.to_html())
+    assert page.text_content(".text") == result.text
     page.locator(".mention").last.click()
-    assert "“fox den”" in page.locator(".link").text_content()
+    assert "".join(page.locator(".text .antecedent").all_text_contents()) == "fox den"
 
 
-def test_a_notebook_gets_the_page_in_a_frame(show):
-    frame = show(scripted(STORY)._repr_html_()).frame_locator("iframe")
+def test_a_notebook_gets_the_page_in_a_frame(open_page):
+    frame = open_page(scripted(STORY)._repr_html_()).frame_locator("iframe")
     frame.locator(".mention").last.click()
-    assert "“her” is linked to “Her”" in frame.locator(".link").text_content()
-
-
-def test_a_long_text_can_be_filtered_and_jumped_through(show):
-    names = [f"Anna{number}" for number in range(40)]
-    text = "\n\n".join(f"{name} came in." for name in names * 2)
-    spans = [(at, at + 1) for at in range(0, 320, 4)]
-    page = show(corefkit.Resolver(Scripted(names * 2)).predict(text, mentions=spans).to_html())
-    page.get_by_role("searchbox").fill("anna39")
-    page.locator(".entity:visible").click()
-    page.get_by_role("button", name="Next").click()
-    in_view = (
-        "one => one.getClientRects()[0].top >= 0 && one.getClientRects()[0].bottom <= innerHeight"
-    )
-    assert page.evaluate("scrollY") > 1000
-    assert page.locator(".chosen").evaluate(in_view)
-    assert page.locator(".link").evaluate(in_view)
+    assert "“her” is Lena" in frame.locator(".verdict").text_content()

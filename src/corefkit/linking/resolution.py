@@ -36,18 +36,6 @@ class Resolution:
     def sentence_starts(self) -> list[int]:
         return self.mentions.tokens.sentence_starts
 
-    def rivals(self) -> dict[int, int]:
-        """For each row that has one, its best candidate outside its own chain."""
-        if (candidates := self.candidates) is None:
-            return {}
-        chain = np.full(len(self.mentions), -1)
-        for number, spans in enumerate(self.chains):
-            chain[[self.mentions.row_of_span[span] for span in spans]] = number
-        apart = chain[candidates.antecedents] != chain[candidates.anaphors]
-        i, j = candidates.antecedents[apart], candidates.anaphors[apart]
-        best = choose_links(i, j, candidates.scores[apart], -np.inf, "best-first")
-        return dict(zip(j[best].tolist(), i[best].tolist(), strict=True))
-
 
 @dataclass
 class Unparsed:

@@ -1,12 +1,11 @@
 """The error page. Its script draws the cases from data, a few at a time, so it stays quick."""
 
-from collections import Counter
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from corefkit.document import Chains, Document
+from corefkit.document import Document
 from corefkit.evaluation.error_analysis import (
     CAUSES,
     TYPES,
@@ -18,11 +17,11 @@ from corefkit.evaluation.error_analysis import (
 )
 from corefkit.evaluation.responses import Entrant
 from corefkit.files import atomic_file
+from corefkit.report.evidence import Tables, descriptions
 from corefkit.report.pages import render
 from corefkit.scoring.scores import Scores
 from corefkit.syntax.text import spaces_after
 from corefkit.systems.base import System
-from corefkit.systems.explanation import Explanation
 
 __all__ = ["write_error_page"]
 
@@ -53,9 +52,9 @@ def error_page(
     system: System | str, documents: list[Document], scores: Scores, reviews: list[Review]
 ) -> str:
     """The page for a system, or for the response that has this name."""
-    strings: dict[str, int] = {}
+    tables = Tables()
     cases = [
-        _case(number, case, strings)
+        _case(number, case, tables)
         for number, reviewed in enumerate(reviews)
         for case in reviewed.cases
     ]
@@ -64,31 +63,25 @@ def error_page(
         system=system if isinstance(system, str) else system.name,
         description=None if isinstance(system, str) else system.describe(),
         scores=scores,
-        accuracy=accuracy_of(reviewed.verdicts for reviewed in reviews).to_dict("index"),
-        counts=Counter((one.cause, one.type) for found in reviews for one in found.verdicts),
+        columns=descriptions(),
         causes=CAUSES,
         types=TYPES,
         has_right=any(case["outcome"] == "right" for case in cases),
         genres=sorted({document.genre for document in documents if document.genre}),
-        documents=[document.name for document in documents],
-        data={
-            "documents": [
-                _document(one, found.key) for one, found in zip(documents, reviews, strict=True)
-            ],
-            "cases": cases,
-            "strings": list(strings),
-        },
+        data={"documents": list(map(_document, documents, reviews)), "cases": cases}
+        | tables.shared(),
     )
 
 
-def _document(document: Document, chains: Chains) -> dict[str, Any]:
+def _document(document: Document, reviewed: Review) -> dict[str, Any]:
     spaced = zip(document.words, spaces_after(document), strict=True)
     return {
         "name": document.name,
         "genre": document.genre,
         "words": [word + " " * space for word, space in spaced],
         "speakers": _turns(document),
-        "chains": chains,
+        "chains": reviewed.key,
+        "accuracy": accuracy_of([reviewed.verdicts]).to_dict("index"),
     }
 
 
@@ -99,7 +92,7 @@ def _turns(document: Document) -> dict[int, str]:
     return {at: name for at, name in enumerate(speakers) if name and name != before[at]}
 
 
-def _case(document: int, case: Case, strings: dict[str, int]) -> dict[str, Any]:
+def _case(document: int, case: Case, tables: Tables) -> dict[str, Any]:
     verdict = case.verdict
     return {
         "document": document,
@@ -111,28 +104,6 @@ def _case(document: int, case: Case, strings: dict[str, int]) -> dict[str, Any]:
         "gold": verdict.gold_antecedent,
         "chain": verdict.gold_chain,
         "note": verdict.note,
-        "chosen": case.chosen and _explanation(case.chosen, strings),
-        "rejected": case.rejected and _explanation(case.rejected, strings),
-    }
-
-
-def _explanation(explanation: Explanation, strings: dict[str, int]) -> dict[str, Any]:
-    """Strings repeat thousands of times, so each is given as its index in one list."""
-
-    def place(value: Any) -> int:
-        return strings.setdefault(str(value), len(strings))
-
-    def number(value: float | None, form: str) -> int:
-        return place("" if value is None else format(value, form))
-
-    return {
-        "score": number(explanation.score, ".3f"),
-        "baseline": number(explanation.baseline, "+.2f"),
-        "reason": place(explanation.reason),
-        "path": [place(step) for step in explanation.path],
-        "evidence": [
-            cell
-            for feature, value, share in explanation.evidence
-            for cell in (place(feature), place(value), number(share, "+z.2f"))
-        ],
+        "chosen": case.chosen and tables.encode(case.chosen),
+        "rejected": case.rejected and tables.encode(case.rejected),
     }

@@ -1,11 +1,18 @@
 """Self-contained HTML pages, and a text cut at the edges of its mentions for display."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from corefkit.document import Mention
 from corefkit.rewriting.edits import Quotation
+
+_GLUED = re.compile(
+    "(?:[\u0300-\u036f\u200d\u20e3\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]|(?<=\u200d)."
+    "|(?<=[\U0001f1e6-\U0001f1ff])[\U0001f1e6-\U0001f1ff])+"
+)
+"""Characters that are drawn as one with the character before: accents, and the parts of emoji."""
 
 
 def render(template_name: str, **context: Any) -> str:
@@ -53,8 +60,9 @@ def pieces(text: str, marked: Sequence[Marked]) -> Iterator[str | Edge]:
     position = following = 0
     edges = {edge for mention, _ in marked for edge in (mention.start_char, mention.end_char)}
     for edge in sorted(edges):
-        yield text[position:edge]
-        position = edge
+        cut = glued.end() if (glued := _GLUED.match(text, edge)) else edge
+        yield text[position:cut]
+        position = cut
         ending = {number for number in opened if marked[number].mention.end_char <= edge}
         starting: list[int] = []
         while ending:

@@ -1,186 +1,216 @@
-"""A link's evidence in plain sentences, from its contributions summed by kind."""
+"""Each link's reason in plain words: who is meant, who else might be, and what shows it.
 
-import math
-from collections import defaultdict
-from functools import cache
-from typing import Any
+The sentences are in `reasons.toml`. One is said only if it holds and its kind of evidence counted.
+"""
 
+import tomllib
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corefkit.document import Document, Span
 from corefkit.features.registry import FEATURES
-from corefkit.systems.explanation import LINKER, Explanation
+from corefkit.learners.ranking import Groups
+from corefkit.linking.resolution import Resolution
+from corefkit.mentions.arcs import Source
+from corefkit.rewriting.edits import Entity
+from corefkit.systems import Explanation, System
+from corefkit.systems.explanation import Plain
 
-_REFERS_BACK = "refers back"
-_SAID = {
-    "agreement": (
-        "it fits in number, gender and kind",
-        "it fits less well in number, gender or kind",
-    ),
-    "distance": ("it is near", "it is farther away, or others come between"),
-    "prominence": ("it is prominent", "it is less prominent"),
-    "wording": ("the wording suits it", "its wording matches less well"),
-    "meaning": ("its meaning suits the context", "its meaning suits the context less"),
-    "syntax": ("the grammar favours it", "the grammar favours it less"),
-    "speakers": ("it fits who is speaking", "it fits less well with who is speaking"),
-    "rules": ("the sieve's rules favour it", "the sieve's rules do not favour it"),
-    "chain": ("the rest of its chain fits", "the rest of its chain fits less well"),
-    "network": ("the neural network favours it", "the neural network favours it less"),
-}
-"""What each kind of evidence says of a candidate, when it counts for it and when against."""
-
-_SAME_WORDS = {
-    "string_match": "the words are the same",
-    "alias": "they are forms of one name",
-    "head_match": "they have the same head word",
-    "lemma_match": "they are forms of one word",
-}
-_ROLES = {"subject": "a subject", "object": "an object", "possessor": "a possessor"}
-
-_KIND_OF_GROUP = {
-    "agreement": "agreement",
-    "distance": "distance",
-    "salience": "distance",
-    "lexical": "wording",
-    "names": "wording",
-    "form": "wording",
-    "meaning": "meaning",
-    "context": "meaning",
-    "syntax": "syntax",
-    "role": "syntax",
-    "speaker": "speakers",
-    "classical": "rules",
-    "cluster": "chain",
-    "genre": _REFERS_BACK,  # It is the same for every candidate.
-}
-_KIND_OF_FEATURE = {
-    **dict.fromkeys(["pronoun_fit", "pronoun_profile"], "agreement"),
-    **dict.fromkeys(["cluster_gender", "cluster_number", "cluster_animacy"], "agreement"),
-    **dict.fromkeys(["cluster_speaks", "cluster_hears", "cluster_talks_to"], "speakers"),
-    "cluster_recency": "distance",
-}
-STAGE_COLUMNS = {
-    "ranker_link": "The pair ranker's log-odds for this link, against a new entity.",
-    "ranker_share": "The pair ranker's probability for this link, against all candidates.",
-    "ranker_total": "Its probabilities for all links between the two clusters, summed.",
-    "ranker_mean": "Its mean log-odds for the links between the two clusters.",
-    "ranker_links": "How many candidate links join the two clusters.",
-    "ranker_against_best": "That sum, over the sum for the later cluster's best merge.",
-    "ranker_against_all": "That sum, as a share of all the later cluster's options.",
-    "ranker_settled": "The probability that the anaphor gives to the cluster it is in already.",
-    "ranker_new": "The probability that the anaphor starts a new entity.",
-    "ranker_cluster_new": "The same for the first mention of the earlier cluster.",
-    "ranker_own_cluster_new": "The same for the first mention of the later cluster.",
-    LINKER: "The model's own probability. The linker's rule accounts for the rest of the score.",
-    "network": "The neural network's log-odds for this link.",
-}
-"""What a scorer hands to the next one. These columns are no registered features."""
-
+WORDING = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_KIND_OF = {name: kind for kind, names in WORDING["kinds"].items() for name in names.split()}
 _NOTABLE = 0.15
-"""The least share of the weightiest kind's contribution that is worth a mention."""
+"""The least share of the weightiest kind of evidence, or of the odds, that is worth a word."""
+_LOOKS_BACK = 30
 
 
-def descriptions() -> dict[str, str]:
-    return STAGE_COLUMNS | {name: feature.description for name, feature in FEATURES.items()}
+class _Odds(NamedTuple):
+    """How a ranker shares out its belief about one mention."""
+
+    own: float
+    rival: float
+    nothing: float
+    rival_row: int
+    """The best candidate of the likeliest other entity, or -1."""
 
 
-def sentences(why: Explanation) -> list[str]:
-    """What speaks for the link and against it. Nothing if the system cannot tell."""
-    totals, values = by_kind(why), {one.feature: one.value for one in why.evidence}
-    least = _NOTABLE * max(map(abs, totals.values()), default=0)
-    said = []
-    if abs(refers_back := totals.pop(_REFERS_BACK, 0)) > least:
-        verdict = "looks like" if refers_back > 0 else "does not look much like"
-        said.append(f"{_quoted(why.anaphor_text)} {verdict} a phrase that refers back.")
-    if support := [_in_favour(kind, values) for kind in _chief(totals, 3)]:
-        said.append(f"{_quoted(why.antecedent_text)} is favoured because {_listed(support)}.")
-    doubts = {kind: -total for kind, total in totals.items() if -total > 2 * least}
-    if against := [_against(kind) for kind in _chief(doubts, 2)]:
-        said.append(f"On the other hand, {_listed(against)}.")
-    return said
+class Reasons:
+    """Explains the links of one text. The entities may have more links than the resolution."""
+
+    def __init__(self, resolution: Resolution, document: Document, entities: list[Entity]) -> None:
+        self._resolution, self._document = resolution, document
+        self._entity = {(one.start, one.end): each for each in entities for one in each.mentions}
+        spans = resolution.mentions.spans
+        self._source = {(spans[i], spans[j]): source for j, i, _, _, source in resolution.links}
+        self._links_from = Counter(anaphor for _, anaphor in self._source)
+        if found := resolution.candidates:
+            self._shares = Groups(found.anaphors).softmax(found.scores)
+
+    def explain(self, system: System, links: Sequence[Explanation]) -> list[Explanation]:
+        """Add the evidence, the runner-up and the plain reason to what is known of each link."""
+        row_of = self._resolution.mentions.row_of_span
+        pairs = [(row_of.get(one.antecedent, -1), row_of.get(one.anaphor, -1)) for one in links]
+        odds = {j: self._odds(j) for _, j in pairs}
+        rivals = {j: (one.rival_row, j) for j, one in odds.items() if one}
+        asked = [pair for pair in (*pairs, *rivals.values()) if min(pair) >= 0]
+        explained = system.explain(self._resolution, asked) if asked else []
+        found: dict[Any, Explanation] = dict(zip(asked, explained, strict=True))
+        return [
+            self._with_plain(link, found.get((i, j), link), found.get(rivals.get(j)), odds[j])
+            for link, (i, j) in zip(links, pairs, strict=True)
+        ]
+
+    def _odds(self, row: int) -> _Odds | None:
+        """An entity has the probabilities of all its candidates. None if no model ranked them."""
+        if not (found := self._resolution.candidates):
+            return None
+        totals, best = defaultdict[int, float](float), dict[int, int]()
+        candidates = range(*np.searchsorted(found.anaphors, [row, row + 1]))
+        for at in sorted(candidates, key=self._shares.item):
+            span = found.spans[found.antecedents[at]]
+            key = id(self._entity.get(span, span))
+            totals[key] += self._shares[at]
+            best[key] = found.antecedents.item(at)
+        nothing = 1 - sum(totals.values())
+        own = totals.pop(id(self._entity.get(found.spans[row])), 0)
+        rival = max(totals, key=totals.__getitem__, default=0)
+        return _Odds(own, totals[rival], nothing, best.get(rival, -1))
+
+    def _with_plain(
+        self, link: Explanation, why: Explanation, rival: Explanation | None, odds: _Odds | None
+    ) -> Explanation:
+        mention, other, score = link.anaphor, link.antecedent, link.score or 0
+        source = self._source.get((other, mention), Source.CALLER)
+        if source in (Source.RULE, Source.CALLER):
+            if self._links_from[mention] > 1 and not self._links_from[other]:
+                mention, other = other, mention  # In '"I agree," she said', "I" is in question.
+            rule = why.path[0] if why.path and " " not in link.reason else f"{link.reason}."
+            text = f"{self._verdict(mention, other, score)} A rule decided, with no rival."
+            facts = [_capital(rule), self._place(mention, other)]
+            return replace(why, plain=Plain(mention, text, facts))
+        if odds and source is not Source.PAIR:  # A later stage has overruled the ranker's odds.
+            odds = odds._replace(own=score, rival=min(odds.rival, 1 - score), nothing=0)
+        text, name = self._verdict(mention, other, odds.own if odds else score), ""
+        if odds and rival:
+            name, cause = self._rival_name(rival), self._against(why, rival, odds)
+            text += f" The next best was {name} ({_percent(odds.rival)}){cause}."
+        else:
+            text += " There was no other candidate." if odds else " This model ranks no rivals."
+        if odds and odds.nothing > max(odds.rival, _NOTABLE):
+            text += f" It may also stand for nothing named before ({_percent(odds.nothing)})."
+        facts = [self._place(mention, other), *self._said("for", why, _by_kind(why), {})][:3]
+        return replace(why, runner_up=rival, plain=Plain(mention, text, facts, name))
+
+    def _against(self, why: Explanation, rival: Explanation, odds: _Odds) -> str:
+        """Why the rival lost. A clash of gender or number is the easiest to see, so comes first."""
+        margins = _by_kind(why)
+        margins.subtract(_by_kind(rival))
+        if margins["agreement"] > 0:
+            margins["agreement"] = max(margins.values()) + 1e-6
+        latest = max([rival.antecedent, *self._before(rival.antecedent, why.anaphor[0])[-1:]])
+        both = (f'"{text}"' for text in (rival.anaphor_text, rival.antecedent_text))
+        values = {f"winner_{one.feature}": one.value for one in why.evidence}
+        values["farther"] = latest[1] < why.antecedent[0]
+        values["refusal_names_both"] = all(text in rival.reason for text in both)
+        weights = Counter(overruled=1) if odds.rival > odds.own else margins
+        return next((f", but {one}" for one in self._said("against", rival, weights, values)), "")
+
+    def _said(
+        self, side: str, why: Explanation, weights: Counter[str], values: dict[str, Any]
+    ) -> Iterator[str]:
+        """A sentence for each kind of evidence that has one, the weightiest first."""
+        values = values | {one.feature: one.value for one in why.evidence}
+        mention, other = self._quoted(why.anaphor), self._quoted(why.antecedent)
+        other = f"the earlier {other}" if other.casefold() == mention.casefold() else other
+        names = {"mention": mention, "other": other, "name": self._name(why.anaphor) or "the other"}
+        least = _NOTABLE * max([*weights.values(), 0])
+        for kind in (kind for kind, weight in weights.most_common() if weight > least):
+            options = WORDING[side].get(kind, WORDING[side]["other"]).items()
+            if said := next((said for test, said in options if _holds(test, values)), ""):
+                said = said.format(**names, feature=kind, reason=why.reason)
+                yield _capital(said) if side == "for" else said
+
+    def _verdict(self, mention: Span, other: Span, probability: float) -> str:
+        name, quoted = self._name(mention), self._quoted(mention)
+        if not name or f"“{name}”".casefold() == quoted.casefold():
+            side = "earlier" if other < mention else "later"
+            name = f"the same as the {side} {self._quoted(other)}"
+        return f"{quoted} is {name}" + (f" ({_percent(probability)})." if probability < 1 else ".")
+
+    def _place(self, mention: Span, other: Span) -> str:
+        """Where the other end is, and if that is a pronoun too, the last fuller phrase."""
+        ends = [other, *self._before(other, other[0] + 1, pronouns=False)[-1:]]
+        places = dict.fromkeys(f"{self._quoted(one)} {self._where(mention, one)}" for one in ends)
+        verb = "points back" if other < mention else "is tied"
+        return f"It {verb} to {', and so to '.join(places)}."
+
+    def _before(self, member: Span, word: int, *, pronouns: bool = True) -> list[Span]:
+        """The last few mentions of this one's entity that start before a word."""
+        if (entity := self._entity.get(member)) is None:
+            return []
+        end = bisect_left(entity.mentions, word, key=attrgetter("start"))
+        near = entity.mentions[max(end - _LOOKS_BACK, 0) : end]
+        kept = (one for one in near if pronouns or one.text.lower() not in entity.pronouns)
+        return [(one.start, one.end) for one in kept]
+
+    def _rival_name(self, rival: Explanation) -> str:
+        name = self._name(rival.antecedent)
+        if name and name != self._name(rival.anaphor):
+            return name
+        return f"{self._quoted(rival.antecedent)} {self._where(rival.anaphor, rival.antecedent)}"
+
+    def _where(self, mention: Span, other: Span) -> str:
+        starts = self._document.sentence_starts
+        apart = bisect_right(starts, mention[0]) - bisect_right(starts, other[0])
+        near = {0: "in the same sentence", 1: "in the sentence before", -1: "in the next sentence"}
+        return near.get(apart, f"{abs(apart):,} sentences {'earlier' if apart > 0 else 'later'}")
+
+    def _name(self, span: Span) -> str | None:
+        entity = self._entity.get(span)
+        return _shown(entity.name) if entity and entity.name else None
+
+    def _quoted(self, span: Span) -> str:
+        """As the text has it. The system saw spaced words, and nouns in place of code."""
+        text, offsets = self._document.text or "", self._document.offsets or []
+        return f"“{_shown(text[offsets[span[0]][0] : offsets[span[1] - 1][1]])}”"
 
 
-def of_a_rule(why: Explanation) -> list[str]:
-    """Nothing, unless a rule made the link. The model's evidence is then a second opinion."""
-    if not why.evidence or why.evidence[0].feature != LINKER:
-        return []
-    return [
-        f"A rule made this link: {why.reason}.",
-        f"The model alone gives the pair {why.evidence[0].value:.2f}.",
-    ]
-
-
-def why_it_lost(winner: Explanation, runner_up: Explanation) -> str:
-    """What follows "The runner-up was …"."""
-    won, lost = by_kind(winner), by_kind(runner_up)
-    margins = {kind: won.get(kind, 0) - lost.get(kind, 0) for kind in won | lost}
-    margin = sum(margins.values())
-    if margin <= 0:
-        return f". It scored at least as well, but was refused: {runner_up.reason}."
-    times = math.exp(min(margin, 10))
-    if times < 1.5:
-        odds = "nearly as likely"
-    elif times > 1000:
-        odds = "over 1,000 times less likely"
-    else:
-        odds = f"about {float(f'{times:.1g}'):,.0f} times less likely"
-    margins.pop(_REFERS_BACK, None)
-    causes = [_against(kind) for kind in _chief(margins, 2)]
-    return f", {odds}: {_listed(causes)}." if causes else f", {odds}."
-
-
-def _chief(totals: dict[str, float], most: int) -> list[str]:
-    """The kinds with the largest positive totals.
-
-    The sieve's verdict only sums up other evidence, so it comes after all that is notable.
-    """
-    least = _NOTABLE * max(totals.values(), default=0)
-    notable = [kind for kind, total in totals.items() if total > max(least, 0)]
-    return sorted(notable, key=lambda kind: (kind == "rules", -totals[kind]))[:most]
-
-
-def by_kind(why: Explanation) -> dict[str, float]:
-    totals: dict[str, float] = defaultdict(float)
-    for feature, _, contribution in why.evidence:
-        if contribution:
-            totals[_kind(feature)] += contribution
+def _by_kind(why: Explanation) -> Counter[str]:
+    """The contributions, summed. A model with no features at all goes by the wording alone."""
+    totals: Any = Counter()
+    for name, _, contribution in why.evidence:
+        group = FEATURES[name].group if name in FEATURES else name.partition("_")[0]
+        totals[_KIND_OF.get(name) or _KIND_OF.get(group, name)] += contribution or 0
+    if not any(one.feature in FEATURES for one in why.evidence):
+        totals = Counter({"network": 1 + (why.score or 0)})
+    del totals["untold"]
     return totals
 
 
-@cache
-def _kind(feature: str) -> str:
-    if feature in _KIND_OF_FEATURE:
-        return _KIND_OF_FEATURE[feature]
-    if feature not in FEATURES:
-        return "chain" if feature.startswith("ranker_") else feature
-    group = FEATURES[feature].group
-    if group not in (*_KIND_OF_GROUP, "mention"):
-        return feature  # The user's own feature speaks for itself.
-    if feature.startswith(("j_", "own_cluster_")):
-        return _REFERS_BACK
-    if feature.startswith("i_") and group not in ("agreement", "speaker"):
-        return "prominence"
-    return _KIND_OF_GROUP.get(group, "prominence")
+def _holds(test: str, values: dict[str, Any]) -> bool:
+    """A test such as "i_role=subject,object alias=True" asks each feature for one of its values."""
+    terms = (term.partition("=") for term in test.split())
+    return all(str(values.get(name)) in allowed.split(",") for name, _, allowed in terms)
 
 
-def _in_favour(kind: str, values: dict[str, Any]) -> str:
-    """With the fact behind it, where one feature states that."""
-    if kind == "distance" and (apart := values.get("sentence_distance")) is not None:
-        near = {0: "it is in the same sentence", 1: "it is only one sentence back"}
-        return near.get(int(apart), "little competes with it in between")
-    if kind == "prominence" and (role := _ROLES.get(values.get("i_role", ""))):
-        return f"it is prominent as {role}"
-    matches = (said for name, said in _SAME_WORDS.items() if values.get(name) is True)
-    if kind == "wording" and (match := next(matches, None)):
-        return match
-    return _SAID[kind][0] if kind in _SAID else f"the feature {kind} favours it"
+def _capital(sentence: str) -> str:
+    return sentence[0].upper() + sentence[1:]
 
 
-def _against(kind: str) -> str:
-    return _SAID[kind][1] if kind in _SAID else f"the feature {kind} counts against it"
+def _percent(share: float) -> str:
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
-def _listed(clauses: list[str]) -> str:
-    *first, last = clauses
-    return f"{'; '.join(first)}; and {last}" if len(first) > 1 else ", and ".join(clauses)
-
-
-def _quoted(text: str) -> str:
-    return f"“{text if len(text) <= 60 else text[:57] + '…'}”"
+def _shown(phrase: str) -> str:
+    """One short line. A right-to-left phrase is isolated, or it would reorder its neighbours."""
+    line = " ".join(phrase.split())
+    line = line if len(line) <= 60 else f"{line[:57].rsplit(' ', 1)[0]}…"
+    is_reversed = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in line)
+    return f"\u2068{line}\u2069" if is_reversed else line

@@ -1,108 +1,90 @@
 """The viewer: a text with its chains, a list of its entities, and the reason for each link."""
 
-import math
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from operator import attrgetter, itemgetter
-from typing import Any, NamedTuple
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any
 
 from markupsafe import Markup
 
 from corefkit.document import Document, Span
-from corefkit.report import reasons
+from corefkit.report.evidence import Tables, descriptions
 from corefkit.report.pages import Edge, Marked, in_text_order, pieces, render
 from corefkit.rewriting.edits import Entity, Quotation
-from corefkit.syntax.text import paragraph_starts
+from corefkit.rewriting.rewriter import mention_at
 from corefkit.systems.explanation import Explanation
 
-_COLOURS = 8
-_ALIASES_SHOWN = 6
 _BLOCK_WORDS = 400
 _SECTIONS = "<!-- documents -->"
 
 
-class _Block(NamedTuple):
-    speaker: str | None
-    content: Markup
-
-
-class _Tables:
-    """Every link has a row for every feature, so names and values are sent once, and numbered."""
-
-    def __init__(self) -> None:
-        self.features: dict[tuple[str, ...], int] = {}
-        self._values: dict[tuple[type, Any], int] = {}
-
-    def encode(self, why: Explanation) -> list[Any]:
-        """The number of its list of features, then its values, and contributions in hundredths."""
-        rows = sorted(why.evidence, key=itemgetter(0))
-        names, known = tuple(row[0] for row in rows), self._values
-        return [
-            self.features.setdefault(names, len(self.features)),
-            [known.setdefault((type(v), v if v == v else None), len(known)) for _, v, _ in rows],
-            [None if share is None else round(100 * share) for _, _, share in rows],
-        ]
-
-    def values(self) -> list[str]:
-        return [_value(value) for _, value in self._values]
-
-
-def frame(page: str, words: int) -> str:
+def frame(page: str) -> str:
     """The page for a notebook, in a frame that keeps its styles and scripts to itself."""
     return Markup(
         '<iframe sandbox="allow-scripts" title="Coreference chains" '
-        'style="width: 100%; height: {}px; border: 0" srcdoc="{}"></iframe>'
-    ).format(420 if words < 200 else 640, page)
+        'style="width: 100%; height: 560px; border: 0" srcdoc="{}"></iframe>'
+    ).format(page)
 
 
-def shell() -> tuple[str, str]:
+def shell(title: str) -> tuple[str, str]:
     """What stands before and after the sections, so that any number of them can be streamed."""
-    html = render("viewer.html", sections=Markup(_SECTIONS), descriptions=reasons.descriptions())
-    before, _, after = html.partition(_SECTIONS)
+    html = render("viewer.html", title=title, sections=Markup(_SECTIONS), columns=descriptions())
+    before, _, after = html.encode(errors="replace").decode().partition(_SECTIONS)
     return before, after
 
 
 def section(
     document: Document,
+    paragraphs: Sequence[int],
     entities: Sequence[Entity],
     explanations: Sequence[Explanation],
-    probabilities: Sequence[float],
-    quotations: Sequence[Quotation] = (),
+    quotations: Sequence[Quotation],
 ) -> str:
-    """One document's part of a page. Each link has an explanation and a probability."""
-    marked = in_text_order([entity.mentions for entity in entities])
+    """One document's part of a page. `paragraphs` are the words that start one, for a reader."""
+    chained = {(one.start, one.end) for entity in entities for one in entity.mentions}
+    rivals = {why.runner_up.antecedent for why in explanations if why.runner_up} - chained
+    # A rival that is in no chain has no box, but needs a place. They come after the last chain.
+    places = [mention_at(document, span, span[0]) for span in rivals]
+    marked = in_text_order([*(entity.mentions for entity in entities), places])
     number_of = {(one.mention.start, one.mention.end): at for at, one in enumerate(marked)}
-    listed: list[dict[str, Any]] = [
-        {
-            "number": number,
-            "colour": number % _COLOURS,
-            "name": entity.name or entity.mentions[0].text[:80],
-            "aliases": entity.aliases[:_ALIASES_SHOWN]
-            + ["…"] * (len(entity.aliases) > _ALIASES_SHOWN),
-            "pronouns": ["I" if one == "i" else one for one in entity.pronouns],
-            "size": len(entity.mentions),
-        }
-        for number, entity in enumerate(entities)
-    ]
-    tables = _Tables()
-    links = [
-        _account(_as_written(why, document), probability, number_of, tables)
-        for why, probability in zip(explanations, probabilities, strict=True)
-    ]
-    speakers = [_speaker(one, number_of) for one in quotations]
-    data = {"links": links, "features": list(tables.features), "values": tables.values()}
+    tags = [(one, _tag(at, one.chain, len(entities))) for at, one in enumerate(marked)]
+    quoted = '<span class="quotation" data-quotation="{}">'
+    tags = [(Marked(one, at), quoted.format(at)) for at, one in enumerate(quotations)] + tags
+    tags.sort(key=lambda pair: (pair[0].mention.start, -pair[0].mention.end))
+    tables = Tables()
+    data = {
+        "entities": [[one.name, one.kind, one.aliases, one.pronouns] for one in entities],
+        "links": [_link(why, number_of) | tables.encode(why) for why in explanations],
+        "speakers": [_speaker(one, number_of) for one in quotations],
+    }
     html = render(
         "viewer_section.html",
         name=document.name,
-        words=len(document.words),
-        mentions=len(marked),
-        quotations=len(quotations),
-        blocks=_blocks(document, marked, quotations),
-        entities=sorted(listed, key=lambda entity: -entity["size"]),
-        data=data | {"speakers": speakers},
+        words=sum(any(map(str.isalnum, word)) for word in document.words),
+        mentions=len(chained),
+        blocks=_blocks(document, paragraphs, tags),
+        data=data | tables.shared(),
     )
-    return html.encode(errors="replace").decode()
+    return html.replace("\0", "").encode(errors="replace").decode()
+
+
+def _tag(number: int, chain: int, chains: int) -> str:
+    if chain == chains:
+        return f'<span data-mention="{number}">'
+    return f'<span class="mention c{chain % 8}" data-mention="{number}" data-chain="{chain + 1}">'
+
+
+def _link(why: Explanation, number_of: dict[Span, int]) -> dict[str, Any]:
+    """A result that was pickled before it was explained has no plain reasons."""
+    mention, *plain = why.plain or (why.anaphor, why.reason, [], "")
+    return {
+        "mention": number_of[mention],
+        "other": number_of[why.antecedent if mention == why.anaphor else why.anaphor],
+        "rival": why.runner_up and number_of[why.runner_up.antecedent],
+        "plain": plain,
+    }
 
 
 def _speaker(quotation: Quotation, number_of: dict[Span, int]) -> tuple[str, int | None] | None:
@@ -114,92 +96,51 @@ def _speaker(quotation: Quotation, number_of: dict[Span, int]) -> tuple[str, int
     return speaker.name or near.text[:80], number_of.get((near.start, near.end))
 
 
-def _as_written(why: Explanation, document: Document) -> Explanation:
-    """With the phrases as the text has them. The system saw spaced words, and nouns for code."""
-    text, offsets = document.text or "", document.offsets or []
-    antecedent, anaphor = (
-        " ".join(text[offsets[start][0] : offsets[end - 1][1]].split())
-        for start, end in (why.antecedent, why.anaphor)
-    )
-    rival = why.runner_up and _as_written(why.runner_up, document)
-    return replace(why, antecedent_text=antecedent, anaphor_text=anaphor, runner_up=rival)
-
-
-def _account(
-    why: Explanation, probability: float, number_of: dict[Span, int], tables: _Tables
-) -> dict[str, Any]:
-    by_rule = reasons.of_a_rule(why)
-    account = {
-        "anaphor": number_of[why.anaphor],
-        "antecedent": number_of[why.antecedent],
-        "probability": _rounded(why.score and probability),
-        "sentences": by_rule or reasons.sentences(why),
-        "reason": "" if by_rule else why.reason,
-        "steps": why.path,
-        "baseline": _rounded(why.baseline),
-        "table": tables.encode(why),
-    }
-    if (rival := why.runner_up) and not by_rule:
-        lost = reasons.why_it_lost(why, rival)
-        account["runnerUp"] = [number_of.get(rival.antecedent), rival.antecedent_text[:80], lost]
-    return account
-
-
-def _rounded(number: float | None) -> float | None:
-    return round(float(number), 2) if number is not None and math.isfinite(number) else None
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:g}"
-    return {"True": "yes", "False": "no", "None": "none"}.get(str(value), str(value))
-
-
 def _blocks(
-    document: Document, mentions: list[Marked], quotations: Sequence[Quotation]
-) -> Iterator[_Block]:
-    """The text in blocks, of which a browser lays out only those in view."""
-    quoted = [Marked(one, number) for number, one in enumerate(quotations)]
-    tagged = [(one, _tag(one, at)) for kind in (quoted, mentions) for at, one in enumerate(kind)]
-    tagged.sort(key=lambda pair: (pair[0].mention.start, -pair[0].mention.end))
-    marked = [one for one, _ in tagged]
-    offsets, speakers = document.offsets or [], document.speakers
-    starts = _block_starts(document, marked)
-    cuts = [offsets[word][0] for word in reversed(starts[1:])]
-    names = iter(speakers[word] if speakers else None for word in starts)
+    document: Document, paragraphs: Sequence[int], tags: list[tuple[Marked, str]]
+) -> Iterator[tuple[str | None, Markup]]:
+    """The text in blocks, of which a browser lays out only those in view, with their speakers."""
+    speakers, marked = document.speakers or [], [one for one, _ in tags]
+    turns = {at: one for at, one in enumerate(speakers) if not at or one != speakers[at - 1]}
+    text = _reflowed(document, {*paragraphs, *turns})
+    cuts = list(_cuts(document, {*paragraphs}, turns, marked))[::-1]
     content: list[str] = []
-    position = 0
-    for piece in pieces(document.text or "", marked):
+    position, speaker = 0, None
+    for piece in pieces(text, marked):
         if isinstance(piece, Edge):
-            content.append(tagged[piece.number][1] if piece.opens else "</span>")
+            content.append(tags[piece.number][1] if piece.opens else "</span>")
             continue
-        while cuts and cuts[-1] <= position + len(piece):
-            size = cuts.pop() - position
-            yield _Block(next(names), Markup("".join(content)) + piece[:size])
-            content, piece, position = [], piece[size:], position + size
+        while cuts and (size := cuts[-1][0] - position) <= len(piece):
+            if content or size:
+                yield speaker, Markup("".join(content)) + piece[:size]
+            content, piece, (position, speaker) = [], piece[size:], cuts.pop()
         content.append(Markup.escape(piece))
         position += len(piece)
-    yield _Block(next(names), Markup("".join(content)))
+    yield speaker, Markup("".join(content))
 
 
-def _block_starts(document: Document, marked: list[Marked]) -> list[int]:
-    """Paragraphs and speakers' turns, and sentences where those are long. Never in a mention."""
+def _reflowed(document: Document, breaks: set[int]) -> str:
+    """A line end within a paragraph becomes a space, padded with NULs to keep the offsets."""
+    letters = list(document.text or "")
+    for word, ((_, start), (end, _)) in enumerate(pairwise(document.offsets or []), 1):
+        if word not in breaks and re.fullmatch(r" *\r?\n[ \t]*", "".join(letters[start:end])):
+            letters[start:end] = " ".ljust(end - start, "\0")
+    return "".join(letters)
+
+
+def _cuts(
+    document: Document, paragraphs: set[int], turns: dict[int, str | None], marked: list[Marked]
+) -> Iterator[tuple[int, str | None]]:
+    """Where each block starts, and who takes over there unless the text has a label for them.
+
+    Blocks are paragraphs and turns, and sentences where those are long. None cuts a mention.
+    """
+    text, offsets, last = document.text or "", document.offsets or [], 0
     inside = {word for one, _ in marked for word in range(one.start + 1, one.end)}
-    breaks = set(paragraph_starts(document))
-    speakers = document.speakers or []
-    breaks |= {at for at in range(1, len(speakers)) if speakers[at] != speakers[at - 1]}
-    starts = [0]
-    for word in sorted({*breaks, *document.sentence_starts} - inside - {0}):
-        if word in breaks or word - starts[-1] > _BLOCK_WORDS:
-            starts.append(word)
-    return starts
-
-
-def _tag(marked: Marked, number: int) -> str:
-    if isinstance(marked.mention, Quotation):
-        return f'<span class="quotation" data-quotation="{number}" tabindex="0">'
-    chain = marked.chain
-    return (
-        f'<span class="mention c{chain % _COLOURS}" data-mention="{number}" '
-        f'data-chain="{chain + 1}" role="button" tabindex="0">'
-    )
+    for word in sorted({*paragraphs, *turns, *document.sentence_starts} - inside):
+        start, before = offsets[word][0], offsets[word - 1][1] if word else 0
+        line = text.rfind("\n", before, start) + 1
+        if word in turns or (word in paragraphs and line) or word - last > _BLOCK_WORDS:
+            cut, name, last = (line or start) * bool(word), turns.get(word), word
+            label = re.compile(rf"(?i).{{0,40}}{re.escape(name or '')}[^\w\n]{{0,3}}[:>\n]")
+            yield cut, None if label.match(text, cut) else name

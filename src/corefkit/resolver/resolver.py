@@ -17,6 +17,7 @@ from corefkit.formats.reading import quoted
 from corefkit.linking.known import with_known_entities, with_lone_names
 from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.parallel import Workers
+from corefkit.report.reasons import Reasons
 from corefkit.resolver.request import (
     Entities,
     Item,
@@ -30,11 +31,12 @@ from corefkit.resolver.request import (
     in_batches,
     make_request,
 )
-from corefkit.resolver.result import Link, Result, Rewriting, explain
+from corefkit.resolver.result import Link, Result, Rewriting
+from corefkit.rewriting.edits import Entity
 from corefkit.rewriting.rewriter import Rewriter, mention_at
 from corefkit.syntax.analysis import analyse
 from corefkit.syntax.pipeline import check_components, load_pipeline, take_pipeline
-from corefkit.syntax.text import with_sentences
+from corefkit.syntax.text import paragraph_starts, with_sentences
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems import Explanation, System, open_model
 from corefkit.systems.catalogue import configure
@@ -254,7 +256,7 @@ class Resolver:
             self._has_warned = True
             warn(f"{OTHER_LANGUAGE.format(request.other_language)}.")
         # Keeping the analysis would multiply a result's size, so explaining does it over.
-        result._explain = lambda links: next(self.resolve([request])).explanations(links)
+        result._explain = lambda *known: next(self.resolve([request])).explanations(*known)
         return result
 
 
@@ -281,8 +283,10 @@ class Resolved:
             return with_lone_names(with_known_entities(self.parsed))
         return with_known_entities(self.parsed) if self.request.entities else self.found
 
-    def explanations(self, links: Sequence[Link]) -> list[Explanation]:
-        return explain(self.system, self.parsed, links)
+    def explanations(self, entities: list[Entity], links: list[Explanation]) -> list[Explanation]:
+        document = self.request.prose.with_text().document
+        document = replace(document, sentence_starts=self.found.sentence_starts)
+        return Reasons(self.parsed, document, entities).explain(self.system, links)
 
     def result(self) -> Result:
         found, document = self.final, self.request.prose.with_text().document
@@ -297,7 +301,8 @@ class Resolved:
         )
         later = partial(self._rewriting, mentions)
         rewriting = later if isinstance(found, Unparsed) else later()
-        return Result(document, clusters, links, rewriting, self.explanations)
+        paragraphs = paragraph_starts(self.request.prose.parsed)
+        return Result(document, clusters, links, rewriting, paragraphs, self.explanations)
 
     def _rewriting(self, mentions: Sequence[Mention]) -> Rewriting:
         prose = self.request.prose.with_text()

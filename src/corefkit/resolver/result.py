@@ -1,17 +1,16 @@
 """What a resolver gives back: plain data, which pickles and turns into JSON."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from copy import deepcopy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from corefkit.document import Document, Mention, Span
 from corefkit.errors import CorefkitError
 from corefkit.formats.messages import Chat
-from corefkit.linking.resolution import Resolution
 from corefkit.rewriting.edits import Edit, Entity, Names, Options, Quotation, Sites, apply, within
-from corefkit.systems import Explanation, System
+from corefkit.systems import Explanation
 
 
 class Link(NamedTuple):
@@ -41,7 +40,9 @@ class Result:
     links: list[Link]
     _rewriting: Rewriting | Callable[[], Rewriting]
     """A system that needs no parse leaves it until names or edits are wanted."""
-    _explain: Callable[[Sequence[Link]], list[Explanation]] | None = None
+    _paragraphs: list[int]
+    """The words that start a paragraph, a heading or an item, however the lines were wrapped."""
+    _explain: Callable[[list[Entity], list[Explanation]], list[Explanation]] | None = None
     _explanations: list[Explanation] | None = None
 
     def _rewritten(self) -> Rewriting:
@@ -125,14 +126,15 @@ class Result:
         return messages
 
     def explanations(self) -> list[Explanation]:
-        """Why each of `links` was made, with the evidence.
+        """Why each of `links` was made: in plain words, and with all the evidence.
 
         The evidence is worked out on the first call, which needs the resolver. A result that was
         pickled before that has only each link's probability and reason.
         """
+        bare = [_bare_explanation(link) for link in self.links]
         if self._explanations is None and self._explain is not None:
-            self._explanations = self._explain(self.links)
-        return self._explanations or [_bare_explanation(link) for link in self.links]
+            self._explanations = self._explain(self.entities, bare)
+        return self._explanations or bare
 
     def to_dict(self, **options: Any) -> dict[str, Any]:
         """Lists, strings and numbers only. `options` are those of `edits`.
@@ -183,21 +185,20 @@ class Result:
         """A page that needs no other file: chains in colour, and a click to see why."""
         from corefkit.report import viewer
 
-        return self.html_section().join(viewer.shell())
+        return self.html_section().join(viewer.shell(self.document.name))
 
     def html_section(self) -> str:
         """This text's part of a page that may show many."""
         from corefkit.report import viewer
 
-        chances = [link.probability for link in self.links]
         return viewer.section(
-            self.document, self.entities, self.explanations(), chances, self.quotations
+            self.document, self._paragraphs, self.entities, self.explanations(), self.quotations
         )
 
     def _repr_html_(self) -> str:
         from corefkit.report import viewer
 
-        return viewer.frame(self.to_html(), len(self.words))
+        return viewer.frame(self.to_html())
 
     def __repr__(self) -> str:
         shown = [[mention.text for mention in chain[:6]] for chain in self.clusters[:6]]
@@ -216,22 +217,6 @@ class Result:
     def __getstate__(self) -> dict[str, Any]:
         """Either function would bring the whole model along."""
         return self.__dict__ | {"_rewriting": self._rewritten(), "_explain": None}
-
-
-def explain(system: System, resolution: Resolution, links: Sequence[Link]) -> list[Explanation]:
-    """The evidence for each link, with the candidate that came second."""
-    row_of = resolution.mentions.row_of_span
-    bare = [_bare_explanation(link) for link in links]
-    pairs = [(row_of.get(one.antecedent, -1), row_of.get(one.anaphor, -1)) for one in bare]
-    chosen, rival_of = [pair for pair in pairs if min(pair) >= 0], resolution.rivals()
-    rivals = [(rival_of[j], j) for _, j in chosen if j in rival_of]
-    found = system.explain(resolution, chosen + rivals) if chosen else []
-    runner_up = {j: why for (_, j), why in zip(rivals, found[len(chosen) :], strict=True)}
-    full = {
-        pair: replace(why, runner_up=runner_up.get(pair[1]))
-        for pair, why in zip(chosen, found, strict=False)
-    }
-    return [full.get(pair, one) for pair, one in zip(pairs, bare, strict=True)]
 
 
 def _bare_explanation(link: Link) -> Explanation:

@@ -29,6 +29,21 @@ class Evidence(NamedTuple):
     """What the feature added to the score, where the learner can tell."""
 
 
+class Plain(NamedTuple):
+    """A link's reason, for a reader outside the field."""
+
+    mention: Span
+    """The end of the link that was in question."""
+    verdict: str
+    """Whom it stands for, and who came next."""
+    facts: list[str]
+    rival: str = ""
+    """What the verdict calls the runner-up."""
+
+    def __str__(self) -> str:
+        return "\n- ".join([self.verdict, *self.facts])
+
+
 @dataclass(frozen=True)
 class Explanation:
     antecedent: Span
@@ -45,7 +60,9 @@ class Explanation:
     path: list[str] = field(default_factory=list)
     """The tests that a decision tree made, or the steps of a search."""
     runner_up: "Explanation | None" = field(default=None, compare=False, repr=False)
-    """In a result's explanations, the anaphor's best candidate outside its chain, if it had one."""
+    """In a result's explanations, the best candidate of the next likeliest entity, if any."""
+    plain: Plain | None = field(default=None, compare=False, repr=False)
+    """In a result's explanations, the reason in plain words."""
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -55,7 +72,8 @@ class Explanation:
     def __str__(self) -> str:
         score = "" if self.score is None else f", score {self.score:.3f}"
         verdict = "linked" if self.linked else "not linked"
-        lines = [f"{self.anaphor_text!r} -> {self.antecedent_text!r}: {verdict}{score}"]
+        lines = [str(self.plain)] if self.plain else []
+        lines += [f"{self.anaphor_text!r} -> {self.antecedent_text!r}: {verdict}{score}"]
         lines += [f"  {step}" for step in (self.reason, *self.path)]
         baseline = [] if self.baseline is None else [Evidence("(baseline)", "", self.baseline)]
         for feature, value, contribution in (*self.evidence, *baseline):

@@ -1,17 +1,10 @@
-const byId = (id) => document.getElementById(id);
-const { documents, cases, strings } = JSON.parse(byId("data").textContent);
+const data = JSON.parse(byId("data").textContent);
+const { documents, cases } = data;
+const DEFAULTS = { outcome: "errors", cause: "", type: "", genre: "", document: "", search: "" };
 const CASES_AT_ONCE = 50;
 const CONTEXT_WORDS = 14;
 const CHAIN_NEIGHBOURS = 5;
 let matching = [];
-
-// Strings are appended as text nodes, so a document's words never become markup.
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
-}
 
 const textOf = (doc, [start, end]) => doc.words.slice(start, end).join("").trim();
 const covers = (span, word) => Boolean(span) && span[0] <= word && word < span[1];
@@ -39,6 +32,7 @@ function context(item, doc) {
     chain.some((span) => covers(span, word)) && "gold",
   ].filter(Boolean).join(" ");
   const paragraph = element("p", "context");
+  paragraph.dir = "auto";
   let shown = 0;
   for (const [from, to] of stretches(item, doc.words.length)) {
     if (from > shown) paragraph.append(element("span", "muted", shown ? ` [${from - shown} words] ` : "… "));
@@ -80,21 +74,7 @@ function decisions(item, doc) {
 }
 
 function account({ title, why }) {
-  const section = element("section", "", element("h3", "", title));
-  if (why.path.length) {
-    section.append(element("ol", "path", ...why.path.map((step) => element("li", "", strings[step]))));
-  }
-  if (why.evidence.length) {
-    const row = (tag, feature, value, share) =>
-      element("tr", "", element(tag, "", feature), element(tag, "", value), element(tag, "number", share));
-    const table = element("table", "evidence", row("th", "Feature", "Value", "Contribution"));
-    for (let at = 0; at < why.evidence.length; at += 3) {
-      table.append(row("td", ...why.evidence.slice(at, at + 3).map((place) => strings[place])));
-    }
-    if (strings[why.baseline]) table.append(row("td", "(baseline)", "", strings[why.baseline]));
-    section.append(element("div", "scroll", table));
-  }
-  return section;
+  return element("section", "", element("h3", "", title), element("div", "scroll", ...evidence(why, data)));
 }
 
 function card(item) {
@@ -103,8 +83,8 @@ function card(item) {
   const text = element("div", "", context(item, doc));
   const made = decisions(item, doc);
   for (const { title, why } of made) {
-    const score = why && strings[why.score] ? `, score ${strings[why.score]}` : "";
-    text.append(element("p", "decision", title, element("span", "muted", why ? `${score}: ${strings[why.reason]}` : "")));
+    const score = why?.score ? `, score ${why.score}` : "";
+    text.append(element("p", "decision", title, element("span", "muted", why ? `${score}: ${why.reason}` : "")));
   }
   if (item.note) text.append(element("p", "decision muted", item.note));
   const article = element(
@@ -112,7 +92,7 @@ function card(item) {
     element("h2", "", item.cause ? `${item.outcome}: ${item.cause}` : item.outcome, place),
     element("div", "beside", text, goldChain(item, doc)),
   );
-  const explained = made.filter(({ why }) => why && why.path.length + why.evidence.length);
+  const explained = made.filter(({ why }) => why && why.path.length + why.values.length);
   if (explained.length) {
     const details = element("details", "why", element("summary", "decision", "Why"));
     const fill = () => details.append(element("div", "beside", ...explained.map(account)));
@@ -129,26 +109,58 @@ function showMore() {
   byId("count").textContent = `Showing ${list.children.length} of ${matching.length}`;
 }
 
-function applyFilters() {
-  const allows = (id, value) => ["", value].includes(byId(id).value);
-  const wanted = byId("search").value.trim().toLowerCase();
-  matching = cases.filter((item) => {
+// The table counts what the other filters let through, and marks the chosen cause and type.
+function summarise(inScope, chosenDocuments, filters) {
+  for (const cell of byId("summary").querySelectorAll("[data-cause]")) {
+    const { cause, type } = cell.dataset;
+    const count = inScope.filter((item) => item.cause === cause && ["", item.type].includes(type)).length;
+    cell.replaceChildren(count ? element("button", "link", count) : "0");
+    cell.ariaCurrent = cause === filters.cause && type === filters.type;
+  }
+  for (const cell of byId("summary").querySelectorAll("[data-total]")) {
+    const sum = (key) => chosenDocuments.reduce((total, doc) => total + doc.accuracy[cell.dataset.type || "all"][key], 0);
+    const share = sum("anaphors") ? ((100 * sum("resolved")) / sum("anaphors")).toFixed(1) : "";
+    cell.textContent = cell.dataset.total === "anaphors" ? sum("anaphors") : share;
+  }
+  const scope = [filters.document || filters.genre, filters.search.trim() && `mentions with “${filters.search.trim()}”`];
+  byId("summary").caption.textContent = scope.some(Boolean) ? `Only ${scope.filter(Boolean).join(", ")}` : "";
+}
+
+// The address holds the filters, and the menus, the table and the list all follow it.
+function show() {
+  const filters = { ...DEFAULTS, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
+  const allows = (id, value) => ["", value].includes(filters[id]);
+  const ofGenre = documents.filter((doc) => allows("genre", doc.genre));
+  byId("document").replaceChildren(new Option("all", ""), ...ofGenre.map(({ name }) => new Option(name, name)));
+  for (const [id, usual] of Object.entries(DEFAULTS)) {
+    if (byId(id).value !== filters[id]) byId(id).value = filters[id];
+    if (byId(id).selectedIndex < 0) byId(id).value = filters[id] = usual; // As for a document of another genre.
+  }
+  const chosen = new Set(ofGenre.filter((doc) => allows("document", doc.name)));
+  const wanted = filters.search.trim().toLowerCase();
+  const inScope = cases.filter((item) => {
     const doc = documents[item.document];
-    return (byId("outcome").value === "errors" ? item.outcome !== "right" : allows("outcome", item.outcome))
-      && allows("cause", item.cause) && allows("type", item.type)
-      && allows("genre", doc.genre) && allows("document", doc.name)
+    return chosen.has(doc)
+      && (filters.outcome === "errors" ? item.outcome !== "right" : allows("outcome", item.outcome))
       && [item.anaphor, item.antecedent, item.gold].some((span) => span && textOf(doc, span).toLowerCase().includes(wanted));
   });
+  summarise(inScope, [...chosen], filters);
+  matching = inScope.filter((item) => allows("cause", item.cause) && allows("type", item.type));
   byId("cases").replaceChildren();
   showMore();
 }
 
-byId("filters").addEventListener("input", applyFilters);
+// Typing replaces the last entry of the history, so that Back does not undo it a letter at a time.
+function filter(changes, isTyping) {
+  const values = Object.keys(DEFAULTS).map((id) => [id, changes[id] ?? byId(id).value]);
+  const address = `#${new URLSearchParams(values.filter(([id, value]) => value !== DEFAULTS[id]))}`;
+  history[isTyping ? "replaceState" : "pushState"](null, "", address);
+  show();
+  byId("status").scrollIntoView({ block: "nearest" });
+}
+
+byId("filters").addEventListener("input", ({ target }) => filter({}, target.id === "search"));
 byId("more").addEventListener("click", showMore);
-byId("summary").addEventListener("click", ({ target }) => {
-  if (!target.matches("button")) return;
-  const chosen = { outcome: "errors", genre: "", document: "", search: "", ...target.dataset };
-  for (const [id, value] of Object.entries(chosen)) byId(id).value = value;
-  applyFilters();
-});
-applyFilters();
+byId("summary").addEventListener("click", ({ target }) => target.matches("button") && filter(target.parentNode.dataset));
+addEventListener("popstate", show);
+show();

@@ -86,7 +86,7 @@ def predict_files(
     if chosen == "html":
         from corefkit.report import viewer
 
-        before, after = viewer.shell()
+        before, after = viewer.shell(", ".join(Path(one).name for one in data if one != "-"))
         items = chain([Verbatim(before)], items, [Verbatim(after)])
     if chosen in ("conll", "conllu"):
         items = _named_apart(items, files.findings)

@@ -1,0 +1,112 @@
+"""The plain reason for a link. The odds are scripted, so that the sentences can be exact."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import corefkit
+from corefkit.features.registry import FEATURES
+from corefkit.linking.candidates import Candidates
+from corefkit.linking.resolution import Resolution
+from corefkit.mentions import find_mentions
+from corefkit.mentions.arcs import Arc, Source
+from corefkit.report.reasons import WORDING
+from corefkit.systems import System
+from corefkit.systems.explanation import Evidence
+
+TEXT = "Ada came. Nora sat and she sighed. Then her cup fell."
+ADA, NORA, SHE, HER = range(4)
+
+
+class Ranked(System):
+    """Links "she" and then "her" to Nora. `odds` are those of Ada, Nora and "she" for "her"."""
+
+    name = "ranked"
+    gold_mentions, syntax = False, "spacy"
+
+    def __init__(self, odds=(2, 3, 14), evidence=(), refusal=""):
+        self.odds, self.evidence, self.refusal = odds, evidence, refusal
+
+    def resolve(self, tokens):
+        mentions = find_mentions(tokens)
+        pairs = np.array([[NORA, ADA, NORA, SHE], [SHE, HER, HER, HER]])
+        scored = Candidates(mentions.spans, *pairs, scores=np.log([9, *self.odds]))
+        links = [Arc(j, j - 1, 0.9, "the ranker's choice", Source.PAIR) for j in (SHE, HER)]
+        return Resolution(mentions, links, candidates=scored)
+
+    def explain(self, resolution, pairs):
+        """Each item of the evidence has a value and a contribution for the link, and the rival."""
+        return [
+            replace(
+                why,
+                evidence=[Evidence(name, *both[not why.linked]) for name, *both in self.evidence],
+                reason=why.reason if why.linked else self.refusal,
+            )
+            for why in super().explain(resolution, pairs)
+        ]
+
+
+def reasons(**script):
+    result = corefkit.Resolver(Ranked(**script)).predict(
+        TEXT, mentions=[(0, 1), (3, 4), (6, 7), (10, 11)]
+    )
+    return [why.plain for why in result.explanations()]
+
+
+def test_entities_are_named_and_have_the_odds_of_all_their_mentions():
+    she, her = reasons(evidence=[("sentence_distance", (1, 2.0), (2, 0.5))])
+    assert she.verdict == "“she” is Nora (90%). There was no other candidate."
+    assert her.verdict == (
+        "“her” is Nora (85%). The next best was “Ada” 2 sentences earlier (10%), "
+        "but that is further back."
+    )
+    assert her.facts == [
+        "It points back to “she” in the sentence before, and so to “Nora” in the sentence before."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("network", "role", "told"),
+    [(3.0, 0.1, ["wording around"]), (0.1, 3.0, ["subject"]), (3.0, -2.0, ["wording around"])],
+)
+def test_a_fact_is_told_only_if_it_counted(network, role, told):
+    evidence = [("network", (1, network), (0, 0)), ("i_role", ("subject", role), ("subject", 0))]
+    facts = reasons(evidence=evidence)[1].facts[1:]
+    assert [re.search("wording around|subject", fact)[0] for fact in facts] == told
+
+
+def test_a_model_without_features_is_given_none():
+    assert reasons()[1].facts[1:] == [
+        "The wording around “her” points there, as a neural network reads it."
+    ]
+
+
+def test_a_refusal_names_the_two_candidates_and_no_one_else():
+    own, third = '"Ada" and "her" differ in gender', '"Ada" and "Bo" are different people'
+    assert reasons(odds=(30, 1, 9), refusal=own)[1].verdict.endswith(f"refused it: {own}.")
+    assert reasons(odds=(30, 1, 9), refusal=third)[1].verdict.endswith("together, favour Nora.")
+
+
+def test_a_rule_is_not_passed_off_as_the_models_choice():
+    result = corefkit.load().predict("Lizzy sang. Eliza sat.", entities={"Liz": ["Lizzy", "Eliza"]})
+    assert str(result.explanations()[0]).startswith(
+        "“Eliza” is Liz. A rule decided, with no rival.\n- Both are listed as names of Liz.\n"
+    )
+
+
+def test_the_bundled_model_speaks_without_the_fields_terms():
+    text = 'Mrs. Pell met the boys at the mill. She thanked them. "I like it," she told her son.'
+    said = [str(why.plain) for why in corefkit.load().predict(text).explanations()]
+    assert len(said) >= 5 and any(one.startswith("“She” is Mrs. Pell (") for one in said)
+    assert not re.search("rank|cluster|sieve|anteced|anaph|chain|feature|_", " ".join(said))
+
+
+def test_the_wording_knows_every_group_and_tests_only_real_features():
+    kinds = " ".join(WORDING["kinds"].values()).split()
+    built_in = [one for one in FEATURES.values() if one.compute.__module__.startswith("corefkit.")]
+    assert {one.group for one in built_in} <= set(kinds)
+    tests = [test for side in ("for", "against") for one in WORDING[side].values() for test in one]
+    named = set(re.findall(r"(?:winner_)?(\w+)=", " ".join(tests)))
+    assert named - set(FEATURES) == {"farther", "refusal_names_both"}
