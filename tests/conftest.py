@@ -82,7 +82,9 @@ def open_page(browser):
 
     def show(source, width=1200):
         page.set_viewport_size({"width": width, "height": 720})
-        page.goto(source.as_uri()) if isinstance(source, Path) else page.set_content(source)
+        page.goto(source.as_uri() if isinstance(source, Path) else "about:blank")
+        if isinstance(source, str):
+            page.set_content(source)
         return page
 
     yield show

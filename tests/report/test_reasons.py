@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import corefkit
-from corefkit.features.registry import FEATURES
+from corefkit.features.registry import BUILT_IN
 from corefkit.linking.candidates import Candidates
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions import find_mentions
@@ -105,8 +105,7 @@ def test_the_bundled_model_speaks_without_the_fields_terms():
 
 def test_the_wording_knows_every_group_and_tests_only_real_features():
     kinds = " ".join(WORDING["kinds"].values()).split()
-    built_in = [one for one in FEATURES.values() if one.compute.__module__.startswith("corefkit.")]
-    assert {one.group for one in built_in} <= set(kinds)
+    assert {one.group for one in BUILT_IN.values()} <= set(kinds)
     tests = [test for side in ("for", "against") for one in WORDING[side].values() for test in one]
     named = set(re.findall(r"(?:winner_)?(\w+)=", " ".join(tests)))
-    assert named - set(FEATURES) == {"farther", "refusal_names_both"}
+    assert named - set(BUILT_IN) == {"farther", "refusal_names_both"}

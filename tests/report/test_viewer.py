@@ -98,7 +98,7 @@ def test_plain_words_come_first_and_the_whole_table_a_click_later(open_page, wid
     assert page.inner_text(".verdict") == why.plain.verdict
     assert page.locator(".facts li").all_inner_texts() == why.plain.facts
     assert page.inner_text(".verdict button") == why.plain.rival
-    assert page.text_content(".text .runner-up") == "the council"
+    assert page.text_content(".text .runner-up") == why.runner_up.antecedent_text
     assert page.locator(".legend *").all_inner_texts() == ["selected", "linked to", "next best"]
     assert "_" not in panel(page)
     page.click("summary")
@@ -139,7 +139,7 @@ def test_several_documents_have_contents_and_share_one_panel(open_page, cli, soo
     assert page.url.endswith("#document-2") and is_seen(page, "#document-2 h1")
     page.click(".mention:text('his')")
     assert panel(page).startswith("In a") and "“his” is Martin" in panel(page)
-    assert page.inner_text(".entity .name") == "Martin"
+    assert page.inner_text("#entities h2") == "Entities of a"
 
 
 def test_a_speaker_is_named_only_where_the_text_has_no_label(open_page):
