@@ -23,6 +23,6 @@ def remember(entry: Path, arrays: dict[str, np.ndarray]) -> None:
             np.savez(draft, **arrays)  # type: ignore[arg-type]
     except InputError:
         warn(
-            f"{cache_folder()}: the cache cannot be written, so documents will be parsed again "
+            f"{cache_folder()}: the cache cannot be written, so the same work will be done again "
             "next time. Set COREFKIT_CACHE to a folder that can be written."
         )

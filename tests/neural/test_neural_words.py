@@ -1,5 +1,7 @@
 """`tuned`: the word ranker, what it learns from, and how its scores reach the trees."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -8,11 +10,14 @@ torch = pytest.importorskip("torch", reason="needs the neural extra")
 import tiny  # noqa: E402
 
 import corefkit  # noqa: E402
+from corefkit.encoder.published import Published  # noqa: E402
+from corefkit.encoder.session import Recipe, Session  # noqa: E402
 from corefkit.neural.pretrained import Pretrained  # noqa: E402
 from corefkit.neural.runtime import seeded  # noqa: E402
 from corefkit.neural.training import Schedule, train  # noqa: E402
 from corefkit.neural.words.examples import Example, Labels, Script  # noqa: E402
 from corefkit.neural.words.network import WordRanker  # noqa: E402
+from corefkit.neural.words.scores import CANDIDATES, HOPELESS, REACH, SPAN  # noqa: E402
 from corefkit.syntax.analysis import analyse  # noqa: E402
 from corefkit.systems import adapt, make_system  # noqa: E402
 
@@ -31,11 +36,22 @@ def learned(tiny_encoder):
     document = corefkit.read("sample", split="dev")[0]
     with seeded(0):
         network = WordRanker(Pretrained.open(tiny_encoder), 2, 2, 4, 32, 0.125, "float32")
-    script = Script.of(network.encoder.tokenizer, analyse([document])[0])
-    example = Example(script, labels_of(document))
-    assert len(script.ids) > 2 * network.encoder.window
+    [tokens] = analyse([document])
+    example = Example(Script.of(network.encoder.splitter, tokens), labels_of(document))
+    assert len(example.script.ids) > 2 * network.encoder.window
     train(network, [[example]] * 120, lambda: 0.0, Schedule(1, 0.02), "test", "nothing")
-    return network, example
+    return network, tokens, example.labels
+
+
+def system_of(network, precision):
+    folder = network.model.name_or_path
+    system = make_system("tuned", encoder=folder, depth=1.0, precision=precision)
+    system.weights_, system.encoder_ = network.to_bytes(), Published(folder, 1.0).fingerprint
+    return system
+
+
+def text_of(words):
+    return SimpleNamespace(words=words, speakers=None, paragraph_starts=[])
 
 
 def test_a_coordination_is_anchored_at_its_conjunction():
@@ -56,17 +72,18 @@ def test_a_mention_that_is_cut_off_from_its_antecedent_is_not_learned_as_new():
 
 
 def test_the_encoder_is_told_who_speaks_and_each_word_keeps_its_piece(tiny_encoder):
-    tokenizer = Pretrained.open(tiny_encoder).tokenizer
+    encoder = Pretrained.open(tiny_encoder)
     document = corefkit.Document("d", ["i", "a", "i"], [0, 2], speakers=["x", "x", "y"])
-    script = Script.of(tokenizer, analyse([document])[0])
-    pieces = tokenizer.convert_ids_to_tokens(script.ids.tolist())
-    assert pieces == ["x", ":", "i", "a", "y", ":", "i"]
-    assert script.first.tolist() == [2, 3, 6]
+    script = Script.of(encoder.splitter, analyse([document])[0])
+    pieces = encoder.tokenizer.convert_ids_to_tokens(script.ids.tolist())
+    assert pieces == ["[SEP]", "x", ":", "i", "a", "[SEP]", "y", ":", "i"]
+    assert script.first.tolist() == [3, 4, 8]
 
 
-def test_it_learns_links_and_boundaries_and_finds_them_window_by_window(learned):
-    network, (script, labels) = learned
-    scores = network.scores(script, 0)
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_it_learns_links_and_boundaries_and_finds_them_window_by_window(learned, precision):
+    network, tokens, labels = learned
+    [scores] = system_of(network, precision).word_scores([tokens], [0])
     anaphors, mentions = np.flatnonzero(labels.has_antecedent), labels.chain >= 0
     chosen = anaphors - scores.back[anaphors, 0]
     assert np.mean((chosen < anaphors) & (labels.chain[chosen] == labels.chain[anaphors])) > 0.7
@@ -74,15 +91,60 @@ def test_it_learns_links_and_boundaries_and_finds_them_window_by_window(learned)
     assert np.mean((scores.mention > 0) == mentions) > 0.9
 
 
-def test_only_its_own_weights_are_stored_and_merging_the_adapters_changes_no_score(
-    learned, tiny_encoder
-):
-    network, (script, _) = learned
+@torch.no_grad()
+def test_prediction_gives_the_scores_of_pytorchs_forward_pass(learned):
+    network, tokens, _ = learned
+    text = text_of(tokens.words * 5)
+    assert len(text.words) > REACH + SPAN + network.encoder.window  # Early words are forgotten.
+    [found] = system_of(network, "float32").word_scores([text], [1])
+
+    states = network._states([Script.of(network.encoder.splitter, text)])
+    scheme = torch.ones_like(states.form)
+    hidden, mention = network._mentions(states, scheme)
+    rows = (mention[:, 0] > HOPELESS + 0.1).nonzero()[:, 0]
+    seeking, coarse = network._coarse(states, mention, scheme, rows)
+    coarse, offered = coarse.topk(CANDIDATES)
+    links, best = (coarse + network._fine(states, hidden, seeking, rows, offered)).topk(8)
+    extents = network._extents(states, scheme, rows).topk(4).values
+    for scores, expected in (
+        (found.mention, mention[:, 0]),
+        (found.links[rows], links),
+        (found.extent_scores[rows], extents),
+    ):
+        assert np.mean(abs(scores - expected.clamp(min=HOPELESS).numpy()) < 0.08) > 0.999
+    back = (rows[:, None] - offered.gather(1, best)) * (links > HOPELESS)
+    assert np.mean(found.back[rows] == back.numpy()) > 0.99
+
+
+def test_a_texts_scores_do_not_depend_on_its_batch(learned):
+    network, tokens, _ = learned
+    words, system = tokens.words, system_of(network, "int8")
+    texts = [text_of(one) for one in ([], words, *(words[at : at + 9] for at in range(40)))]
+    schemes = [at % 2 for at in range(len(texts))]
+    for text, scheme, found in zip(texts, schemes, system.word_scores(texts, schemes), strict=True):
+        assert all(map(np.array_equal, found, system.word_scores([text], [scheme])[0]))
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta"])
+def test_each_kind_of_encoder_runs_as_it_does_in_pytorch(kind, tmp_path):
+    sizes = {"intermediate_size": 48, "max_position_embeddings": 66, "initializer_range": 0.2}
+    folder = tiny.make_encoder(tmp_path, kind=kind, num_hidden_layers=3, **sizes)
+    published, pretrained = Published(folder, 0.7), Pretrained.open(folder, 0.7)
+    assert published.window == pretrained.window
+    ids = np.arange(4, 4 + published.window)
+    output, own = pretrained.read(torch.tensor(ids))
+    recipe = Recipe(published, {}, attended=0)
+    for graph, error in ((recipe.float32(), 1e-5), (recipe.int8(), 0.03)):
+        [states] = Session(published, graph, threads=1).run(ids[None])
+        assert abs(states - output[0][:, own].detach().numpy()).mean() < error
+
+
+def test_only_its_own_weights_are_stored_and_another_encoder_is_refused(learned, tmp_path):
+    network, tokens, _ = learned
     assert not any("embeddings" in name for name in network.weights())
-    again = WordRanker(Pretrained.open(tiny_encoder), 2, 2, 4, 32, 0.125, "float32")
-    again.take_bytes(network.to_bytes())
-    merged = again.for_prediction().scores(script, 0).mention
-    assert merged == pytest.approx(network.scores(script, 0).mention, abs=0.11)
+    system = system_of(network, "int8").set_params(encoder=tiny.make_encoder(tmp_path, seed=1))
+    with pytest.raises(corefkit.CorefkitError, match="other weights"):
+        system.word_scores([tokens], [0])
 
 
 def test_the_trees_see_the_word_rankers_scores_and_can_be_adapted(trained):

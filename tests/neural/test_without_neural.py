@@ -28,6 +28,12 @@ def test_resolving_a_text_imports_none_of_it_and_nothing_that_only_training_need
     command = [sys.executable, "-c", script, "predict", "a.txt", "--to", "resolved"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "Ada's boat" in done.stdout
-    needless = {"safetensors", "transformers", "corefkit.neural", "corefkit.report.viewer"}
+    needless = {
+        "safetensors",
+        "transformers",
+        "onnxruntime",
+        "corefkit.neural",
+        "corefkit.report.viewer",
+    }
     needless |= {"sklearn", "scipy.stats", "scipy.optimize", "matplotlib"}
     assert needless.intersection(done.stderr.split()) == set()

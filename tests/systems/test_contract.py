@@ -130,7 +130,16 @@ def test_an_unknown_setting_is_refused(name):
 
 
 def test_contributions_add_up_to_the_score(name, trained, dev):
-    if name not in ("soon", "soon-plus", "ng-cardie", "ranker", "entity", "hybrid", *SPAN_RANKERS):
+    if name not in (
+        "soon",
+        "soon-plus",
+        "ng-cardie",
+        "ranker",
+        "entity",
+        "hybrid",
+        "tuned",
+        *SPAN_RANKERS,
+    ):
         pytest.skip("its scores are not sums of contributions")
     system = trained(name)
     (resolution,) = system.resolutions(dev[:1])

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-_SCALE = 2.0
+from corefkit.encoder.published import ADAPTER_SCALE
 
 
 class Adapter(nn.Module):
@@ -17,7 +17,7 @@ class Adapter(nn.Module):
         nn.init.zeros_(self.up.weight)
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        return self.layer(values) + self.up(_SCALE * self.down(values))
+        return self.layer(values) + self.up(ADAPTER_SCALE * self.down(values))
 
 
 def add_adapters(layers: nn.Module, rank: int) -> None:
@@ -25,12 +25,3 @@ def add_adapters(layers: nn.Module, rank: int) -> None:
     for name, layer in list(layers.named_modules()):
         if isinstance(layer, nn.Linear):
             layers.set_submodule(name, Adapter(layer, rank))
-
-
-@torch.no_grad()
-def merge_adapters(layers: nn.Module) -> None:
-    """Replace each adapter by one linear layer that computes the same."""
-    for name, adapter in list(layers.named_modules()):
-        if isinstance(adapter, Adapter):
-            adapter.layer.weight += _SCALE * adapter.up.weight @ adapter.down.weight
-            layers.set_submodule(name, adapter.layer)

@@ -10,11 +10,12 @@ import numpy as np
 import torch
 
 from corefkit import array_cache
+from corefkit.encoder.fetching import check_fingerprint
+from corefkit.encoder.pieces import Window, windows
 from corefkit.files import cache_folder
 from corefkit.keys import find_keys, pair_keys
-from corefkit.neural.pieces import Pieces, Window, windows
-from corefkit.neural.pretrained import WORD_VECTORS, Pretrained, check_fingerprint
-from corefkit.neural.runtime import chosen, products_in, round_weights, usable
+from corefkit.neural.pretrained import WORD_VECTORS, Pretrained
+from corefkit.neural.runtime import chosen, products_in, usable
 from corefkit.syntax.tokens import Tokens
 
 _VERSION = 1
@@ -121,7 +122,7 @@ def _read(
     pretrained: Pretrained, words: list[str], nominal: np.ndarray, overlap: float
 ) -> dict[str, np.ndarray]:
     config, device = pretrained.model.config, pretrained.model.device
-    pieces, size = Pieces.of(pretrained.tokenizer, words), pretrained.window
+    pieces, size = pretrained.splitter.split(words), pretrained.window
     shares = 1 / np.bincount(pieces.word).astype(np.float32)
     asking = pieces.is_first & nominal[pieces.word]
     vectors = np.zeros((len(words), 2 * pretrained.width), dtype=np.float16)
@@ -154,7 +155,9 @@ def _frozen(name: str, depth: float, precision: str) -> Pretrained:
     pretrained = Pretrained.open(name, depth, attention=True)
     # These are worked out from the published weights, before they are rounded.
     _ = pretrained.fingerprint, pretrained.attention_heads
-    round_weights(pretrained.model, precision)
+    for layer in pretrained.model.modules():
+        if isinstance(layer, torch.nn.Linear) and precision == "bfloat16":
+            layer.bfloat16()
     return pretrained
 
 

@@ -1,7 +1,5 @@
-"""Opening a Hugging Face encoder, by name or folder."""
+"""A Hugging Face encoder of any kind, in PyTorch."""
 
-import hashlib
-import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,15 +11,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from corefkit.errors import CorefkitError
-from corefkit.files import downloads_forbidden
-from corefkit.progress import log
+from corefkit.encoder.fetching import cannot_open, fetch
+from corefkit.encoder.pieces import LONGEST_WINDOW, Splitter
+from corefkit.encoder.published import fingerprint
 
 WORD_VECTORS = "word-vectors"
 """In place of an encoder's name: the spaCy pipeline's vectors, which know nothing of context."""
 
-_LONGEST_WINDOW = 512
-_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@\w[\w./-]*)?")
 _PROBE_PIECES = 4
 _ONE_A_LAYER = ("attention_window", "layer_types")
 _SAFELY: dict[str, Any] = {"trust_remote_code": False}
@@ -34,38 +30,19 @@ class Pretrained:
 
     @classmethod
     def open(cls, name: str, depth: float = 1.0, attention: bool = False) -> "Pretrained":
-        """The lowest `depth` of its layers, as a share. Code that a model brings is never run.
-
-        A name on the hub may end in `@REVISION`.
-        """
-        # A copy that is at hand is never refreshed: a stored model depends on its very weights.
+        """The lowest `depth` of its layers, as a share. Code that a model brings is never run."""
+        folder = fetch(name)
         try:
-            return cls._open(name, depth, attention, _SAFELY | {"local_files_only": True})
-        except Exception as error:  # The hub's client, tokenizers and safetensors have their own.
-            if Path(name).exists() or not _HUB_NAME.fullmatch(name):
-                raise _cannot_open(name, error) from error
-        if downloads_forbidden():
-            raise _cannot_open(name, "it is not here, and COREFKIT_OFFLINE forbids downloads")
-        log.warning("Fetching the encoder %s from the Hugging Face hub", name)
-        try:
-            return cls._open(name, depth, attention, _SAFELY)
-        except Exception as error:
-            raise _cannot_open(name, error) from error
+            return cls._open(folder, depth, attention)
+        except Exception as error:  # Transformers, tokenizers and safetensors have their own.
+            raise cannot_open(name, error) from error
 
     @classmethod
-    def _open(
-        cls, name: str, depth: float, attention: bool, options: dict[str, Any]
-    ) -> "Pretrained":
+    def _open(cls, folder: Path, depth: float, attention: bool) -> "Pretrained":
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-        if _HUB_NAME.fullmatch(name) and not Path(name).exists():
-            name, _, revision = name.partition("@")
-            if "local_files_only" in options:
-                name = _cached_folder(name, revision or "main")
-            else:
-                options = options | {"revision": revision or "main"}
-        with _quietly(progress_bars="local_files_only" not in options):
-            config = AutoConfig.from_pretrained(name, **options)
+        with _quietly():
+            config = AutoConfig.from_pretrained(folder, **_SAFELY)
             if config.is_encoder_decoder:
                 raise ValueError("it has a decoder as well")
             config.num_hidden_layers = max(1, round(depth * config.num_hidden_layers))
@@ -74,9 +51,9 @@ class Pretrained:
                     setattr(config, setting, values[: config.num_hidden_layers])
             kernel = {"attn_implementation": "eager"} if attention else {}
             model, report = AutoModel.from_pretrained(
-                name, config=config, output_loading_info=True, **kernel, **options
+                folder, config=config, output_loading_info=True, **kernel, **_SAFELY
             )
-            tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **options)
+            tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True, **_SAFELY)
         # Transformers makes up random weights where the file has none. The pooler is not used.
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise ValueError(f"its file lacks {len(missing)} of its weights, such as {missing[0]}")
@@ -123,8 +100,8 @@ class Pretrained:
         table = getattr(getattr(self.model, "embeddings", None), "position_embeddings", None)
         if (padding := getattr(table, "padding_idx", None)) is not None:
             positions -= padding + 1  # RoBERTa's kind counts from there.
-        limits = (_LONGEST_WINDOW, positions, self.tokenizer.model_max_length)
-        return min(limit for limit in limits if limit > 0) - sum(map(len, self._marks))
+        limits = (LONGEST_WINDOW, positions, self.tokenizer.model_max_length)
+        return min(limit for limit in limits if limit > 0) - sum(map(len, self.splitter.marks))
 
     @cached_property
     def attention_heads(self) -> int:
@@ -138,13 +115,9 @@ class Pretrained:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Tells these weights from others, whatever they are called."""
-        digest = hashlib.sha256()
-        for name, values in self.model.named_parameters():
-            if "pooler" not in name:  # It is not used, and is random where a model has none.
-                sample = values.detach().flatten()[:: values.numel() // 1000 + 1]
-                digest.update(sample.cpu().numpy().tobytes())
-        return digest.hexdigest()[:16]
+        # The pooler is not used, and is random where a model has none.
+        used = (one for name, one in self.model.named_parameters() if "pooler" not in name)
+        return fingerprint(one.detach().cpu().numpy() for one in used)
 
     def freeze(self, share: float) -> None:
         """Keep the word embeddings from being tuned, and this share of the layers, lowest first.
@@ -162,7 +135,7 @@ class Pretrained:
 
         They are padded to a multiple of `step`, since on a CPU every new shape costs memory.
         """
-        before, after = self._marks
+        before, after = self.splitter.marks
         lengths = np.array([len(before) + len(ids) + len(after) for ids in windows])
         width = min(-(-lengths.max() // step) * step, self.window + len(before) + len(after))
         mask = np.arange(width) < lengths[:, None]
@@ -173,54 +146,24 @@ class Pretrained:
 
     def read(self, ids: torch.Tensor, **wanted: bool) -> tuple[Any, slice]:
         """The model's output for one window, and where in it the given pieces are."""
-        before, after = (ids.new_tensor(marks) for marks in self._marks)
+        before, after = (ids.new_tensor(marks) for marks in self.splitter.marks)
         output = self.model(input_ids=torch.cat([before, ids, after])[None], **wanted)
         return output, slice(len(before), len(before) + len(ids))
 
     @cached_property
-    def _marks(self) -> tuple[list[int], list[int]]:
-        """The pieces that it expects before and after a text, such as [CLS] and [SEP]."""
-        bare = self.tokenizer("a", add_special_tokens=False)["input_ids"]
-        marked = self.tokenizer("a")["input_ids"]
-        start = marked.index(bare[0])
-        return marked[:start], marked[start + len(bare) :]
-
-
-def _cached_folder(name: str, revision: str) -> str:
-    """Given a name, the hub's client makes a request even for local files. A folder needs none."""
-    from huggingface_hub import try_to_load_from_cache
-
-    config = try_to_load_from_cache(name, "config.json", revision=revision)
-    if not isinstance(config, str):
-        raise FileNotFoundError(f"{name} is not in the hub's cache")
-    return str(Path(config).parent)
-
-
-def check_fingerprint(name: str, found: str, trained: str, setting: str) -> None:
-    if found != trained:
-        raise CorefkitError(
-            f"The encoder {name} has other weights than the one that this model was trained "
-            f"with. Name a copy of that one with --set {setting}=FOLDER, or train again."
-        )
-
-
-def _cannot_open(name: str, cause: Exception | str) -> CorefkitError:
-    reason = str(cause).strip().partition("\n")[0].rstrip(".")
-    return CorefkitError(
-        f"The encoder {name} cannot be opened ({reason}). Give the name of an encoder on the "
-        "Hugging Face hub, or a folder that holds one, with --set encoder=NAME."
-    )
+    def splitter(self) -> Splitter:
+        backend = getattr(self.tokenizer, "backend_tokenizer", None)
+        return Splitter(self.tokenizer.encode, self.tokenizer.unk_token_id, backend)
 
 
 @contextmanager
-def _quietly(progress_bars: bool = False) -> Iterator[None]:
+def _quietly() -> Iterator[None]:
     """Transformers reports the layers that were left out as if that were a mistake."""
     from transformers.utils import logging
 
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
-    if not progress_bars:
-        logging.disable_progress_bar()
+    logging.disable_progress_bar()
     try:
         yield
     finally:

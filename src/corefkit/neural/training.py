@@ -161,7 +161,7 @@ def train(
                 total += _step(network, optimizer, examples[at], done.epoch)
         network.eval()
         done.epoch += 1
-        verdict = "warming up"
+        verdict = "not validated"
         if done.epoch > schedule.warm_up:
             with torch.no_grad():
                 score = validate()

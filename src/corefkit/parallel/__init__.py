@@ -1,5 +1,6 @@
 """Running one function over many items, with results in order: here, in processes or on Dask."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
-from corefkit.parallel.tasks import Reply
+from corefkit.parallel.tasks import Reply, in_worker
 from corefkit.progress import track
 
 if TYPE_CHECKING:
@@ -110,6 +111,17 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 def local_jobs() -> int:
     """How many threads a learner may use."""
     return (_current.get() or Workers()).jobs
+
+
+def free_cores() -> int:
+    """One in a worker. Elsewhere the machine's, but no more than `OMP_NUM_THREADS` says."""
+    limit = "1" if in_worker() else os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if limit == "1":
+        return 1
+    import joblib
+
+    cores = joblib.cpu_count(only_physical_cores=True)
+    return min(cores, int(limit) or cores) if limit.isdecimal() else cores
 
 
 def _in_order(backend: Any, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

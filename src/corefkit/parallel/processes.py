@@ -31,7 +31,7 @@ from corefkit.progress import log
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")}
 # Once these have run their threads, a forked process that uses them hangs.
-_UNSAFE_TO_FORK = frozenset(["lightgbm", "torch", "xgboost"])
+_UNSAFE_TO_FORK = frozenset(["lightgbm", "onnxruntime", "torch", "xgboost"])
 
 
 class Processes:

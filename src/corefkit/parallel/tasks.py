@@ -90,6 +90,10 @@ def call(packed: PackedFunction, item: bytes) -> Reply | None:
     return Reply(value, list(dict.fromkeys(str(warning.message) for warning in caught)))
 
 
+def in_worker() -> bool:
+    return _one_at_a_time.locked()
+
+
 @contextmanager
 def _environment(settings: dict[str, str]) -> Iterator[None]:
     """A cluster's worker also serves other clients, so it gets its own settings back."""

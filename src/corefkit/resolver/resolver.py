@@ -69,6 +69,7 @@ def load(
     system = configure(copy(system_of(model, trust_pickle)), **settings)
     resolver = Resolver(with_threshold(system, threshold))
     load_pipeline()  # A missing pipeline is fetched or refused now, not at the first text.
+    resolver.system.prepare()
     return resolver
 
 

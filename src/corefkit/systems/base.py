@@ -71,6 +71,9 @@ class System(Estimator, ABC):
         """Learn from annotated documents. A system of rules has nothing to learn."""
         return self
 
+    def prepare(self) -> None:
+        """Fetch and open whatever else it needs, which would otherwise wait for the first text."""
+
     def check_settings(self) -> None:
         """Refuse a setting that is out of range. A user's own system may use the names freely."""
         if type(self).__module__.startswith("corefkit."):

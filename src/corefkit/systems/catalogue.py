@@ -49,16 +49,21 @@ def system_class(name: str) -> "type[System]":
     known = TRAINED | UNTRAINED
     if name not in known:
         raise CorefkitError(f"There is no system named {name}. Choose from {', '.join(known)}.")
-    if name in NEURAL and not all(map(find_spec, ("torch", "transformers", "safetensors"))):
+    if name in NEURAL and not known[name].startswith("corefkit.neural.words."):
+        require_neural_extra(f"This model's system, {name},")
+    module, _, attribute = known[name].partition(":")
+    return getattr(import_module(module), attribute)
+
+
+def require_neural_extra(what: str) -> None:
+    if not all(map(find_spec, ("torch", "transformers"))):
         raise CorefkitError(
-            f"This model's system, {name}, needs the neural extra. In corefkit's folder, run "
+            f"{what} needs the neural extra. In corefkit's folder, run "
             "`make setup-neural` or `pip install '.[neural]'`; from a git URL, `pip install "
             "'corefkit[neural] @ git+URL'`. On Linux with no GPU, first get PyTorch's CPU build, "
             "which spares gigabytes: `pip install torch --index-url "
             "https://download.pytorch.org/whl/cpu`."
         )
-    module, _, attribute = known[name].partition(":")
-    return getattr(import_module(module), attribute)
 
 
 def make_system(name: str, **settings: Any) -> "System":

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn.utils import rnn
 
-from corefkit.neural.pieces import Pieces, windows
+from corefkit.encoder.pieces import windows
 from corefkit.neural.pretrained import Pretrained
 from corefkit.neural.runtime import device_of, products_in
 from corefkit.neural.spans.passages import Passage, cuts
@@ -127,7 +127,7 @@ class TransformerReader(nn.Module):
 
     def raw_states(self, passage: Passage) -> torch.Tensor:
         script, device = passage.script(self.reading.speaker_names), device_of(self)
-        pieces = Pieces.of(self.pretrained.tokenizer, script.words)
+        pieces = self.pretrained.splitter.split(script.words)
         ids = torch.as_tensor(pieces.ids, device=device)
         with products_in(self.reading.precision, device):
             if self.gate is not None:

@@ -3,18 +3,23 @@
 PyTorch is imported only by the methods that train.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+
+import safetensors.numpy
 
 from corefkit.document import Document
+from corefkit.encoder.fetching import check_fingerprint
+from corefkit.encoder.published import Published
+from corefkit.encoder.session import Recipe, Session
+from corefkit.errors import warn
 from corefkit.neural.words.examples import Example, Labels, Script, Text, batches
-from corefkit.neural.words.scores import WordScores
+from corefkit.neural.words.scorer import WordScorer
+from corefkit.neural.words.scores import ATTENDED, WordScores
+from corefkit.parallel import free_cores
 from corefkit.systems.base import State, Study, TrainedSystem
-
-if TYPE_CHECKING:
-    from corefkit.neural.words.network import WordRanker
+from corefkit.systems.catalogue import require_neural_extra
 
 Labelled = tuple[Text, Labels]
 
@@ -23,35 +28,21 @@ _LEAST_STEPS_AN_EPOCH = 150
 """A small corpus gets smaller steps, and so more of them."""
 
 
-class Shape(NamedTuple):
-    """What a word ranker is built from, besides its weights."""
-
-    encoder: str
-    depth: float
-    schemes: int
-    adapted: int
-    rank: int
-    hidden: int
-    window_overlap: float
-    precision: str
-
-    def build(self) -> "WordRanker":
-        from corefkit.neural.pretrained import Pretrained
-        from corefkit.neural.words.network import WordRanker
-
-        return WordRanker(Pretrained.open(self.encoder, self.depth), *self[2:])
-
-
 @lru_cache(maxsize=2)
-def _trained(shape: Shape, weights: bytes, fingerprint: str, device: str) -> "WordRanker":
+def _scorer(
+    name: str,
+    depth: float,
+    fingerprint: str,
+    weights: bytes,
+    graph: Callable[[Recipe], bytes],
+    threads: int,
+) -> WordScorer:
     """The system holds only the weights, so that it is small to copy and to send to a worker."""
-    from corefkit.neural.pretrained import check_fingerprint
-    from corefkit.neural.runtime import usable
-
-    network = shape.build()
-    check_fingerprint(shape.encoder, network.encoder.fingerprint, fingerprint, "encoder")
-    network.take_bytes(weights)
-    return network.to(usable(device)).for_prediction()
+    encoder, arrays = Published(name, depth), safetensors.numpy.load(weights)
+    check_fingerprint(name, encoder.fingerprint, fingerprint)
+    own = [key for key in arrays if key.startswith("model.")]
+    recipe = Recipe(encoder, {key.removeprefix("model."): arrays.pop(key) for key in own}, ATTENDED)
+    return WordScorer(Session(encoder, graph(recipe), threads), arrays)
 
 
 class WordSystem(TrainedSystem):
@@ -88,25 +79,25 @@ class WordSystem(TrainedSystem):
         self, texts: Sequence[Text], schemes: Sequence[int], weights: bytes | None = None
     ) -> list[WordScores]:
         """Each text's scores under its conventions. They do not depend on the other texts."""
-        from corefkit.neural.runtime import torch_threads
+        scorer = self._scorer(weights or self.weights_)
+        scripts = [Script.of(scorer.session.encoder.splitter, text) for text in texts]
+        return scorer.scores(scripts, schemes, self.window_overlap)
 
-        network = _trained(self._shape(), weights or self.weights_, self.encoder_, self.device)
-        with torch_threads():
-            return [
-                network.scores(Script.of(network.encoder.tokenizer, text), scheme)
-                for text, scheme in zip(texts, schemes, strict=True)
-            ]
+    def prepare(self) -> None:
+        if self.device not in ("auto", "cpu"):
+            warn(f"device={self.device} is ignored: once trained, this model runs on the CPU.")
+        self._scorer(self.weights_)
 
     @contextmanager
     def training(self, train: list[Document], dev: list[Document]) -> Iterator[None]:
         """Within this block `fit_network` keeps checkpoints, from which a later run goes on."""
-        from corefkit.neural.pretrained import Pretrained
+        require_neural_extra(f"Training a {self.name} model")
         from corefkit.neural.runtime import usable
         from corefkit.neural.training import resumable, run_key
 
         self.encoder = str(self.encoder)
         usable(self.device)  # One that cannot be used is refused before the long parse.
-        self.encoder_ = Pretrained.open(self.encoder, self.depth).fingerprint
+        self.encoder_ = Published(self.encoder, self.depth).fingerprint
         with resumable(run_key(self, train, dev)) as self.checkpoints_:
             yield
 
@@ -117,17 +108,23 @@ class WordSystem(TrainedSystem):
 
         `name` labels its progress and its checkpoint.
         """
+        from corefkit.neural.pretrained import Pretrained
         from corefkit.neural.runtime import seeded, torch_threads, usable
         from corefkit.neural.training import Schedule, train
+        from corefkit.neural.words.network import WordRanker
 
+        shape = len(self.tags_) + 1, self.adapted, self.rank, self.hidden
         with seeded(self.seed):
-            network = self._shape().build().to(usable(self.device))
+            encoder = Pretrained.open(self.encoder, self.depth)
+            network = WordRanker(encoder, *shape, self.window_overlap, self.precision)
+        network.to(usable(self.device))
         if start:
             network.take_bytes(start)
-        steps, for_dev = (self._batches(network, split) for split in (given, dev))
-        schedule = Schedule(
-            self.epochs, self.learning_rate, self.seed, checkpoints=self.checkpoints_
-        )
+        published = Published(self.encoder, self.depth)
+        steps, for_dev = (self._batches(published, split) for split in (given, dev))
+        # The last epoch is kept: the likelihood on dev peaks early, while the chains still improve.
+        plan = self.epochs, self.learning_rate, self.seed
+        schedule = Schedule(*plan, warm_up=self.epochs - 1, checkpoints=self.checkpoints_)
 
         def likelihood() -> float:
             return -sum(network.loss(batch).item() for batch in for_dev)
@@ -150,13 +147,15 @@ class WordSystem(TrainedSystem):
         self.encoder_ = state["encoder"]
         self.weights_, self.tags_ = state["words"]["safetensors"], state["words"]["tags"]
 
-    def _shape(self) -> Shape:
-        settings = self.adapted, self.rank, self.hidden, self.window_overlap, self.precision
-        return Shape(self.encoder, self.depth, len(self.tags_) + 1, *settings)
+    def _scorer(self, weights: bytes) -> WordScorer:
+        # The networks of the folds run only while a system is trained, so theirs are not cached.
+        graph = Recipe.cached_int8 if weights == getattr(self, "weights_", None) else Recipe.int8
+        if self.precision == "float32":
+            graph = Recipe.float32
+        return _scorer(self.encoder, self.depth, self.encoder_, weights, graph, free_cores())
 
-    def _batches(self, network: "WordRanker", given: Sequence[Labelled]) -> list[list[Example]]:
-        tokenizer = network.encoder.tokenizer
-        examples = [Example(Script.of(tokenizer, text), labels) for text, labels in given]
+    def _batches(self, encoder: Published, given: Sequence[Labelled]) -> list[list[Example]]:
+        examples = [Example(Script.of(encoder.splitter, text), labels) for text, labels in given]
         total = sum(len(one.script.ids) for one in examples)
         pieces = min(_PIECES_A_STEP, total // _LEAST_STEPS_AN_EPOCH)
-        return batches(examples, pieces, network.encoder.window, self.seed)
+        return batches(examples, pieces, encoder.window, self.seed)

@@ -8,12 +8,12 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from corefkit.document import Document, Span
-from corefkit.neural.pieces import Pieces
+from corefkit.encoder.pieces import Splitter
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.ranking.mentions.heads import Heads
 
@@ -52,15 +52,15 @@ class Script(NamedTuple):
     """A checksum of each word in lower case."""
 
     @classmethod
-    def of(cls, tokenizer: Any, text: Text) -> "Script":
+    def of(cls, splitter: Splitter, text: Text) -> "Script":
         spaces = text.spaces if isinstance(text, SpacedText) else None
-        pieces, speakers = Pieces.of(tokenizer, text.words, spaces), text.speakers or []
+        pieces, speakers = splitter.split(text.words, spaces), text.speakers or []
         first = np.flatnonzero(pieces.is_first)
-        separator = [] if tokenizer.sep_token_id is None else [tokenizer.sep_token_id]
+        separator = splitter.marks[1]
         before = dict.fromkeys(text.paragraph_starts, separator)
         for word, (last, speaker) in enumerate(pairwise([None, *speakers])):
             if speaker and speaker != last:
-                before[word] = [*separator, *Pieces.of(tokenizer, [speaker, ":"]).ids]
+                before[word] = [*separator, *splitter.split([speaker, ":"]).ids]
         added = np.zeros(len(first), dtype=int)
         added[list(before)] = [len(ids) for ids in before.values()]
         inserted = [piece for word in sorted(before) for piece in before[word]]

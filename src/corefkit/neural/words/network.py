@@ -1,11 +1,11 @@
 """The word ranker: which words anchor mentions, where those end, and which corefer.
 
 It follows Dobrovolskii's (2021) word-level model. A cheap score picks each word's likeliest
-antecedents among all the words before it, and a small network then scores those few.
+antecedents among all the words before it, and a small network then scores those few. This is
+the network as it is trained. `scorer.py` runs it afterwards.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,19 +13,22 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from corefkit.errors import CorefkitError
-from corefkit.neural.adapters import add_adapters, merge_adapters
-from corefkit.neural.pieces import windows
+from corefkit.encoder.pieces import windows
+from corefkit.neural.adapters import add_adapters
 from corefkit.neural.pretrained import Pretrained
-from corefkit.neural.runtime import chosen, products_in, round_weights
+from corefkit.neural.runtime import products_in
 from corefkit.neural.training import Network, Tensors, marginal_loss
 from corefkit.neural.words.examples import Example, Labels, Script
-from corefkit.neural.words.scores import HOPELESS, REACH, SPAN, WordScores
+from corefkit.neural.words.scores import (
+    ATTENDED,
+    CANDIDATES,
+    DISTANCES,
+    HOPELESS,
+    REACH,
+    SPAN,
+    distance_buckets,
+)
 
-_CANDIDATES = 20
-_LINKS_KEPT = 8
-_EDGES_KEPT = 4
-_DISTANCES = 24
 _NARROW = 128
 _DROPOUT = 0.3
 _PADDING_STEP = 16
@@ -55,19 +58,14 @@ class WordRanker(Network):
         hidden: int,
         overlap: float,
         precision: str,
-        attended: int = 4,
     ) -> None:
         """The top `adapted` layers get adapters. `schemes` counts the sets of conventions."""
         super().__init__()
         self.encoder, self.model = encoder, encoder.model
         self.overlap, self.precision = overlap, precision
-        parts = [name for name, _ in encoder.layers.named_modules()]
-        if "0.attention.self.query" not in parts:
-            raise CorefkitError("tuned needs an encoder of BERT's or RoBERTa's kind. Try hybrid.")
-        _ = encoder.fingerprint  # It is worked out before the adapters join the weights.
         self.model.requires_grad_(False)
         add_adapters(encoder.layers[-adapted:], rank)
-        self.attended = [layer.attention.self for layer in encoder.layers[::-1][:attended]]
+        self.attended = [layer.attention.self for layer in encoder.layers[-ATTENDED:]]
         self.heads = self.model.config.num_attention_heads
         width = encoder.width
         self.scheme = nn.Embedding(schemes, hidden)
@@ -79,8 +77,8 @@ class WordRanker(Network):
         self.edge_queries, self.edge_keys = (nn.Linear(hidden, _NARROW) for _ in range(2))
         self.extent = nn.Parameter(torch.zeros(2, SPAN + 1))
         self.query, self.key = _projection(width, 2 * _NARROW), _projection(width, 2 * _NARROW)
-        self.anaphoric = nn.Linear(hidden, 1 + _DISTANCES)
-        self.distance = nn.Embedding(2 * _DISTANCES, hidden)
+        self.anaphoric = nn.Linear(hidden, 1 + DISTANCES)
+        self.distance = nn.Embedding(2 * DISTANCES, hidden)
         self.anaphor, self.antecedent = nn.Linear(hidden, hidden), nn.Linear(hidden, hidden)
         self.pair = nn.Linear(2 * _NARROW + 2 * self.heads * len(self.attended), hidden)
         self.fine = nn.Sequential(
@@ -107,15 +105,9 @@ class WordRanker(Network):
         self.model.eval()
         return self
 
-    def for_prediction(self) -> Self:
-        """Fold the adapters into the encoder, where they cost nothing, and round its weights."""
-        merge_adapters(self.encoder.layers)
-        round_weights(self.encoder.layers, chosen(self.precision, self.extent.device))
-        return self.eval()
-
     def loss(self, batch: Sequence[Example], epoch: int = 0) -> torch.Tensor:
         """The segments are scored as one run of words, in which no link crosses between them."""
-        with self._products():
+        with products_in(self.precision, self.extent.device):
             states = self._states([one.script for one in batch])
         joined = Labels.joined([one.labels for one in batch])
         gold = Labels(**{name: self._tensor(values) for name, values in vars(joined).items()})
@@ -141,48 +133,11 @@ class WordRanker(Network):
         # The best right antecedent is always a candidate, or the fine scorer would learn "none".
         best_right = coarse.masked_fill(~right, -torch.inf).argmax(dim=1, keepdim=True)
         favoured = coarse.detach().scatter_add(1, best_right, 1e4 * right.gather(1, best_right))
-        offered = favoured.topk(min(_CANDIDATES, len(words))).indices
+        offered = favoured.topk(min(CANDIDATES, len(words))).indices
         fine = coarse.gather(1, offered) + self._fine(states, hidden, seeking, rows, offered)
         reachable = right.any(dim=1) | ~gold.has_antecedent[rows]
         loss += marginal_loss(fine[reachable], right.gather(1, offered)[reachable])
         return loss + 0.5 * marginal_loss(coarse[reachable], right[reachable])
-
-    @torch.no_grad()
-    def scores(self, script: Script, scheme: int) -> WordScores:
-        """Window by window, with only the states that are still within reach kept in memory."""
-        parts: list[WordScores] = []
-        kept: States | None = None
-        dropped = done = 0
-        for states in self._read(script):
-            kept = States(*map(torch.cat, zip(kept, states, strict=True))) if kept else states
-            seen = dropped + len(kept.form)
-            # A mention's end may lie in the next window, so the last words wait for that.
-            ready = seen if seen == len(script.form) else max(seen - SPAN, done)
-            parts.append(self._scores(kept, scheme, done - dropped, ready - dropped))
-            surplus = max(ready - REACH - dropped, 0)
-            kept = States(*(values[surplus:] for values in kept))
-            dropped, done = dropped + surplus, ready
-        return WordScores(*map(np.concatenate, zip(*(parts or [_blank(0)]), strict=True)))
-
-    def _scores(self, states: States, scheme: int, start: int, end: int) -> WordScores:
-        schemes = torch.full_like(states.form, scheme)
-        hidden, mention = self._mentions(states, schemes)
-        rows = start + (mention[start:end, 0] > HOPELESS).nonzero()[:, 0]
-        seeking, coarse = self._coarse(states, mention, schemes, rows)
-        coarse, offered = coarse.topk(min(_CANDIDATES, len(schemes)))
-        fine = coarse + self._fine(states, hidden, seeking, rows, offered)
-        links, best = fine.topk(min(_LINKS_KEPT, len(schemes)))
-        back = (rows[:, None] - offered.gather(1, best)) * (links > HOPELESS)
-        extent_scores, extents = self._extents(states, schemes, rows).topk(_EDGES_KEPT)
-
-        found, at = _blank(end - start), rows.cpu().numpy() - start
-        # Rounding hides the last digits, which differ between processors and thread counts.
-        found.mention[:] = _rounded(mention[start:end, 0])
-        found.back[at, : back.shape[1]] = back.cpu().numpy()
-        found.links[at, : back.shape[1]] = _rounded(links)
-        found.extents[at] = (extents * (extent_scores > HOPELESS)).cpu().numpy()
-        found.extent_scores[at] = _rounded(extent_scores)
-        return found
 
     def _mentions(self, states: States, scheme: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """A hidden layer, and the log-odds of being a mention and of being an antecedent."""
@@ -209,7 +164,7 @@ class WordRanker(Network):
         back = rows[:, None] - torch.arange(len(vectors), device=rows.device)
         anaphoric = self.anaphoric(seeking)
         scores = self.query(vectors[rows]) @ self.key(vectors).T / 16 + mention[:, 1]
-        scores = scores + anaphoric[:, :1] + anaphoric[:, 1:].gather(1, _bucket(back))
+        scores = scores + anaphoric[:, :1] + anaphoric[:, 1:].gather(1, self._bucket(back))
         return seeking, scores.masked_fill((back <= 0) | (back > REACH), -torch.inf)
 
     def _fine(
@@ -229,15 +184,9 @@ class WordRanker(Network):
         ]
         same_word = form[rows, None] == form[offered]
         pair = self.pair(torch.cat([product, *attention], dim=2))
-        pair = pair + self.distance(2 * _bucket(rows[:, None] - offered) + same_word)
+        pair = pair + self.distance(2 * self._bucket(rows[:, None] - offered) + same_word)
         pair = pair + self.anaphor(seeking)[:, None] + self.antecedent(hidden)[offered]
         return self.fine(pair)[..., 0]
-
-    def _read(self, script: Script) -> Iterator[States]:
-        for ids, own, form in self._windows(script):
-            with self._products():
-                states = self._encode([ids], [own], form)
-            yield states
 
     def _states(self, scripts: Sequence[Script]) -> States:
         parts = [part for script in scripts for part in self._windows(script)]
@@ -275,27 +224,8 @@ class WordRanker(Network):
         # A few of an encoder's dimensions are many times the others, and would decide alone.
         return States(2 * torch.asinh(vectors.float()), queries, keys, self._tensor(form))
 
-    def _products(self) -> AbstractContextManager[None]:
-        return products_in(self.precision, self.extent.device)
+    def _bucket(self, back: torch.Tensor) -> torch.Tensor:
+        return self._tensor(distance_buckets())[back.clamp(0, REACH)]
 
     def _tensor(self, values: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(values, device=self.extent.device)
-
-
-def _bucket(back: torch.Tensor) -> torch.Tensor:
-    """Distances on a logarithmic scale, with about a third more in each step."""
-    return (3.4 * back.clamp(min=1).log()).long().clamp(max=_DISTANCES - 1)
-
-
-def _rounded(scores: torch.Tensor) -> np.ndarray:
-    return scores.clamp(min=HOPELESS).cpu().numpy().round(1)
-
-
-def _blank(words: int) -> WordScores:
-    return WordScores(
-        np.full(words, HOPELESS, np.float16),
-        np.zeros((words, _LINKS_KEPT), np.int16),
-        np.full((words, _LINKS_KEPT), HOPELESS, np.float16),
-        np.zeros((words, 2, _EDGES_KEPT), np.int8),
-        np.full((words, 2, _EDGES_KEPT), HOPELESS, np.float16),
-    )

@@ -10,6 +10,14 @@ SPAN = 60
 """How many words of a mention may stand on either side of its anchor."""
 HOPELESS = -6.0
 """A word with lower log-odds of being a mention seeks no antecedent."""
+CANDIDATES = 20
+"""How many antecedents of a word get the fine score."""
+DISTANCES = 24
+ATTENDED = 4
+"""The fine score sees the attention of this many of the encoder's top layers."""
+
+_LINKS_KEPT = 8
+_EDGES_KEPT = 4
 
 
 class WordScores(NamedTuple):
@@ -25,3 +33,18 @@ class WordScores(NamedTuple):
     """Of shape (words, 2, options): how many words its mention may have before it, and after it."""
     extent_scores: np.ndarray
     """Their log-probabilities."""
+
+    @classmethod
+    def blank(cls, words: int) -> "WordScores":
+        return cls(
+            np.full(words, HOPELESS, np.float16),
+            np.zeros((words, _LINKS_KEPT), np.int16),
+            np.full((words, _LINKS_KEPT), HOPELESS, np.float16),
+            np.zeros((words, 2, _EDGES_KEPT), np.int8),
+            np.full((words, 2, _EDGES_KEPT), HOPELESS, np.float16),
+        )
+
+
+def distance_buckets() -> np.ndarray:
+    """Each distance up to `REACH` on a logarithmic scale, with about a third more in each step."""
+    return (3.4 * np.log(np.arange(REACH + 1).clip(min=1))).astype(int)

@@ -50,7 +50,7 @@ class Tuned(WordSystem, RankingSystem):
     precision: str = "auto"
     hidden: int = 256
     folds: int = 2
-    epochs: int = 3
+    epochs: int = 4
     learning_rate: float = 0.0007
     rounds: int = 200
     linker: str = "entity"

@@ -1,8 +1,9 @@
 """Words as a transformer's pieces, and long runs of pieces as windows that it can read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,7 +11,10 @@ import numpy as np
 
 from corefkit.syntax.text import guess_spaces
 
+LONGEST_WINDOW = 512
+
 _MOST_PIECES_A_WORD = 12
+_WORDS_REMEMBERED = 20_000
 _SPACE_MARK = "▁"
 # Stored models were trained with exactly these marks, which differ a little from the parser's.
 _CLOSES = re.compile(r"[.,;:!?%)\]}”’…]+|n['’]t|['’](s|m|d|re|ve|ll)|-", re.IGNORECASE)
@@ -28,22 +32,39 @@ class Pieces:
     word: np.ndarray
     """The word that each piece is part of."""
 
-    @classmethod
-    def of(cls, tokenizer: Any, words: Sequence[str], spaces: Spaces = None) -> "Pieces":
-        written = spaced(words, spaces)
-        split = tokenizer(written, add_special_tokens=False)["input_ids"] if words else []
-        if _is_sentencepiece(tokenizer):
-            split = [
-                ids if word.startswith(" ") else _without_space(tokenizer, word)
-                for word, ids in zip(written, split, strict=True)
-            ]
-        split = [ids[:_MOST_PIECES_A_WORD] or [tokenizer.unk_token_id or 0] for ids in split]
-        ids = np.array([piece for ids in split for piece in ids], dtype=np.int64)
-        return cls(ids, np.repeat(np.arange(len(split)), [len(ids) for ids in split]))
-
     @property
     def is_first(self) -> np.ndarray:
         return np.diff(self.word, prepend=-1) > 0
+
+
+class Splitter:
+    """An encoder's tokenizer, for text that is already cut into words."""
+
+    def __init__(self, encode: Callable[..., list[int]], unknown: int | None, backend: Any) -> None:
+        """`backend` is the `tokenizers.Tokenizer` behind `encode`, or None if it has none."""
+        self._encode, self._unknown, self._backend = encode, unknown or 0, backend
+        self._pieces_of = lru_cache(_WORDS_REMEMBERED)(self._split)
+        bare, marked = (encode("a", add_special_tokens=wanted) for wanted in (False, True))
+        start = marked.index(bare[0])
+        self.marks = marked[:start], marked[start + len(bare) :]
+        """The pieces that it expects before and after a text, such as [CLS] and [SEP]."""
+        # SentencePiece puts its mark for a space before whatever it is given.
+        self._adds_space = backend and backend.id_to_token(bare[0]).startswith(_SPACE_MARK)
+
+    def split(self, words: Sequence[str], spaces: Spaces = None) -> Pieces:
+        split = list(map(self._pieces_of, spaced(words, spaces)))
+        ids = np.array([piece for ids in split for piece in ids], dtype=np.int64)
+        return Pieces(ids, np.repeat(np.arange(len(split)), [len(ids) for ids in split]))
+
+    def _split(self, word: str) -> list[int]:
+        if self._adds_space and not word.startswith(" "):
+            normalizer = self._backend.normalizer
+            word = normalizer.normalize_str(word) if normalizer else word
+            word = word.replace(" ", _SPACE_MARK).lstrip(_SPACE_MARK)
+            ids = [piece.id for piece in self._backend.model.tokenize(word)]
+        else:
+            ids = self._encode(word, add_special_tokens=False)
+        return ids[:_MOST_PIECES_A_WORD] or [self._unknown]
 
 
 def spaced(words: Sequence[str], after: Spaces = None) -> list[str]:
@@ -52,19 +73,6 @@ def spaced(words: Sequence[str], after: Spaces = None) -> list[str]:
     # Half of a surrogate pair, which JSON can hold, would stop the tokenizer.
     encodable = (word.encode(errors="replace").decode() for word in words)
     return [" " * space + word for space, word in zip(spaces, encodable, strict=False)]
-
-
-def _is_sentencepiece(tokenizer: Any) -> bool:
-    """Such a tokenizer puts its mark for a space before whatever it is given."""
-    return tokenizer.is_fast and "".join(tokenizer.tokenize("a")).startswith(_SPACE_MARK)
-
-
-def _without_space(tokenizer: Any, word: str) -> list[int]:
-    """The pieces of a word that is written against the one before it, such as a comma."""
-    backend = tokenizer.backend_tokenizer
-    word = backend.normalizer.normalize_str(word) if backend.normalizer else word
-    word = word.replace(" ", _SPACE_MARK).lstrip(_SPACE_MARK)
-    return [piece.id for piece in backend.model.tokenize(word)]
 
 
 class Window(NamedTuple):
