@@ -70,3 +70,9 @@ def test_a_chunk_without_its_tags_is_found_and_one_with_other_words_is_reported(
 def test_the_options_are_those_of_edits(resolver):
     splitter = CorefSplitter(Pieces(SECOND), resolver, names=lambda entity: "N")
     assert splitter.split_text(f"{FIRST} {SECOND}") == ["N is retired, and she sold her boat."]
+
+
+@pytest.mark.parametrize("given", ["default", splitters.CharacterTextSplitter])
+def test_what_is_no_splitter_is_refused(given):
+    with pytest.raises(corefkit.CorefkitError, match="is a text splitter"):
+        CorefSplitter(given)

@@ -10,7 +10,7 @@ from os import PathLike
 from typing import Any
 
 from corefkit.document import Span
-from corefkit.errors import warn
+from corefkit.errors import CorefkitError, warn
 from corefkit.resolver.resolver import Resolver, load
 from corefkit.resolver.result import Result
 from corefkit.rewriting.edits import Edit, Options, apply
@@ -38,6 +38,10 @@ class CorefSplitter(TextSplitter):
     def __init__(
         self, splitter: Any, model: Resolver | str | PathLike[str] = "accurate", **options: Any
     ) -> None:
+        if isinstance(splitter, type) or not hasattr(splitter, "split_text"):
+            raise CorefkitError(
+                f"`splitter` is a text splitter, as in `CharacterTextSplitter()`, not {splitter!r}."
+            )
         super().__init__()
         self.splitter, self._options = splitter, vars(Options(**options))
         self.resolver = model if isinstance(model, Resolver) else load(model)

@@ -64,7 +64,10 @@ def test_a_chat_in_which_nothing_is_said(resolver, chat):
     assert resolver.predict(chat).resolved_messages() == chat
 
 
-@pytest.mark.parametrize("bad", ["Hello", {"content": "Hello"}, {"role": "user", "content": 3}])
+@pytest.mark.parametrize(
+    "bad",
+    ["Hello", {"content": "Hi"}, {"role": "user", "content": 3}, {"role": "user", "parts": ["Hi"]}],
+)
 def test_what_is_no_message_is_refused(resolver, bad):
     with pytest.raises(CorefkitError, match="Message 1 is"):
         resolver.predict([CHAT[0], bad])
@@ -161,6 +164,15 @@ def test_names_are_grouped_across_documents(kind, names, ids):
 def test_neither_fame_nor_another_kind_claims_a_surname():
     results = [about("John Ford", uses=90), about("Tom Ford"), about("Ford")]
     assert entity_table([*results, about("Ford", "organisation")])["id"].is_unique
+
+
+def test_one_documents_mistaken_kind_parts_no_name():
+    named = [("Ada Lee", "person", 2), ("Ada Lee", "place"), ("Ada", None), ("Ada", "person")]
+    named += [("the United Nations", "place"), ("the U.N.", "organisation")]
+    named += [("Boston Pumps Ltd", "organisation"), ("Boston", "place")]
+    table = entity_table(about(*one) for one in named)
+    assert table["id"].tolist() == [0, 0, 0, 0, 1, 1, 2, 3]
+    assert table["kind"][1] == "person"
 
 
 @given(st.lists(st.tuples(st.text("AbM. ,-'", min_size=1), st.sampled_from(["person", None]))))

@@ -41,7 +41,7 @@ def as_chat(messages: Sequence[Any]) -> Chat:
     said, utterances, start = [], [], 0
     for number, message in enumerate(messages):
         role = message.get("role") if isinstance(message, Mapping) else None
-        if not isinstance(role, str) or not isinstance(message.get("content"), str | list | None):
+        if not isinstance(role, str) or not _has_usual_content(message):
             raise CorefkitError(
                 f'Message {number} is {quoted(message)}. Give each a "role", and a "content" that '
                 "is a string, a list of parts or nothing."
@@ -53,6 +53,12 @@ def as_chat(messages: Sequence[Any]) -> Chat:
             start += len(text) + len(SEPARATOR)
     copies = [deepcopy(dict(message)) for message in messages]
     return Chat("text", [], text=SEPARATOR.join(said), messages=copies, utterances=utterances)
+
+
+def _has_usual_content(message: Mapping[str, Any]) -> bool:
+    """Some APIs have another name for it, and such a message must not pass for an empty one."""
+    is_elsewhere = "content" not in message and message.keys() & {"parts", "text", "message"}
+    return not is_elsewhere and isinstance(message.get("content"), str | list | None)
 
 
 def _text_of(content: str | list[Any] | None) -> str:

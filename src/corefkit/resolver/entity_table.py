@@ -49,9 +49,9 @@ def entity_table(results: Iterable[Result]) -> pd.DataFrame:
             lean = _HE.isdisjoint(one.pronouns) - _SHE.isdisjoint(one.pronouns)
             size = len(one.mentions)
             rows.append(_Row(document, at, one.name, one.kind, size, one.proper_names, lean))
+    rows = _with_usual_kinds(rows)
     meant = _people([row for row in rows if row.kind == "person"])
-    for kind in {row.kind for row in rows} - {"person"}:
-        meant |= _things([row for row in rows if row.kind == kind], kind)
+    meant |= _things([row for row in rows if row.kind != "person"])
     ids: dict[Hashable, int] = {}
     table = []
     for row in rows:
@@ -63,6 +63,24 @@ def entity_table(results: Iterable[Result]) -> pd.DataFrame:
         number = ids.setdefault(identity, len(ids))
         table.append((row.document, row.entity, number, row.name, row.kind, row.mentions))
     return pd.DataFrame(table, columns=COLUMNS)
+
+
+def _with_usual_kinds(rows: list[_Row]) -> list[_Row]:
+    """One document may mistake a name's kind, so all of them vote.
+
+    A single word keeps the kind that it has, since Ford may be a man here and a firm there.
+    """
+    main = [_words(max(row.proper_names, key=len, default="")) for row in rows]
+    votes: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for row, name in zip(rows, main, strict=True):
+        if row.kind and row.proper_names:
+            votes[name][row.kind] += row.mentions
+    return [
+        row._replace(kind=votes[name].most_common(1)[0][0])
+        if votes[name] and (len(name) > 1 or not row.kind)
+        else row
+        for row, name in zip(rows, main, strict=True)
+    ]
 
 
 def _people(rows: list[_Row]) -> Meanings:
@@ -92,24 +110,24 @@ def _people(rows: list[_Row]) -> Meanings:
     }
 
 
-def _things(rows: list[_Row], kind: str | None) -> Meanings:
+def _things(rows: list[_Row]) -> Meanings:
     """A name is the same with or without "Ltd", and a short form goes to its only long form."""
-    bare_of: dict[str, str] = {}
-    long_forms: dict[str, set[str]] = defaultdict(set)
-    for written in dict.fromkeys(name for row in rows for name in row.proper_names):
+    bare_of: dict[tuple[str | None, str], tuple[str | None, ...]] = {}
+    long_forms: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for kind, written in dict.fromkeys((row.kind, one) for row in rows for one in row.proper_names):
         name = tuple(word.lower().replace(".", "") or word for word in _words(written))
         bare = without_company_suffix(name)
-        bare_of[written] = " ".join(bare)
+        own = bare_of[kind, written] = (kind if len(bare) == 1 else None, *bare)
         if len(bare) > 1:
-            long_forms[acronym_of(bare).upper()].add(bare_of[written])
+            long_forms[acronym_of(bare).upper()].add(own)
         if bare != name:
-            long_forms[bare[0]].add(bare_of[written])
+            long_forms[kind, bare[0]].add(own)
     meant: Meanings = {}
-    for written, own in bare_of.items():
-        is_acronym = written.removeprefix("the ").isupper()
-        found = long_forms.get(own.upper() if is_acronym else own) or {own}
+    for (kind, written), own in bare_of.items():
+        letters = "".join(_words(written)).replace(".", "")
+        found = long_forms.get(letters if letters.isupper() else own) or {own}
         if own in found or len(found) == 1:
-            meant[kind, written] = kind, own if own in found else min(found)
+            meant[kind, written] = own if own in found else next(iter(found))
     return meant
 
 

@@ -75,6 +75,7 @@ def as_document(text: Any) -> Document:
         hint = {
             "bytes": " Decode it first.",
             "float": " A missing value in a table is NaN: drop such rows, or fill them with ''.",
+            "dict": " Of a chat, give the list of messages.",
             "Doc": ' For a spaCy Doc, use nlp.add_pipe("corefkit").',
         }.get(type(text).__name__, "")
         raise CorefkitError(
