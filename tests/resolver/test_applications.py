@@ -141,7 +141,7 @@ def test_contexts_stay_with_their_texts(resolver):
 def about(name, kind="person", uses=1):
     """A result with one entity. A name in lower case is a description."""
     entity = Entity(name, [], [None] * uses, [], kind, {} if name.islower() else {name: uses})
-    return Result(corefkit.Document("text", []), [], [], Rewriting([entity], None, []))
+    return Result(corefkit.Document("text", []), [], [], Rewriting([entity], None, []), [])
 
 
 @pytest.mark.parametrize(
