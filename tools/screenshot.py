@@ -1,15 +1,17 @@
-"""Draw docs/images/viewer.png: `python tools/screenshot.py [MODEL]`. Needs Chromium on PATH."""
+"""Draw the manual's pictures of the viewer and the error page. Needs Chromium on PATH."""
 
 import shutil
 import sys
-from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
 import corefkit
+from corefkit.report.errors import write_error_page
 
-IMAGE = Path(__file__).parent.parent / "docs" / "images" / "viewer.png"
+ROOT = Path(__file__).parent.parent
+IMAGES = ROOT / "docs" / "images"
 TEXT = """\
 Nora Lindqvist kept the lighthouse for thirty years. When the council voted to close it, she wrote \
 to her brother in Bergen. He arrived a week later with his two daughters.
@@ -21,21 +23,28 @@ In May the council changed its mind. Lindqvist thanked the mayor, who promised h
 the lighthouse before the winter."""
 
 
-def main(model: str = "default") -> None:
+def main() -> None:
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         sys.exit("Chromium is not on PATH.")
-    result = corefkit.load(model).predict(TEXT)
-    result.document = replace(result.document, name="lighthouse")
+    resolver = corefkit.load()
     flags = ["--disable-background-networking", "--disable-component-update", "--no-first-run"]
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=chromium, args=flags)
-        page = browser.new_page(viewport={"width": 1000, "height": 800}, device_scale_factor=1.5)
-        page.set_content(result.to_html())
-        page.get_by_role("button", name="she").first.click()
-        page.locator("body").screenshot(path=IMAGE)
+        page = browser.new_page(viewport={"width": 1100, "height": 640}, device_scale_factor=1.5)
+        page.set_content(resolver.predict(TEXT, name="lighthouse").to_html())
+        page.click(".mention:text-is('He')")
+        page.screenshot(path=IMAGES / "viewer.png")
+
+        errors = Path(folder) / "errors.html"
+        write_error_page(resolver.system, corefkit.read(ROOT / "data" / "sample" / "dev"), errors)
+        page = browser.new_page(viewport={"width": 1100, "height": 1100})
+        page.goto(f"{errors.as_uri()}#cause=wrong+antecedent&type=pronoun")
+        page.locator(".why summary").first.click()
+        page.wait_for_selector(".evidence")
+        page.screenshot(path=IMAGES / "errors.png")
         browser.close()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scripted import scripted
 
 import corefkit
 from corefkit.features.registry import BUILT_IN
@@ -48,8 +49,8 @@ class Ranked(System):
         ]
 
 
-def reasons(**script):
-    result = corefkit.Resolver(Ranked(**script)).predict(
+def reasons(*odds, **script):
+    result = corefkit.Resolver(Ranked(*odds, **script)).predict(
         TEXT, mentions=[(0, 1), (3, 4), (6, 7), (10, 11)]
     )
     return [why.plain for why in result.explanations()]
@@ -86,7 +87,25 @@ def test_a_model_without_features_is_given_none():
 def test_a_refusal_names_the_two_candidates_and_no_one_else():
     own, third = '"Ada" and "her" differ in gender', '"Ada" and "Bo" are different people'
     assert reasons(odds=(30, 1, 9), refusal=own)[1].verdict.endswith(f"refused it: {own}.")
-    assert reasons(odds=(30, 1, 9), refusal=third)[1].verdict.endswith("together, favour Nora.")
+    assert reasons(odds=(30, 1, 9), refusal=third)[1].verdict.endswith(
+        "keeps “Ada” and Nora apart."
+    )
+
+
+def test_a_rival_with_better_odds_is_not_called_second():
+    assert "The first guess was “Ada” 2 sentences earlier (73%)" in reasons((30, 1, 9))[1].verdict
+
+
+def test_a_piece_of_the_name_is_no_rival():
+    result = corefkit.load().predict("William Arrol built the bridge. He finished in 1890.")
+    (why,) = (one for one in result.explanations() if one.anaphor_text == "He")
+    assert why.plain.verdict.startswith("“He” is William Arrol") and "Will" not in why.plain.rival
+
+
+def test_a_speakers_label_is_not_counted_as_a_sentence():
+    result = scripted("Ann: [Tom]1 left.\nBob: Where is [he]1?\nAnn: Away.")
+    (why,) = (one for one in result.explanations() if one.anaphor_text == "he")
+    assert "“Tom” in the sentence before" in str(why.plain)
 
 
 def test_a_rule_is_not_passed_off_as_the_models_choice():
@@ -108,4 +127,4 @@ def test_the_wording_knows_every_group_and_tests_only_real_features():
     assert {one.group for one in BUILT_IN.values()} <= set(kinds)
     tests = [test for side in ("for", "against") for one in WORDING[side].values() for test in one]
     named = set(re.findall(r"(?:winner_)?(\w+)=", " ".join(tests)))
-    assert named - set(BUILT_IN) == {"farther", "refusal_names_both"}
+    assert named - set(BUILT_IN) == {"farther", "outscored", "refused", "refusal_names_both"}

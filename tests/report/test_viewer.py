@@ -1,5 +1,6 @@
 """The viewer, in a real browser."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -159,7 +160,8 @@ def test_wrapped_lines_reflow_and_punctuation_is_no_word(open_page):
     assert page.text_content(".text") == shown and page.inner_text("h1 + p").startswith("18 words")
 
 
-def test_any_script_keeps_its_shape(open_page):
+@pytest.mark.filterwarnings("ignore:A text does not seem to be English")
+def test_emoji_stay_whole_and_arrows_follow_the_script(open_page):
     words = ["רות", "באה", "היא", "ישבה", "👩", "\u200d", "🚀", "来了"]
     text = "רות באה היא ישבה 👩\u200d🚀来了"
     resolver = corefkit.Resolver(Scripted([1, 1, 1]))
@@ -170,6 +172,26 @@ def test_any_script_keeps_its_shape(open_page):
     page.keyboard.press("ArrowLeft")
     assert page.text_content(".chosen") == "היא"
     assert page.text_content(".verdict").startswith("“\u2068היא\u2069” is")
+
+
+@pytest.mark.parametrize(
+    ("marked", "direction"),
+    [
+        ("[李明]1昨天去了北京。\n[他]1很高兴。", "ltr"),
+        ("ذهبت [مريم]1 إلى السوق في 2020، ثم عادت [هي]1 إلى البيت.", "rtl"),
+        ("[민수]1는 어제 서울에 갔다. [그]1는 친구를 만났다.", "ltr"),
+    ],
+    ids=["Chinese", "Arabic", "Korean"],
+)
+@pytest.mark.filterwarnings("ignore:A text does not seem to be English")
+def test_other_languages_keep_their_text_and_direction(open_page, marked, direction):
+    result = scripted(marked)
+    page = open_page(result.to_html(), 400)
+    assert page.text_content(".text") == result.text
+    assert page.locator(".mention").all_text_contents() == re.findall(r"\[(.+?)\]", marked)
+    assert page.locator(f".block:dir({direction})").count() == 1
+    page.locator(".mention").last.click()
+    assert result.clusters[0][0].text in panel(page) and is_seen(page, ".text .chosen")
 
 
 def test_markup_in_any_field_stays_text(open_page):

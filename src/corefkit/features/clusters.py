@@ -219,7 +219,7 @@ def cluster_new_words(pairs: Pairs) -> np.ndarray:
 
 @feature(group="cluster")
 def cluster_new_head(pairs: Pairs) -> np.ndarray:
-    """The same for that phrase's head."""
+    """Whether the other cluster lacks the head of the anaphor's cluster's first phrase, or -1."""
     return _missing_words(pairs, pairs.mentions.once(Clusters).first_phrase, "head_number")
 
 

@@ -191,7 +191,7 @@ def sieve_pass(pairs: Pairs) -> pd.Categorical:
 
 @feature(group="classical")
 def quick_sieve_pass(pairs: Pairs) -> pd.Categorical:
-    """The same for a sieve of the five main passes, without Hobbs's search."""
+    """Which of the sieve's five main passes joins the two, without Hobbs's search, or none."""
     return _joining_pass(pairs, pairs.mentions.quick_sieve_clusters, MAIN_SIEVE_PASSES)
 
 

@@ -9,6 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,6 +49,14 @@ class Reasons:
         self._resolution, self._document = resolution, document
         self._entity = {(one.start, one.end): each for each in entities for one in each.mentions}
         spans = resolution.mentions.spans
+        self._pronouns = set(compress(spans, resolution.mentions.is_pronoun))
+        # The system takes a speaker's label for a sentence, and a reader does not.
+        text, offsets = document.text or "", document.offsets or []
+        self._sentences = [
+            word
+            for word in document.sentence_starts
+            if not text[max(offsets[word][0] - 3, 0) : offsets[word][0]].rstrip(" ").endswith(":")
+        ]
         self._source = {(spans[i], spans[j]): source for j, i, _, _, source in resolution.links}
         self._links_from = Counter(anaphor for _, anaphor in self._source)
         if found := resolution.candidates:
@@ -75,7 +84,7 @@ class Reasons:
         candidates = range(*np.searchsorted(found.anaphors, [row, row + 1]))
         for at in sorted(candidates, key=self._shares.item):
             span = found.spans[found.antecedents[at]]
-            key = id(self._entity.get(span, span))
+            key = id(self._entity.get(span) or self._named_by_part(span, found.spans[row]) or span)
             totals[key] += self._shares[at]
             best[key] = found.antecedents.item(at)
         nothing = 1 - sum(totals.values())
@@ -83,13 +92,23 @@ class Reasons:
         rival = max(totals, key=totals.__getitem__, default=0)
         return _Odds(own, totals[rival], nothing, best.get(rival, -1))
 
+    def _named_by_part(self, span: Span, mention: Span) -> Entity | None:
+        """The mention's entity, if the span is in its name: "Nora" is no rival of Nora Vell."""
+        entity = self._entity.get(mention)
+        if entity and (entity.name or "").istitle():
+            around = (one for one in self._before(mention, span[0] + 1)[-2:] if span[1] <= one[1])
+            if any(around) and self._quoted(span)[1:-1] in _shown(entity.name or ""):
+                return entity
+        return None
+
     def _with_plain(
         self, link: Explanation, why: Explanation, rival: Explanation | None, odds: _Odds | None
     ) -> Explanation:
         mention, other, score = link.anaphor, link.antecedent, link.score or 0
         source = self._source.get((other, mention), Source.CALLER)
         if source in (Source.RULE, Source.CALLER):
-            if self._links_from[mention] > 1 and not self._links_from[other]:
+            is_told = self._links_from[mention] > 1 or mention not in self._pronouns
+            if is_told and other in self._pronouns and not self._links_from[other]:
                 mention, other = other, mention  # In '"I agree," she said', "I" is in question.
             rule = why.path[0] if why.path and " " not in link.reason else f"{link.reason}."
             text = f"{self._verdict(mention, other, score)} A rule decided, with no rival."
@@ -100,16 +119,20 @@ class Reasons:
         text, name = self._verdict(mention, other, odds.own if odds else score), ""
         if odds and rival:
             name, cause = self._rival_name(rival), self._against(why, rival, odds)
-            text += f" The next best was {name} ({_percent(odds.rival)}){cause}."
+            lead = "The first guess" if odds.rival > odds.own else "The next best"
+            text += f" {lead} was {name} ({_percent(odds.rival)}){cause}."
         else:
             text += " There was no other candidate." if odds else " This model ranks no rivals."
         if odds and odds.nothing > max(odds.rival, _NOTABLE):
             text += f" It may also stand for nothing named before ({_percent(odds.nothing)})."
-        facts = [self._place(mention, other), *self._said("for", why, _by_kind(why), {})][:3]
+        said = dict.fromkeys(self._said("for", why, _by_kind(why), {}))
+        facts = [self._place(mention, other), *said][:3]
         return replace(why, runner_up=rival, plain=Plain(mention, text, facts, name))
 
     def _against(self, why: Explanation, rival: Explanation, odds: _Odds) -> str:
         """Why the rival lost. A clash of gender or number is the easiest to see, so comes first."""
+        if odds.rival < 0.01:
+            return ""
         margins = _by_kind(why)
         margins.subtract(_by_kind(rival))
         if margins["agreement"] > 0:
@@ -118,7 +141,11 @@ class Reasons:
         both = (f'"{text}"' for text in (rival.anaphor_text, rival.antecedent_text))
         values = {f"winner_{one.feature}": one.value for one in why.evidence}
         values["farther"] = latest[1] < why.antecedent[0]
+        values["refused"] = '"' in rival.reason  # Only a rule's refusal quotes the text.
+        values["outscored"] = (why.score or 0) > (rival.score or 0)
         values["refusal_names_both"] = all(text in rival.reason for text in both)
+        values["winner"] = self._quoted(why.antecedent)
+        values["loser"] = self._name(rival.antecedent) or self._quoted(rival.antecedent)
         weights = Counter(overruled=1) if odds.rival > odds.own else margins
         return next((f", but {one}" for one in self._said("against", rival, weights, values)), "")
 
@@ -134,40 +161,49 @@ class Reasons:
         for kind in (kind for kind, weight in weights.most_common() if weight > least):
             options = WORDING[side].get(kind, WORDING[side]["other"]).items()
             if said := next((said for test, said in options if _holds(test, values)), ""):
-                said = said.format(**names, feature=kind, reason=why.reason)
+                said = said.format_map(values | names | {"feature": kind, "reason": why.reason})
                 yield _capital(said) if side == "for" else said
 
     def _verdict(self, mention: Span, other: Span, probability: float) -> str:
         name, quoted = self._name(mention), self._quoted(mention)
         if not name or f"“{name}”".casefold() == quoted.casefold():
+            other = self._fuller(other)
             side = "earlier" if other < mention else "later"
             name = f"the same as the {side} {self._quoted(other)}"
         return f"{quoted} is {name}" + (f" ({_percent(probability)})." if probability < 1 else ".")
 
     def _place(self, mention: Span, other: Span) -> str:
         """Where the other end is, and if that is a pronoun too, the last fuller phrase."""
-        ends = [other, *self._before(other, other[0] + 1, pronouns=False)[-1:]]
+        ends = [other, self._fuller(other)]
         places = dict.fromkeys(f"{self._quoted(one)} {self._where(mention, one)}" for one in ends)
         verb = "points back" if other < mention else "is tied"
         return f"It {verb} to {', and so to '.join(places)}."
 
-    def _before(self, member: Span, word: int, *, pronouns: bool = True) -> list[Span]:
+    def _fuller(self, span: Span) -> Span:
+        """For a pronoun, the last mention of its entity that is none."""
+        earlier = reversed(self._before(span, span[0] + 1))
+        fuller = (one for one in (span, *earlier) if one not in self._pronouns)
+        return next(fuller, span)
+
+    def _before(self, member: Span, word: int) -> list[Span]:
         """The last few mentions of this one's entity that start before a word."""
         if (entity := self._entity.get(member)) is None:
             return []
         end = bisect_left(entity.mentions, word, key=attrgetter("start"))
         near = entity.mentions[max(end - _LOOKS_BACK, 0) : end]
-        kept = (one for one in near if pronouns or one.text.lower() not in entity.pronouns)
-        return [(one.start, one.end) for one in kept]
+        return [(one.start, one.end) for one in near]
 
     def _rival_name(self, rival: Explanation) -> str:
         name = self._name(rival.antecedent)
         if name and name != self._name(rival.anaphor):
             return name
-        return f"{self._quoted(rival.antecedent)} {self._where(rival.anaphor, rival.antecedent)}"
+        place = f"{self._quoted(rival.antecedent)} {self._where(rival.anaphor, rival.antecedent)}"
+        if name:
+            return f"a separate entity, {place}"
+        return f"something unnamed, {place}" if rival.antecedent in self._pronouns else place
 
     def _where(self, mention: Span, other: Span) -> str:
-        starts = self._document.sentence_starts
+        starts = self._sentences
         apart = bisect_right(starts, mention[0]) - bisect_right(starts, other[0])
         near = {0: "in the same sentence", 1: "in the sentence before", -1: "in the next sentence"}
         return near.get(apart, f"{abs(apart):,} sentences {'earlier' if apart > 0 else 'later'}")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any
+from unicodedata import east_asian_width
 
 from markupsafe import Markup
 
@@ -120,10 +121,14 @@ def _blocks(
 
 
 def _reflowed(document: Document, breaks: set[int]) -> str:
-    """A line end within a paragraph becomes a space, padded with NULs to keep the offsets."""
+    """A line end within a paragraph becomes a space, padded with NULs to keep the offsets.
+
+    East Asian text is seldom wrapped, and there a space would be a mistake, so its lines stay.
+    """
     letters = list(document.text or "")
     for word, ((_, start), (end, _)) in enumerate(pairwise(document.offsets or []), 1):
-        if word not in breaks and re.fullmatch(r" *\r?\n[ \t]*", "".join(letters[start:end])):
+        is_wrap = word not in breaks and re.fullmatch(r" *\r?\n[ \t]*", "".join(letters[start:end]))
+        if is_wrap and east_asian_width(letters[start - 1]) not in ("W", "F"):
             letters[start:end] = " ".ljust(end - start, "\0")
     return "".join(letters)
 
