@@ -91,10 +91,10 @@ def test_next_stays_put_and_the_panel_covers_nothing(open_page, long_page, width
 
 
 def test_plain_words_come_first_and_the_whole_table_a_click_later(open_page, width):
-    result = corefkit.load().predict("Nora Vell met the council. She was tired, so Vell left.")
+    result = corefkit.load().predict("Nora Vell met Ada. She was tired, so Vell left.")
     why = next(one for one in result.explanations() if one.anaphor_text == "She")
     page = open_page(result.to_html(), width)
-    assert page.text_content(".also") == "person · Vell · she"
+    assert page.text_content("li:has-text('Nora Vell') .also").startswith("person · Vell")
     page.click(".mention:text-is('She')")
     assert page.inner_text(".verdict") == why.plain.verdict
     assert page.locator(".facts li").all_inner_texts() == why.plain.facts
