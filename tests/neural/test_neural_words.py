@@ -1,9 +1,12 @@
 """`tuned`: the word ranker, what it learns from, and how its scores reach the trees."""
 
+import sys
+from itertools import cycle
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from safetensors.numpy import load
 
 torch = pytest.importorskip("torch", reason="needs the neural extra")
 
@@ -12,6 +15,7 @@ import tiny  # noqa: E402
 import corefkit  # noqa: E402
 from corefkit.encoder.published import Published  # noqa: E402
 from corefkit.encoder.session import Recipe, Session  # noqa: E402
+from corefkit.formats import write  # noqa: E402
 from corefkit.neural.pretrained import Pretrained  # noqa: E402
 from corefkit.neural.runtime import seeded  # noqa: E402
 from corefkit.neural.training import Schedule, train  # noqa: E402
@@ -19,7 +23,7 @@ from corefkit.neural.words.examples import Example, Labels, Script  # noqa: E402
 from corefkit.neural.words.network import WordRanker  # noqa: E402
 from corefkit.neural.words.scores import CANDIDATES, HOPELESS, REACH, SPAN  # noqa: E402
 from corefkit.syntax.analysis import analyse  # noqa: E402
-from corefkit.systems import adapt, make_system  # noqa: E402
+from corefkit.systems import adapt, make_system, open_model  # noqa: E402
 
 TEXT = "Ada and Bo sold the boat because it leaked , and they knew that it was late ."
 WORDS = TEXT.split()
@@ -147,9 +151,30 @@ def test_only_its_own_weights_are_stored_and_another_encoder_is_refused(learned,
         system.word_scores([tokens], [0])
 
 
-def test_the_trees_see_the_word_rankers_scores_and_can_be_adapted(trained):
-    dev = corefkit.read("sample", split="dev")
-    system = adapt(trained("tuned"), dev[:2])
+@pytest.mark.parametrize("trend", [1, -1], ids=["helps", "harms"])
+def test_adapting_goes_on_from_the_word_rankers_weights_if_that_helps(
+    trained, cli, tmp_path, monkeypatch, trend
+):
+    base = trained("tuned")
+    base.save(tmp_path / "base")
+    write(corefkit.read("sample", split="dev")[:2], tmp_path / "mine.conll")
+    # The sample is too easy to show a gain. In a fold, the trial is scored before the base.
+    scores = cycle([trend, -trend] * 2 + [-trend, trend])
+    monkeypatch.setattr("corefkit.systems.ranking.adaptation._f1", lambda *_: next(scores))
+    options = ["--from", tmp_path / "base", "--out", tmp_path / "new", "--epochs", 3, "--seed", 1]
+    outcome = cli("train", tmp_path / "mine.conll", *options)
+    assert outcome.status == 0 and "epoch 3 of 3" in outcome.err
+    old, new = (load(one.weights_)["pair.weight"] for one in (base, open_model(tmp_path / "new")))
+    assert np.array_equal(old, new) == (trend < 0)
+    assert np.corrcoef(old.ravel(), new.ravel())[0, 1] > 0.9
+
+
+def test_without_pytorch_only_the_trees_are_adapted(trained, monkeypatch):
+    base, dev = trained("tuned"), corefkit.read("sample", split="dev")
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.warns(corefkit.CorefkitWarning, match="Only the trees .* neural extra"):
+        system = adapt(base, dev[:2])
+    assert system.weights_ == base.weights_
     (resolution,) = system.resolutions(dev[2:])
     (why,) = system.explain(resolution, [resolution.links[0][1::-1]])
     assert "network_entity" in [item.feature for item in why.evidence]

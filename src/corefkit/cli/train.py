@@ -36,7 +36,7 @@ def train(
     system: options.SystemOption = None,
     without: options.WithoutOption = None,
     epochs: Annotated[
-        int | None, typer.Option(min=1, help="A neural system's passes over the data.")
+        int | None, typer.Option(min=0, help="A neural system's passes over the data.")
     ] = None,
     if_changed: Annotated[
         bool, typer.Option("--if-changed", help="Keep a model made from this data and settings.")
@@ -63,10 +63,11 @@ def train(
             "--from keeps its model's system and features. Drop --system, --features and --without."
         )
     given = {"epochs": epochs} | given
+    adapting = {key: given[key] for key in ("seed", "epochs") if given.get(key) is not None}
     corpora = [corpus_at(path) for path in data]
     names = None if corpus_names is None else [name.strip() for name in corpus_names.split(",")]
     if base:
-        learner = options.stored_system(base, False, None, **given | {"seed": None})
+        learner = options.stored_system(base, False, None, **given | dict.fromkeys(adapting))
     else:
         learner = make_system(system or "soon", **given)
     if without:
@@ -76,7 +77,7 @@ def train(
     store.check_destination(out)
     documents, tuning = training_data(corpora, names, dev)
     if base:
-        learner = adapt(learner, documents, tuning, seed=given.get("seed", 0))
+        learner = adapt(learner, documents, tuning, **adapting)
     elif if_changed and store.is_current(out, learner, documents, tuning):
         log.info("%s is up to date", out)
         return

@@ -165,7 +165,7 @@ def train(
         if done.epoch > schedule.warm_up:
             with torch.no_grad():
                 score = validate()
-            verdict = f"dev {measure} {score:.4g}"
+            verdict = f"dev {measure} {score:.4g}" if measure else verdict
             if score >= done.best_score:
                 done.best_epoch, done.best_score, done.best = done.epoch, score, network.weights()
         # On a small corpus, writing a large network would take longer than its epoch.

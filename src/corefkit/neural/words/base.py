@@ -3,6 +3,7 @@
 PyTorch is imported only by the methods that train.
 """
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -124,13 +125,14 @@ class WordSystem(TrainedSystem):
         steps, for_dev = (self._batches(published, split) for split in (given, dev))
         # The last epoch is kept: the likelihood on dev peaks early, while the chains still improve.
         plan = self.epochs, self.learning_rate, self.seed
-        schedule = Schedule(*plan, warm_up=self.epochs - 1, checkpoints=self.checkpoints_)
+        checkpoints = self.checkpoints_ / str(zlib.crc32(start))
+        schedule = Schedule(*plan, warm_up=self.epochs - 1, checkpoints=checkpoints)
 
         def likelihood() -> float:
             return -sum(network.loss(batch).item() for batch in for_dev)
 
         with torch_threads():
-            train(network, steps, likelihood, schedule, name, "log-likelihood")
+            train(network, steps, likelihood, schedule, name, "log-likelihood" if dev else "")
         # Half precision is ample for a trained network, and halves the stored model.
         return network.half().float().to_bytes()
 

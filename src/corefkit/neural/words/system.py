@@ -1,10 +1,13 @@
 """`tuned`: the entity model, with a word ranker that reads the text before its trees do."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import partial
+from typing import Self
 
 from corefkit.document import Document
+from corefkit.errors import CorefkitError, warn
 from corefkit.features import ENTITY
 from corefkit.features.registry import FeatureChoice
 from corefkit.learners.folds import out_of_fold
@@ -20,6 +23,7 @@ from corefkit.neural.words.parts import (
 from corefkit.neural.words.scores import WordScores
 from corefkit.parallel import map_documents
 from corefkit.syntax.tokens import Tokens
+from corefkit.systems.catalogue import require_neural_extra
 from corefkit.systems.ranking.mentions.finder import Annotated, MentionFinder
 from corefkit.systems.ranking.parts import Scorer
 from corefkit.systems.ranking.scorers import ClusterScorer, TreeRanker
@@ -27,6 +31,8 @@ from corefkit.systems.ranking.system import RankingSystem
 
 _MAIN_COPIES = 2
 """Among other data, the corpus whose conventions the model follows is seen this often an epoch."""
+_RATE_IN_ADAPTING = 0.5
+"""As a share of the first training's, so that a few documents do not undo that."""
 
 
 @dataclass(eq=False, repr=False)
@@ -101,6 +107,23 @@ class Tuned(WordSystem, RankingSystem):
         if self.folds == 1:
             return list(map(partial(scored, self.weights_), annotated))
         return out_of_fold(annotated, self.weights_, fit_fold, scored, self.folds)
+
+    def can_tune(self) -> bool:
+        try:
+            require_neural_extra("Only the trees are adapted, since tuning the word ranker")
+        except CorefkitError as error:
+            warn(str(error))
+            return False
+        return True
+
+    def tuned(self, train: Sequence[Annotated], epochs: int, seed: int) -> Self:
+        rate = _RATE_IN_ADAPTING * self.learning_rate
+        trainer, system = copy(self), copy(self)
+        trainer.set_params(epochs=epochs, learning_rate=rate, seed=seed).check_settings()
+        with trainer.training([document for _, document in train], []):
+            given = self._labelled(train)
+            system.weights_ = trainer.fit_network("Word ranker", given, [], self.weights_)
+        return system
 
     def _fit(self, name: str, given: Sequence[Annotated], dev: Sequence[Annotated]) -> bytes:
         main = [one for one in given if one[0].corpus is None and not one[1].partial]

@@ -1,6 +1,6 @@
 """Adapting a trained ranking model to a new domain, from a few annotated documents."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
 
@@ -20,17 +20,23 @@ _FOLDS = 3
 
 
 def adapt(
-    base: System, documents: Iterable[Document], dev: Iterable[Document] = (), *, seed: int = 0
+    base: System,
+    documents: Iterable[Document],
+    dev: Iterable[Document] = (),
+    *,
+    seed: int = 0,
+    epochs: int = 2,
 ) -> System:
     """A copy of a ranking model, with more trees that have learned from these documents.
 
-    It gets them only if they raise CoNLL F1 in cross-validation on the documents. Otherwise it
-    predicts as the base does. `dev` chooses nothing: both models' scores on it are reported.
+    A word ranker, such as `accurate` has, first goes on learning for `epochs`. Each step is kept
+    only if it raises CoNLL F1 in cross-validation on the documents. `dev` chooses nothing: both
+    models' scores on it are reported.
     """
     if not isinstance(base, RankingSystem):
         raise CorefkitError(
-            f"A {base.name} model cannot be adapted. Start from default, or from a ranker, entity "
-            "or hybrid model."
+            f"A {base.name} model cannot be adapted. Start from default or accurate, or from a "
+            "ranker, entity, tuned or hybrid model."
         )
     train, dev = list(documents), list(dev)
     if cause := untrainable(train):
@@ -47,9 +53,11 @@ def adapt(
     system.schemes_ = dict.fromkeys(schemes, tag_for(base.schemes_, base.scheme, None))
     system.pipeline_ = system.pipeline
     annotated = [(base.as_trained(tokens), one) for tokens, one in system.annotated(train)]
-    if _adapting_helps(system, annotated, seed):
+    tuned = _with_tuned_network(system, annotated, epochs, seed)
+    system, annotated = tuned or (system, annotated)
+    if _more_trees_help(system, annotated, seed):
         system.pipeline_.adapt(annotated, seed)
-    else:
+    elif not tuned:
         log.warning(
             "Adapting did not reliably raise CoNLL F1 in cross-validation on these %d documents, "
             "so the model predicts as its base does under the %s conventions. More may help.",
@@ -81,27 +89,58 @@ def _starting_scheme(base: RankingSystem, train: list[Document]) -> str:
     return max([main, *fitting], key=lambda name: _score(copy(base).set_params(scheme=name), train))
 
 
-def _adapting_helps(base: RankingSystem, annotated: list[Annotated], seed: int) -> bool:
-    """Whether adapted copies beat the base on documents that they have not seen, losing no fold.
+def _with_tuned_network(
+    base: RankingSystem, annotated: list[Annotated], epochs: int, seed: int
+) -> tuple[RankingSystem, list[Annotated]] | None:
+    """If that helps: the new system, and each document as a network that has not seen it does."""
+    if not epochs or not base.can_tune():
+        return None
+    unseen = list(annotated)
 
-    Each stage's trees are chosen by that stage's own loss, which can fall while the chains get
-    worse. And a gain over all the folds would not do alone: useless trees show one half the time.
+    def trial(kept: list[int], held: list[int]) -> list[Chains]:
+        system = base.tuned([annotated[at] for at in kept], epochs, seed)
+        for at in held:
+            unseen[at] = system.tagged(annotated[at][0], None), annotated[at][1]
+        return [base.pipeline.run(unseen[at][0], base.link_threshold).chains for at in held]
+
+    if _helps(base, annotated, trial, "Tuning the word ranker"):
+        return base.tuned(annotated, epochs, seed), unseen
+    return None
+
+
+def _more_trees_help(base: RankingSystem, annotated: list[Annotated], seed: int) -> bool:
+    def trial(kept: list[int], held: list[int]) -> list[Chains]:
+        pipeline = deepcopy(base.pipeline)
+        pipeline.adapt([annotated[at] for at in kept], seed)
+        return [pipeline.run(annotated[at][0], base.link_threshold).chains for at in held]
+
+    return _helps(base, annotated, trial, "Adding trees")
+
+
+def _helps(
+    base: RankingSystem,
+    annotated: list[Annotated],
+    trial: Callable[[list[int], list[int]], list[Chains]],
+    step: str,
+) -> bool:
+    """Whether a trial beats the base on documents that it has not learned from, losing no fold.
+
+    Each stage learns by its own loss, which can fall while the chains get worse. And a gain over
+    all the folds would not do alone: a useless step shows one half the time.
     """
     documents: list[Document] = []
     before: list[Chains] = []
     after: list[Chains] = []
     for kept, held in splits(len(annotated), _FOLDS):
-        trial = deepcopy(base.pipeline)
-        trial.adapt([annotated[at] for at in kept], seed)
-        for tokens, document in (annotated[at] for at in held):
-            documents.append(document)
-            before.append(base.pipeline.run(tokens, base.link_threshold).chains)
-            after.append(trial.run(tokens, base.link_threshold).chains)
+        documents += [annotated[at][1] for at in held]
+        before += [base.pipeline.run(annotated[at][0], base.link_threshold).chains for at in held]
+        after += trial(kept, held)
         fold = slice(-len(held), None)
         if _f1(documents[fold], after[fold]) < _f1(documents[fold], before[fold]):
+            log.info("%s lowers CoNLL F1 in a fold, and is left out", step)
             return False
     old, new = _f1(documents, before), _f1(documents, after)
-    log.info("CoNLL F1 in cross-validation: %.1f before, %.1f after", old, new)
+    log.info("%s: CoNLL F1 in cross-validation: %.1f before, %.1f after", step, old, new)
     return new > old
 
 

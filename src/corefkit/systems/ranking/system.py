@@ -2,7 +2,7 @@
 
 Corpora disagree on what a mention or a link is. So the models are told each training document's
 corpus, and at prediction that of the conventions to follow. They know the main corpus by the tag
-None, and the others by their names. The recipes that need PyTorch are in `neural/hybrid/`.
+None, and the others by their names. The recipes with networks are in `neural/`.
 """
 
 import random
@@ -10,7 +10,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import groupby
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import expit
@@ -169,6 +169,14 @@ class RankingSystem(TabularSystem):
     def for_training(self, train: list[Document], dev: list[Document]) -> Iterable[Annotated]:
         """The training documents' tokens. A recipe may first learn what it adds to them."""
         return self.annotated(train)
+
+    def can_tune(self) -> bool:
+        """Whether it has a network that `tuned` can go on training."""
+        return False
+
+    def tuned(self, train: Sequence[Annotated], epochs: int, seed: int) -> Self:
+        """A copy whose network has gone on learning from these documents."""
+        raise TypeError(f"{type(self).__name__} has no network to tune")
 
     def annotated(self, documents: list[Document]) -> Iterator[Annotated]:
         analysed = map_documents(self.analyse, documents, "Analysing")
