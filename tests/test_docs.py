@@ -12,12 +12,19 @@ from corefkit.features.registry import FEATURES
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PYTHON = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+CODE = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 # A comment after print() says what it prints.
 PROMISED = re.compile(r"^print\(.*\) +# (.+)$", re.MULTILINE)
 
 
 def name(page):
     return page.name
+
+
+def anchors(page):
+    """The addresses that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.+)$", CODE.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
 
 
 @pytest.mark.parametrize("page", [one for one in PAGES if "```python" in one.read_text()], ids=name)
@@ -43,9 +50,18 @@ def test_the_examples_import_only_public_names():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    prose = CODE.sub("", page.read_text())
+    for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not heading or heading in anchors(target), f"{file}#{heading}"
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "index.md"
+    listed = {index.parent / file for file in re.findall(r"\]\(([^)#]+)", index.read_text())}
+    assert set(index.parent.glob("*/*.md")) <= listed
 
 
 def test_the_feature_page_names_soons_features_and_every_group():
