@@ -1,29 +1,41 @@
-"""corefkit's speed and memory, as ratios measured in one run.
+"""corefkit's speed and memory, as ratios measured in one run, beside their floors.
 
 Each measurement has a process of its own, with one thread. Prediction starts from raw text, so it
-never meets the parse cache. Times leave out loading, but peak memory includes it.
+never meets the parse cache. Only the `start` rows' times include loading, but peak memory does.
+The exit status is 1 if a floor is missed.
 """
 
 import argparse
 import json
 import os
 import platform
+import random
 import resource
+import string
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-Row = tuple[str, str]
 REPEATS = 3
+ROWS, ROWS_A_TURN = 1000, 250
+ONE_LINE = "Ada sold her boat because she needed the money."
+
+
+class Row(NamedTuple):
+    measure: str
+    value: float
+    floor: float | None = None
+    """The most that is acceptable."""
 
 
 def alone(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -69,47 +81,55 @@ def cut(documents: list[list[tuple[str, int]]], tokens: int) -> Iterator[str]:
             parts, size = [], 0
 
 
-def least_times(contenders: dict[str, Callable[[str], Any]], texts: list[str]) -> dict[str, float]:
+def least_times(
+    contenders: dict[str, Callable[[Any], Any]], texts: Sequence[Any], repeats: int = REPEATS
+) -> dict[str, float]:
     """The least CPU time that each contender takes for all of the texts, over a few tries."""
-    times = {name: [0.0] * REPEATS for name in contenders}
+    times = {name: [0.0] * repeats for name in contenders}
     # Taking turns on each text spreads a busy machine's noise over all of them.
-    for repeat in range(REPEATS):
+    for repeat in range(repeats):
         for text in texts:
             for name, run in contenders.items():
                 times[name][repeat] += cpu_seconds(partial(run, text))
     return {name: min(spent) for name, spent in times.items()}
 
 
-def against_spacy(texts: list[str], models: list[str]) -> tuple[int, dict[str, float]]:
-    """The tokens, and the CPU time of spaCy, of each model, and of the first one's steps."""
+def against_spacy(turns: list[list[str]], models: list[str]) -> dict[str, float]:
+    """The CPU time of spaCy's `pipe`, of each model's, and of the part of spaCy that they run.
+
+    Each text is met once, as in real use, and the whole pipeline keeps its own vocabulary.
+    """
+    import spacy
+
     import corefkit
     from corefkit.syntax.analysis import analyse
-    from corefkit.syntax.pipeline import load_pipeline
+    from corefkit.syntax.pipeline import ensure_pipeline, load_pipeline
     from corefkit.syntax.text import tokenise
 
-    resolvers = {model: corefkit.load(model) for model in models}
-    nlp = load_pipeline()
-    contenders: dict[str, Callable[[str], Any]] = {"spaCy": nlp}
-    contenders |= {model: resolver.predict for model, resolver in resolvers.items()}
-    contenders["analysis"] = lambda text: analyse([tokenise(nlp, text)])
-    least = least_times(contenders, texts)
-    finder = resolvers[models[0]].system.pipeline.finder
-    analysed = analyse([tokenise(nlp, text) for text in texts])
-    finding = cpu_seconds(lambda: [finder.find(tokens) for tokens in analysed])
-    return sum(map(len, analysed)), least | {"mentions": finding}
+    pipes: dict[str, Callable[[list[str]], Iterable[Any]]] = {
+        "spaCy": spacy.load(ensure_pipeline()).pipe,
+        **{model: corefkit.load(model).pipe for model in models},
+        "parse": lambda texts: analyse([tokenise(load_pipeline(), text) for text in texts]),
+    }
+    contenders = {
+        name: lambda texts, pipe=pipe: deque(pipe(texts), 0) for name, pipe in pipes.items()
+    }
+    least_times(contenders, [[ONE_LINE] * 2], 1)  # Some files are read on first use.
+    return least_times(contenders, turns, 1)
 
 
-def one_text(text: str, model: str = "default") -> tuple[float, float]:
+def one_text(text: str, model: str) -> tuple[float, float]:
+    """CPU seconds a token, and peak memory."""
     import corefkit
 
     resolver = corefkit.load(model)
-    resolver.predict(text[:20_000])
+    resolver.predict(ONE_LINE)
     results = []
     seconds = cpu_seconds(lambda: results.append(resolver.predict(text)))
     return seconds / len(results[0].words), peak()
 
 
-def training(data: str, system: str, times: int, out: str | None = None) -> tuple[float, float]:
+def training(data: str, system: str, times: int) -> tuple[float, float]:
     """CPU seconds a token and peak memory, with the parses cached."""
     import corefkit
     from corefkit.parallel import batches
@@ -131,79 +151,140 @@ def training(data: str, system: str, times: int, out: str | None = None) -> tupl
     ]
     model = make_system(system)
     seconds = cpu_seconds(lambda: model.fit(train, dev=dev))
-    if out:
-        model.save(out)
     return seconds / sum(len(one.words) for one in train), peak()
 
 
-def predict_command(texts: Iterator[str], count: int, jobs: int = 1) -> tuple[float, float]:
-    """The wall seconds and the peak memory of a whole `corefkit predict`."""
-    with tempfile.TemporaryDirectory() as folder:
-        source, out = Path(folder, "texts.jsonl"), Path(folder, "chains.jsonl")
-        lines = (json.dumps({"text": text}) + "\n" for text in islice(texts, count))
-        source.write_text("".join(lines))
-        command = ["-m", "corefkit", "predict", source, "--out", out, "--jobs", str(jobs)]
-        start = time.monotonic()
-        process = subprocess.Popen([sys.executable, *command], stderr=subprocess.DEVNULL)
+def python(*arguments: str | Path) -> resource.struct_rusage:
+    """What a new interpreter uses, from its start to its end."""
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen([sys.executable, *arguments], stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
-            sys.exit(f"corefkit predict failed with status {status}")
-        return time.monotonic() - start, gigabytes(usage)
+            log.seek(0)
+            sys.exit(log.read()[-2000:])
+    return usage
 
 
-def parse_rows(data: str) -> Iterator[Row]:
-    texts = [" ".join(text for text, _ in one) for one in alone(sentences_of, data, "dev")]
-    with tempfile.TemporaryDirectory() as soon:
-        alone(training, data, "soon", 1, soon)
-        tokens, spent = alone(against_spacy, texts, ["default", soon])
-    whole, ours = spent["spaCy"], spent["default"]
-    yield "Bundled model over spaCy alone", f"{ours / whole:.2f}"
-    yield "`soon` over spaCy alone", f"{spent[soon] / whole:.2f}"
-    yield "Tokens a CPU second: spaCy, bundled model", f"{tokens / whole:.0f}, {tokens / ours:.0f}"
-    parsing, finding = spent["analysis"] / ours, spent["mentions"] / ours
-    shares = f"{parsing:.0%}, {finding:.0%}, {1 - parsing - finding:.0%}"
-    yield "Bundled model's time: spaCy, finding mentions, linking", shares
+def predict_command(texts: Iterable[str], *options: str) -> resource.struct_rusage:
+    with tempfile.TemporaryDirectory() as folder:
+        source, out = Path(folder, "texts.jsonl"), Path(folder, "chains.jsonl")
+        with source.open("w") as file:
+            file.writelines(json.dumps({"text": text}) + "\n" for text in texts)
+        return python("-m", "corefkit", "predict", source, "--out", out, *options)
 
 
-def book_rows(data: str) -> Iterator[Row]:
-    documents = alone(sentences_of, data, "train")
-    (short, _), (long, memory) = (
-        alone(one_text, next(cut(documents, tokens))) for tokens in (20_000, 200_000)
-    )
-    yield "Time a token on 200,000 tokens, over that on 20,000", f"{long / short:.2f}"
-    yield "Peak memory for 200,000 tokens", f"{memory:.2f} GB"
+def document_rows(options: argparse.Namespace) -> Iterator[Row]:
+    documents = alone(sentences_of, options.data, "dev")[::2]
+    turns = [[" ".join(text for text, _ in one)] for one in documents]
+    tokens = sum(length for one in documents for _, length in one)
+    spent = alone(against_spacy, turns, options.models)
+    # The floor of `accurate` is 4 on a processor with VNNI.
+    floors = {"default": 1.3, "accurate": 6.5}
+    for model in options.models:
+        ratio = spent[model] / spent["spaCy"]
+        yield Row(f"`{model}` over spaCy, documents", ratio, floors.get(model))
+    yield Row("The part of spaCy that corefkit runs, over spaCy", spent["parse"] / spent["spaCy"])
+    for name in ("spaCy", *options.models):
+        yield Row(f"Thousands of tokens a CPU second: `{name}`", tokens / spent[name] / 1000)
 
 
-def corpus_rows(data: str) -> Iterator[Row]:
-    documents = alone(sentences_of, data, "train")
-    _, few = predict_command(cut(documents, 100), 200)
-    one, many = predict_command(cut(documents, 100), 2000)
-    two, _ = predict_command(cut(documents, 100), 2000, jobs=2)
-    yield "Peak memory for 2,000 documents, over 200", f"{many / few:.2f}"
-    yield "Speed-up of `--jobs 2`, start-up included", f"{one / two:.2f}"
+def short_rows(options: argparse.Namespace) -> Iterator[Row]:
+    sentences = (one for document in alone(sentences_of, options.data, "train") for one in document)
+    short = [text for text, length in sentences if 6 <= length <= 20]
+    rows = random.Random(0).sample(short, ROWS)
+    turns = [rows[at : at + ROWS_A_TURN] for at in range(0, ROWS, ROWS_A_TURN)]
+    spent = alone(against_spacy, turns, options.models)
+    for model in options.models:
+        measure = f"`{model}` over `nlp.pipe`, {ROWS:,} one-line rows"
+        yield Row(measure, spent[model] / spent["spaCy"], {"default": 2.5}.get(model))
 
 
-def training_rows(data: str) -> Iterator[Row]:
+def start_rows(options: argparse.Namespace) -> Iterator[Row]:
+    from corefkit.syntax.pipeline import ensure_pipeline
+
+    # spaCy would import PyTorch if it is installed, which would flatter corefkit.
+    load = "import sys; sys.modules['torch'] = None; import spacy; spacy.load(sys.argv[1])"
+    commands = {"spaCy": partial(python, "-c", load, ensure_pipeline())}
+    commands |= {
+        one: partial(predict_command, [ONE_LINE], "--model", one) for one in options.models
+    }
+    runs = [{name: run() for name, run in commands.items()} for _ in range(REPEATS)]
+    least = {
+        name: min(one[name].ru_utime + one[name].ru_stime for one in runs) for name in commands
+    }
+    for model in options.models:
+        measure = f"One-line `predict` with `{model}`, over importing and loading spaCy"
+        yield Row(measure, least[model] / least["spaCy"], {"default": 1.4}.get(model))
+
+
+def book_rows(options: argparse.Namespace) -> Iterator[Row]:
+    if options.book:
+        book = options.book.read_text(encoding="utf-8")
+    else:  # One token in six is a mark or a clitic, so this makes about 200,000 words.
+        book = next(cut(alone(sentences_of, options.data, "train"), 240_000))
+    for model in options.models:
+        (short, _), (long, memory) = (
+            alone(one_text, text, model) for text in (book[: len(book) // 10], book)
+        )
+        measure = f"`{model}` on one text of {len(book.split()):,} words"
+        yield Row(f"{measure}: peak memory in GB", memory, 2.5)
+        yield Row(f"{measure}: time a token, over its first tenth's", long / short)
+
+
+def many_rows(options: argparse.Namespace) -> Iterator[Row]:
+    def texts(count: int) -> Iterator[str]:
+        """Each has two new words, since spaCy would keep every word that it meets."""
+        chance = random.Random(0)
+        for _ in range(count):
+            name, thing = ("".join(chance.choices(string.ascii_lowercase, k=9)) for _ in "ab")
+            yield f"{name.title()} sold her {thing}."
+
+    few, many = (gigabytes(predict_command(texts(count))) for count in (10_000, 100_000))
+    yield Row("Peak memory of `predict` in GB, 100,000 rows", many)
+    yield Row("The same, over 10,000 rows", many / few, 1.1)
+
+
+def jobs_rows(options: argparse.Namespace) -> Iterator[Row]:
+    """These are wall times, so they need two idle cores."""
+    texts, seconds = list(islice(cut(alone(sentences_of, options.data, "train"), 100), 2000)), []
+    for jobs in ("1", "2"):
+        start = time.monotonic()
+        predict_command(texts, "--jobs", jobs)
+        seconds.append(time.monotonic() - start)
+    yield Row("Speed-up of `--jobs 2`, start-up included", seconds[0] / seconds[1])
+
+
+def training_rows(options: argparse.Namespace) -> Iterator[Row]:
     for system, times in (("soon", 10), ("entity", 3)):
-        (once, least), (often, memory) = (alone(training, data, system, n) for n in (1, times))
-        yield f"Training `{system}`: CPU seconds for 100,000 tokens", f"{once * 1e5:.0f}"
-        yield f"Time a token on {times} times the corpus, over once", f"{often / once:.2f}"
-        yield f"Peak memory: once, {times} times", f"{least:.2f} GB, {memory:.2f} GB"
+        (once, least), (often, most) = (
+            alone(training, options.data, system, n) for n in (1, times)
+        )
+        yield Row(f"Training `{system}`: CPU seconds for 100,000 tokens", once * 1e5)
+        yield Row(f"Time a token on {times} times the corpus, over once", often / once)
+        yield Row("Peak memory in GB", least)
+        yield Row(f"Peak memory in GB on {times} times the corpus", most)
 
 
 def main() -> None:
-    groups = {"parse": parse_rows, "book": book_rows, "corpus": corpus_rows}
-    groups["training"] = training_rows
+    groups = {"documents": document_rows, "short": short_rows, "start": start_rows}
+    groups |= {"book": book_rows, "many": many_rows, "jobs": jobs_rows, "training": training_rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="a corpus with train and dev splits")
-    parser.add_argument("--rows", nargs="+", choices=groups, default=["parse", "book", "corpus"])
+    parser.add_argument("--rows", nargs="+", choices=groups, default=list(groups)[:3])
+    parser.add_argument("--models", nargs="+", default=["default", "accurate"], metavar="MODEL")
+    parser.add_argument("--book", type=Path, help="a long text, in place of the corpus's texts")
     options = parser.parse_args()
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", PYTHONWARNINGS="ignore")
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
+    os.environ.update(PYTHONWARNINGS="ignore")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print("| Measure | Result |\n| --- | --- |")
+    print("| Measure | Result | Floor |\n| --- | ---: | ---: |")
+    missed = []
     for name in options.rows:
-        for measure, result in groups[name](options.data):
-            print(f"| {measure} | {result} |", flush=True)
+        for measure, value, floor in groups[name](options):
+            print(f"| {measure} | {value:.2f} | {floor or ''} |", flush=True)
+            missed += [measure] if floor and value > floor else []
+    if missed:
+        sys.exit(f"Over the floor: {'; '.join(missed)}.")
 
 
 if __name__ == "__main__":
