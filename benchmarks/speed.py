@@ -6,6 +6,7 @@ The exit status is 1 if a floor is missed.
 """
 
 import argparse
+import gc
 import json
 import os
 import platform
@@ -115,6 +116,7 @@ def against_spacy(turns: list[list[str]], models: list[str]) -> dict[str, float]
         name: lambda texts, pipe=pipe: deque(pipe(texts), 0) for name, pipe in pipes.items()
     }
     least_times(contenders, [[ONE_LINE] * 2], 1)  # Some files are read on first use.
+    gc.collect()  # Loading leaves a full collection due, which would fall on one contender.
     return least_times(contenders, turns, 1)
 
 
