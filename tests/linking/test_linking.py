@@ -51,3 +51,13 @@ def test_a_ranking_learns_the_right_option_and_when_there_is_none():
     model = Ranking(rounds=40).fit_choices({"value": values}, np.arange(1200) // 3, values == 5)
     scores = model.scores({"value": np.arange(6)})
     assert scores[5] > 1 and (scores[:5] < -1).all()
+
+
+def test_quick_scores_take_every_tree_once_unless_an_option_is_hopeless():
+    chance = np.random.default_rng(0)
+    table, keys = {"value": chance.random(300)}, np.arange(300) // 3
+    model = Ranking(rounds=130).fit_choices(table, keys, chance.random(300) < table["value"] / 2)
+    assert model.booster.num_trees() == 130
+    assert model.quick_scores(table, keys, 0, 1) == pytest.approx(model.scores(table))
+    first_fifth = model.raw(model.encoding.coded(table), trees=26)
+    assert model.quick_scores(table, keys, 1, 1) == pytest.approx(first_fifth - 1)

@@ -13,6 +13,8 @@ from corefkit.learners.folds import splits
 
 _LARGEST_SCORE = 30.0
 _FEWEST_TREES_TO_SKIP = 100
+_TREES_AT_ONCE = 80
+"""So many fit in the processor's cache. With 320 at once, each takes half as long again."""
 
 
 class Groups:
@@ -76,7 +78,9 @@ class Ranking(Boosted):
         matrix = self.encoding.coded(table)
         scores = self.raw(matrix, trees=trees // 5)
         hopeful = Groups(keys).softmax(scores) >= hopeless
-        scores[hopeful] += self.raw(matrix[hopeful], first=trees // 5)
+        matrix = matrix[hopeful]
+        for first in range(trees // 5, trees, _TREES_AT_ONCE):
+            scores[hopeful] += self.raw(matrix, first, _TREES_AT_ONCE)
         scores[~hopeful] -= usual_fall
         return scores
 

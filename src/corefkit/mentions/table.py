@@ -112,7 +112,7 @@ class Mentions:
         stored = np.int8 if issubclass(dtype, IntEnum) else object if dtype is str else dtype
         computed = spec.compute(self)
         values = np.asarray(computed, dtype=stored)
-        if dtype in (bool, int) and not np.array_equal(values, computed):
+        if dtype in (bool, int) and values is not computed and not np.array_equal(values, computed):
             raise CorefkitError(
                 f"The column {name} gave values that are not of its type, {dtype.__name__}. "
                 "Change the values, or the type in @column."
