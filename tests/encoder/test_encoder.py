@@ -112,6 +112,19 @@ def test_threads_follow_the_cores_the_variable_and_the_workers(monkeypatch):
         assert list(parallel_map(in_a_worker, [0])) == [1]
 
 
+def test_onnx_runtime_keeps_no_record_of_its_use_to_send_home(folder, tmp_path):
+    script = (
+        "import os, sys; from corefkit.encoder.session import Published, Recipe\n"
+        "Recipe(Published(sys.argv[1], 1), {}, 1).int8()\n"
+        "assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    )
+    env = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
+    env.pop("ORT_DISABLE_TELEMETRY")
+    (tmp_path / "home").mkdir()
+    subprocess.run([sys.executable, "-c", script, folder], env=env, check=True)
+    assert not list(tmp_path.glob("home/**/*onnxruntime*"))
+
+
 class Hub(BaseHTTPRequestHandler):
     """Serves its `folder` under any name, and cuts the weights short if it `is_failing`."""
 
