@@ -1,5 +1,6 @@
 """The guides' shell commands run, and give what their Python examples give."""
 
+import json
 import re
 import shlex
 import shutil
@@ -7,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from corefkit.features.registry import FEATURES
@@ -30,6 +32,20 @@ def test_bracketed_answers_become_a_score_a_test_and_a_page(cli, tmp_path, monke
     assert "answers & $" in Path("table.tex").read_text()
     assert "match:head" in Path("errors.html").read_text(encoding="utf-8")
     assert "wrong links" in errors.err and "pronoun" in evaluated.out
+
+
+def test_a_file_of_chats_and_a_folder_of_news_give_what_python_gives(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    given = {}
+    exec("".join(blocks("applications.md", "python")[:4]), given)
+    Path("chats.jsonl").write_text(json.dumps({"messages": given["messages"]}))
+    Path("news").mkdir()
+    for number, text in enumerate(given["news"]):
+        Path(f"news/{number}.txt").write_text(text)
+    for line in "".join(blocks("applications.md", "sh")).splitlines():
+        assert cli(*shlex.split(line)[1:]).status == 0
+    assert json.loads(Path("chats-resolved.jsonl").read_text()) == {"messages": given["resolved"]}
+    assert pd.read_csv("entities.csv")["id"].tolist() == given["table"]["id"].tolist()
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
