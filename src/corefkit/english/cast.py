@@ -134,7 +134,8 @@ class People:
             namesakes = self._by_word[word]
             if word and person not in namesakes and len(namesakes) < _MOST_NAMESAKES:
                 namesakes.append(person)
-        if person.given:
+        # Only listed names have nicknames, and leaving out the rest keeps the search bounded.
+        if person.given and (person.given[0] in first_names() or person.given[0] in nicknames()):
             self._by_initial[person.given[0][0]].add(person.given[0])
 
     def _fitting(self, variant: Variant) -> list[Person]:

@@ -118,12 +118,11 @@ def is_short_for(short: str, full: str) -> bool:
         stem = stem[:-1]
     # Paul is not short for Pauline, nor Mary for Margaret.
     genders = {first_names().get(short), first_names().get(full)}
-    is_full = any(short in names for names in nicknames().values())
     return (
         full.startswith(stem)
         and None not in genders
         and genders != {"male", "female"}
-        and not is_full
+        and not any(short in names for names in nicknames().values())
     )
 
 
