@@ -47,6 +47,8 @@ def kind(side: Side) -> pd.Categorical:
 @of_each("form")
 def word(side: Side) -> pd.Categorical:
     """Which pronoun the mention is."""
+    if side.language != "en":  # The lemma tells more than a gloss, and a model learns its ways.
+        return pd.Categorical(side.pronoun_lemma)
     return categorical(side.pronoun, Word)
 
 

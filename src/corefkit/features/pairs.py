@@ -24,6 +24,7 @@ class Side:
     def __init__(self, mentions: Mentions, rows: np.ndarray) -> None:
         self._mentions = mentions
         self.row = rows
+        self.language = mentions.tokens.language
 
     @property
     def codes(self) -> Codes:

@@ -1,7 +1,7 @@
 """Mentions and their columns in any language, from Universal Dependencies and no list of words."""
 
 from corefkit.mentions.language import Language
-from corefkit.universal import structure  # noqa: F401 - it adds columns
+from corefkit.universal import speech, structure  # noqa: F401 - they add columns
 from corefkit.universal.detect import SCHEMES, detect
 from corefkit.universal.form import COLUMNS
 

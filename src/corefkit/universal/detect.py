@@ -17,6 +17,8 @@ SCHEMES = {
 }
 """For each convention, the relations by which a head's dependents belong to its mention."""
 
+_FARTHEST_CLIMB = 50
+"""A damaged tree may have a cycle."""
 _ARGUMENTS = ("nsubj", "obj", "iobj", "obl", "nmod", "appos", "dislocated", "vocative")
 _NEVER_REFER = ("expl", "flat", "fixed", "goeswith", "clf", "punct")
 
@@ -28,7 +30,7 @@ def detect(tokens: Tokens, scheme: str) -> list[Found]:
     # An empty node may also stand for a verb that was left out.
     found = {span: head for span, (head, own) in tokens.zeros.items() if own.pos != "VERB"}
     for head in range(len(tokens)):
-        if _heads_mention(tokens, head):
+        if _heads_mention(tokens, head) and not _is_titled(tokens, head, SCHEMES[scheme]):
             found.setdefault(_phrase(tokens, head, SCHEMES[scheme]), head)
             if tokens.deps[head] != "conj" and tokens.child(head, "conj") is not None:
                 found.setdefault(_phrase(tokens, head, SCHEMES[scheme] | {"conj"}), head)
@@ -43,6 +45,13 @@ def _heads_mention(tokens: Tokens, word: int) -> bool:
         return True
     # Some treebanks tag a noun with a case ending as an adverb.
     return dep in _ARGUMENTS or (tag == "ADV" and dep == "advcl")
+
+
+def _is_titled(tokens: Tokens, word: int, inside: Set[str]) -> bool:
+    """It is the name in "the pilot Ada Holm", which the scheme makes one mention."""
+    is_apposed = tokens.deps[word] == "appos" and "appos" in inside and tokens.tags[word] == "PROPN"
+    first = tokens.left[word]
+    return is_apposed and not {",", "(", ":"} & {*tokens.words[max(first - 1, 0) : first + 1]}
 
 
 def _phrase(tokens: Tokens, head: int, inside: Set[str]) -> Span:
@@ -62,12 +71,21 @@ def _phrase(tokens: Tokens, head: int, inside: Set[str]) -> Span:
     while start < head and tokens.deps[start] == "punct":
         start += 1
     while (
-        end - 1 > head and tokens.deps[end - 1] == "punct" and not is_paired(tokens.words[end - 1])
+        end - 1 > head and tokens.deps[end - 1] == "punct" and not _is_paired(tokens.words[end - 1])
     ):
         end -= 1
     return start, end
 
 
-def is_paired(mark: str) -> bool:
+def path_up(tokens: Tokens, word: int) -> Iterator[int]:
+    """The word, and those above it up to its sentence's root."""
+    for _ in range(_FARTHEST_CLIMB):
+        yield word
+        if tokens.heads[word] == word:
+            return
+        word = tokens.heads[word]
+
+
+def _is_paired(mark: str) -> bool:
     """It is a bracket or a quotation mark."""
     return mark == '"' or category(mark[:1] or " ") in ("Ps", "Pe", "Pi", "Pf")

@@ -1,13 +1,15 @@
 """Columns for what a mention looks like and agrees in, from lemmas, tags and features."""
 
+from collections import defaultdict
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.mentions import Animacy, Determiner, Form, Gender, Kind, Number, SemanticClass, Word
+from corefkit.mentions import Animacy, Determiner, Form, Gender, Kind, Number, Role, SemanticClass, Word
 from corefkit.mentions.table import Columns, Mentions, padded
-from corefkit.syntax.tokens import ZERO, features_in
-from corefkit.universal.detect import NAME_PARTS
+from corefkit.syntax.tokens import ZERO, Tokens, features_in
+from corefkit.universal.detect import NAME_PARTS, path_up
 
 COLUMNS = Columns()
 column = COLUMNS.add
@@ -16,7 +18,9 @@ _CONTENT_TAGS = ("NOUN", "PROPN", "ADJ", "NUM", "X")
 _NUMBERS = {"Sing": Number.SINGULAR, "Plur": Number.PLURAL, "Dual": Number.PLURAL}
 _GENDERS = {"Masc": Gender.MALE, "Fem": Gender.FEMALE, "Neut": Gender.NEUTER}
 _ANIMACIES = dict.fromkeys(["Hum", "Anim"], Animacy.ANIMATE) | {"Inan": Animacy.INANIMATE}
+_SHORTEST_PART = 3
 _AGREEMENT = ("Person", "Number", "Gender")
+_AGREEMENT_CLASSES = (3, len(Number), len(Gender), 2)
 _CLASSES = {
     **dict.fromkeys(["PER", "PRS", "PS"], SemanticClass.PERSON),
     **dict.fromkeys(["ORG", "OG"], SemanticClass.ORGANISATION),
@@ -47,9 +51,37 @@ def heads(mentions: Mentions) -> list[Head]:
             continue
         tag, features = tokens.tags[head], features_in(tokens.morphology[head])
         if "Poss" in features:
-            owner = {name: features.get(f"{name}[psor]", "") for name in ("Number", "Gender")}
+            owner = {name: features.get(f"{name}[psor]", "") for name in _AGREEMENT}
+            owner["Person"] = owner["Person"] or features.get("Person", "")
             tag, features = "PRON" if tag == "DET" else tag, features | owner
+        elif (article := tokens.child(head, "det")) is not None:
+            features = _agreement_of(tokens, article) | features
         found.append(Head(tag, tokens.deps[head], features))
+    return _with_owners(mentions, found)
+
+
+def _agreement_of(tokens: Tokens, word: int) -> dict[str, str]:
+    features = features_in(tokens.morphology[word])
+    return {name: features[name] for name in ("Number", "Gender") if name in features}
+
+
+def _with_owners(mentions: Mentions, found: list[Head]) -> list[Head]:
+    """Some treebanks give a possessive no person. It takes that of its usual subject."""
+    tokens, own, votes = mentions.tokens, mentions.once(lemmas), defaultdict(list)
+    rows = [row for row, one in enumerate(found) if one.features.get("Person") == ""]
+    for head in (mentions.heads[row] for row in rows):
+        above = list(path_up(tokens, head))
+        subjects = (tokens.child(word, "nsubj") for word in above)
+        subject = next((one for one in subjects if one is not None and one not in above), None)
+        if subject is not None:
+            marked = features_in(tokens.morphology[subject])
+            votes[own[head]].append((marked.get("Person", "3"), marked.get("Number", "")))
+    for row in rows:
+        all_votes = votes[own[mentions.heads[row]]]
+        speakers = [vote for vote in all_votes if vote[0] != "3"]
+        if speakers and 2 * len(speakers) >= len(all_votes):
+            owner = dict(zip(("Person", "Number"), mode(speakers), strict=True))
+            found[row] = found[row]._replace(features=found[row].features | owner)
     return found
 
 
@@ -115,6 +147,16 @@ def pronoun(mentions: Mentions) -> np.ndarray:
     return np.select(list(glosses.values()), list(glosses), Word.THEY)
 
 
+@column(str)
+def pronoun_lemma(mentions: Mentions) -> list[str]:
+    """A pronoun's lemma. A zero has its gloss, and any other mention "none"."""
+    own, glosses = mentions.once(lemmas), mentions.pronoun.tolist()
+    return [
+        f"{ZERO} {Word(gloss).name.lower()}" if start == end else own[head] if gloss else "none"
+        for (start, end, head), gloss in zip(mentions.found, glosses, strict=True)
+    ]
+
+
 @column(Determiner)
 def determiner(mentions: Mentions) -> list[Determiner]:
     """By its first dependent that tells, or else by the noun's own ending."""
@@ -160,7 +202,15 @@ def person(mentions: Mentions) -> np.ndarray:
 @column(Gender)
 def gender(mentions: Mentions) -> np.ndarray:
     """Its grammatical gender, if it has just one."""
-    return _values(mentions, "Gender", _GENDERS) * ~mentions.is_coordination
+    marked = _values(mentions, "Gender", _GENDERS) * ~mentions.is_coordination
+    return _shared(marked, mentions.surname)
+
+
+def _shared(values: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """An unknown value is taken from a mention with the same key, as "Holm" from "Ada Holm"."""
+    rows = list(zip(keys.tolist(), values.tolist(), strict=True))
+    known = {key: value for key, value in reversed(rows) if key and value}
+    return np.array([value or known.get(key, 0) for key, value in rows], int)
 
 
 @column(SemanticClass)
@@ -168,30 +218,54 @@ def semantic_class(mentions: Mentions) -> np.ndarray:
     """A named entity's class, or else person for what is marked as human."""
     named = [_CLASSES.get(label[:3].upper(), 0) for label in mentions.entity_label]
     is_human = (_values(mentions, "Animacy", {"Hum": 1}) > 0) | (mentions.person < 3)
-    return np.where(is_human, SemanticClass.PERSON, named)
+    # A name of several words, with no article, is nearly always a person's.
+    tokens = mentions.tokens
+    for row, name in enumerate(mentions.once(names)):
+        if len(name) > 1 and not mentions.tokens.entities and tokens.child(name[0], "det") is None:
+            is_human[row] = True
+    is_human |= (mentions.surname != "") & mentions.is_name & (mentions.animacy == Animacy.ANIMATE)
+    return _shared(np.where(is_human, SemanticClass.PERSON, named), mentions.surname)
 
 
 @column(Animacy)
 def animacy(mentions: Mentions) -> np.ndarray:
-    """As it is marked. People are animate."""
-    is_person = mentions.semantic_class == SemanticClass.PERSON
-    return np.where(is_person, Animacy.ANIMATE, _values(mentions, "Animacy", _ANIMACIES))
+    """As it is marked. Also animate are a name with a gender, and whatever says or thinks."""
+    tokens, marked = mentions.tokens, _values(mentions, "Animacy", _ANIMACIES)
+    verbs = mentions.governor
+    reports = (tokens.codes.child("ccomp")[verbs] >= 0) | tokens.codes.has_dep("parataxis")[verbs]
+    is_animate = (reports & (mentions.role == Role.SUBJECT)) | (mentions.person < 3)
+    is_animate |= (mentions.surname != "") & np.isin(mentions.gender, (Gender.MALE, Gender.FEMALE))
+    own = np.where((marked == 0) & is_animate, Animacy.ANIMATE, marked)
+    keys = np.where(mentions.surname != "", mentions.surname, mentions.head_lemma)
+    return _shared(own, np.where(mentions.is_pronoun, "", keys))
 
 
 @column(np.int8)
 def agreement_class(mentions: Mentions) -> np.ndarray:
-    """Its column in `could_be`, one for each person, number and gender."""
-    return ((mentions.person - 1) * len(Number) + mentions.number) * len(Gender) + mentions.gender
+    """Its column in `could_be`, one for each person, number, gender and being animate."""
+    is_animate = mentions.animacy == Animacy.ANIMATE
+    own = mentions.person - 1, mentions.number, mentions.gender, is_animate.astype(int)
+    return np.ravel_multi_index(own, _AGREEMENT_CLASSES)
 
 
 @column(bool)
 def could_be(mentions: Mentions) -> np.ndarray:
     """For each agreement class, whether such a mention could refer to it."""
-    person, number, gender = np.indices((3, len(Number), len(Gender))).reshape(3, -1)
-    fits = mentions.person[:, None] == person + 1
+    person, number, gender, is_animate = np.indices(_AGREEMENT_CLASSES).reshape(4, -1)
+    fits = (mentions.person[:, None] == person + 1) & ~has_type(mentions, "Rel", "Int")[:, None]
+    may_be_animate = (mentions.animacy == Animacy.ANIMATE) | (mentions.surname != "")
+    may_be_animate |= mentions.is_pronoun & (mentions.gender != Gender.NEUTER)
+    fits &= may_be_animate[:, None] | (is_animate == 0)
     for own, other in ((mentions.number[:, None], number), (mentions.gender[:, None], gender)):
         fits &= (own == other) | (own * other == 0)
     return fits
+
+
+@column(str)
+def head_word(mentions: Mentions) -> list[str]:
+    """The head word in lower case. A zero has none of its own."""
+    lower = mentions.tokens.lower
+    return [lower[head] if start < end else ZERO for start, end, head in mentions.found]
 
 
 @column(str)
@@ -200,7 +274,7 @@ def head_lemma(mentions: Mentions) -> list[str]:
     own = mentions.once(lemmas)
     return [
         f"{Word(word).name} {number}"
-        if word and ("Person" in head.features or start == end)
+        if word and (head.features.get("Person") or start == end)
         else own[at]
         for (start, end, at), head, word, number in zip(
             mentions.found,
@@ -258,7 +332,14 @@ def _content(mentions: Mentions) -> list[list[int]]:
 @column(np.int32)
 def content_words(mentions: Mentions) -> np.ndarray:
     """Numbers for its first six nouns, adjectives and numerals, then zeros."""
-    return _numbered(mentions, mentions.once(_content), 6) * ~mentions.is_pronoun[:, None]
+    own = mentions.once(lemmas)
+    nouns = {own[head]: head for head in mentions.heads if len(own[head]) >= _SHORTEST_PART}
+    rows = []
+    for head, words in zip(mentions.heads, mentions.once(_content), strict=True):
+        # A compound counts its last part too, if that is a word of the text.
+        endings = (own[head][at:] for at in range(3, len(own[head])))
+        rows.append([*[nouns[one] for one in endings if one in nouns][:1], *words])
+    return _numbered(mentions, rows, 6) * ~mentions.is_pronoun[:, None]
 
 
 @column(np.int32)

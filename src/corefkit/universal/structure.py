@@ -1,7 +1,6 @@
-"""Columns for where a mention stands in the tree, who says it, and Hobbs's order of antecedents."""
+"""Columns for where a mention stands in the tree, and Hobbs's order of antecedents."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -9,11 +8,10 @@ import numpy as np
 from corefkit.mentions import Role
 from corefkit.mentions.table import Mentions, padded
 from corefkit.syntax.tokens import Tokens
+from corefkit.universal.detect import path_up
 from corefkit.universal.form import column, has_type, heads
 
 _HOBBS_PROPOSALS = 20
-_FARTHEST_CLIMB = 50
-"""A damaged tree may have a cycle."""
 _ROLES = {
     "nsubj": Role.SUBJECT,
     "dislocated": Role.SUBJECT,  # A topic, in Korean and Japanese.
@@ -26,18 +24,9 @@ _ROLES = {
 }
 
 
-def _path(tokens: Tokens, word: int) -> Iterator[int]:
-    """The word, and those above it up to its sentence's root."""
-    for _ in range(_FARTHEST_CLIMB):
-        yield word
-        if tokens.heads[word] == word:
-            return
-        word = tokens.heads[word]
-
-
 def _climb(tokens: Tokens, word: int, *deps: str) -> int:
     """The nearest word on its path that has none of these relations."""
-    return next((one for one in _path(tokens, word) if tokens.deps[one] not in deps), word)
+    return next((one for one in path_up(tokens, word) if tokens.deps[one] not in deps), word)
 
 
 @column(Role)
@@ -47,7 +36,9 @@ def role(mentions: Mentions) -> list[Role]:
     for (start, end, word), head in zip(mentions.found, mentions.once(heads), strict=True):
         relation = tokens.deps[_climb(tokens, word, "conj")] if start < end else head.relation
         own = _ROLES.get(relation, Role.OTHER)
-        if start < end and tokens.child(word, "cop") is not None:
+        if "Rel" in head.features.get("PronType", ""):
+            own = Role.APPOSITIVE  # Some corpora never mark these, which a role lets a model learn.
+        elif start < end and tokens.child(word, "cop") is not None:
             own = Role.PREDICATE
         elif own == Role.MODIFIER and (
             "Poss" in head.features or head.features.get("Case") == "Gen"
@@ -72,7 +63,11 @@ def governor(mentions: Mentions) -> list[int]:
 def _subjects(mentions: Mentions) -> dict[int, int]:
     """For each word that has a subject, that subject's row."""
     rows = np.flatnonzero(mentions.role == Role.SUBJECT)[::-1]
-    return dict(zip(mentions.governor[rows].tolist(), rows.tolist(), strict=True))
+    subjects = dict(zip(mentions.governor[rows].tolist(), rows.tolist(), strict=True))
+    # A relative clause with no other subject is about its noun.
+    above, row_of = mentions.tokens.heads, mentions.row_of_head
+    clauses = (word for word, dep in enumerate(mentions.tokens.deps) if dep == "acl")
+    return {word: row_of[above[word]] for word in clauses if above[word] in row_of} | subjects
 
 
 @column(np.int32)
@@ -80,7 +75,7 @@ def clause_subject(mentions: Mentions) -> list[int]:
     """The head of the subject of its clause, or else of the nearest clause above it, or -1."""
     tokens, subjects = mentions.tokens, mentions.once(_subjects)
     rows = (
-        next((subjects[word] for word in _path(tokens, start) if word in subjects), None)
+        next((subjects[word] for word in path_up(tokens, start) if word in subjects), None)
         for start in mentions.governor.tolist()
     )
     return [-1 if row is None else mentions.heads[row] for row in rows]
@@ -104,7 +99,7 @@ def apposed_to(mentions: Mentions) -> list[int]:
         mentions.heads, mentions.once(heads), has_type(mentions, "Rel"), strict=True
     ):
         clauses = (
-            word for word in _path(tokens, head) if is_relative and tokens.deps[word] == "acl"
+            word for word in path_up(tokens, head) if is_relative and tokens.deps[word] == "acl"
         )
         word = head if own.relation == "appos" else next(clauses, None)
         found.append(-1 if word is None else tokens.heads[word])
@@ -119,7 +114,7 @@ def hobbs_order(mentions: Mentions) -> np.ndarray:
     its way it goes breadth first and from the left.
     """
     tokens, sentences, orders = mentions.tokens, mentions.sentence.tolist(), []
-    paths = [set(_path(tokens, head)) for head in mentions.heads]
+    paths = [set(path_up(tokens, head)) for head in mentions.heads]
     depths = [
         len(path) + (start == end) for path, (start, end) in zip(paths, mentions.spans, strict=True)
     ]
@@ -138,21 +133,3 @@ def hobbs_order(mentions: Mentions) -> np.ndarray:
         )
         orders.append([other + 1 for other in islice(chain(own, *earlier), _HOBBS_PROPOSALS)])
     return padded(orders, _HOBBS_PROPOSALS)
-
-
-@column(np.int32)
-def quote_turn(mentions: Mentions) -> np.ndarray:
-    """The number of the quotation that it stands in, from 1, or 0 outside quotations."""
-    return np.zeros(len(mentions))
-
-
-@column(str)
-def voice(mentions: Mentions) -> np.ndarray:
-    """Who says it, by the file."""
-    return mentions.speaker
-
-
-@column(np.int32)
-def first_of_participant(mentions: Mentions) -> np.ndarray:
-    """For an "I" in reported speech, the row of who says it. Otherwise its own."""
-    return np.arange(len(mentions))
