@@ -98,7 +98,7 @@ def run(
     scheme: options.SchemeOption = None,
     settings: options.SetOption = None,
     gold_mentions: options.GoldMentionsOption = False,
-    syntax: options.SyntaxOption = "spacy",
+    syntax: options.SyntaxOption = None,
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Report a bad document, go on, and exit with 3.")
     ] = False,
@@ -110,6 +110,7 @@ def run(
 ) -> None:
     """Find the chains of text files, of records in CSV or JSON, or of corpus files."""
     from corefkit import Resolver, predict_files
+    from corefkit.systems.catalogue import configure
 
     inputs = inputs or ["-"]
     edits: dict[str, Any] = {"threshold": edit_threshold, "names": names, "quotations": quotations}
@@ -132,6 +133,8 @@ def run(
             syntax=syntax,
             device=device,
         )
+        if system.language == "en":  # Another language's model reads a file's trees if it can.
+            configure(system, syntax=syntax or "spacy")
         tally = predict_files(
             Resolver(system),
             inputs,

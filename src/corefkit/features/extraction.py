@@ -173,6 +173,7 @@ def check_language(documents: Sequence[Document], language: str) -> None:
     remedy = f"The system finds mentions and features for {language!r} only"
     if found := other_language([word for one in documents for word in one.words], language):
         place = f"{documents[0].source.path}: the" if documents[0].source else "The"
+        found = {"no": "nb"}.get(found, found)  # spaCy's code for Norwegian.
         raise CorefkitError(
             f"{place} documents are in another language, probably {found!r}. {remedy}. Train "
             f"soon-plus with --language {found}."

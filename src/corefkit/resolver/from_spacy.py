@@ -28,8 +28,8 @@ def request_of(nlp: "Language", doc: "Doc", resolver: Resolver, markup: str) -> 
     """A request with the Doc's own analysis, or a second one if the model cannot use that."""
     _check(nlp, doc)
     text = doc.text
-    if not is_all_prose(text, markup):
-        return make_request(text, markup=markup)
+    if not is_all_prose(text, markup) or nlp.lang != resolver.system.language:
+        return resolver.request(text, markup=markup)
     if _suits(nlp, doc, resolver.system):
         offsets = [(token.idx, token.idx + len(token)) for token in doc]
         document = Document("text", [text[a:b] for a, b in offsets], text=text, offsets=offsets)
@@ -39,8 +39,8 @@ def request_of(nlp: "Language", doc: "Doc", resolver: Resolver, markup: str) -> 
             tok2vec: Any = nlp.get_pipe("tok2vec")
             context = np.asarray(tok2vec.predict([doc])[0], dtype=context.dtype)
         tokens = to_tokens(nlp, document, join_pieces(nlp, [(annotation, context)]))
-        return replace(make_request(document, nlp=nlp), tokens=tokens)
-    request = make_request(text, markup=markup)
+        return replace(make_request(document, nlp=nlp, language=nlp.lang), tokens=tokens)
+    request = resolver.request(text, markup=markup)
     (tokens,) = resolver.analyse([request])
     # The caller's entities, such as an entity ruler's, still count. One that holds white space may
     # be an error that the white space caused, so there the second parse is believed.

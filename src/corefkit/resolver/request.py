@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from inspect import signature
@@ -106,6 +106,7 @@ def make_request(
     singletons: bool = False,
     name: str | None = None,
     nlp: "Language | None" = None,
+    language: str = "en",
 ) -> Request:
     """Check the arguments of `Resolver.predict`, and find the words to resolve."""
     nlp = nlp or load_pipeline()
@@ -150,7 +151,7 @@ def make_request(
         spans if characters is None else _word_spans(document, characters),
         None if entities is None else find_entities(nlp, prose, checked_entities(entities)),
         threshold,
-        other_language(prose.parsed.words),
+        other_language(prose.parsed.words, language),
         singletons=singletons,
     )
 
@@ -276,7 +277,9 @@ def _is_turn(item: Sequence[Any]) -> bool:
     return len(item) == 3 and isinstance(item[0], Integral) and isinstance(item[2], str)
 
 
-_ARGUMENTS = [name for name in signature(make_request).parameters if name != "nlp"]
+_OWN = ("nlp", "language")
+"""The resolver gives these, and no caller."""
+_ARGUMENTS = [name for name in signature(make_request).parameters if name not in _OWN]
 
 
 class Item(NamedTuple):
@@ -287,9 +290,9 @@ class Item(NamedTuple):
     document: Document
     """Tells how long the text is."""
 
-    def request(self, shared: dict[str, Any], nlp: "Language | None") -> Request:
+    def request(self, shared: dict[str, Any], make: Callable[..., Request]) -> Request:
         with _naming(self.row):
-            return make_request(**shared | self.arguments, nlp=nlp)
+            return make(**shared | self.arguments)
 
 
 def in_batches(texts: Any, contexts: deque[Any] | None = None) -> Iterator[list[Item]]:

@@ -11,7 +11,7 @@ from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from corefkit.document import Mention, Span
+from corefkit.document import Document, Mention, Span
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats.reading import quoted
 from corefkit.linking.known import with_known_entities, with_lone_names
@@ -33,8 +33,9 @@ from corefkit.resolver.request import (
 )
 from corefkit.resolver.result import Link, Result, Rewriting
 from corefkit.rewriting.edits import Entity
+from corefkit.rewriting.plain import plain_entities
 from corefkit.rewriting.rewriter import Rewriter, mention_at
-from corefkit.syntax.analysis import analyse
+from corefkit.syntax.analysis import analyse, parser_language
 from corefkit.syntax.pipeline import check_components, load_pipeline, take_pipeline
 from corefkit.syntax.text import paragraph_starts, with_sentences
 from corefkit.syntax.tokens import Tokens
@@ -44,8 +45,8 @@ from corefkit.systems.catalogue import configure
 if TYPE_CHECKING:
     from spacy.language import Language
 
-OTHER_LANGUAGE = (
-    "A text does not seem to be English but another language ({}), so it is not rewritten and its "
+_OTHER_LANGUAGE = (
+    "A text does not seem to be {} but another language ({}), so it is not rewritten and its "
     "chains cannot be trusted. Translate such texts first, or leave them out"
 )
 _taking_pipeline = threading.Lock()
@@ -68,7 +69,8 @@ def load(
     """
     system = configure(copy(system_of(model, trust_pickle)), **settings)
     resolver = Resolver(with_threshold(system, threshold))
-    load_pipeline()  # A missing pipeline is fetched or refused now, not at the first text.
+    # A missing pipeline is fetched or refused now, not at the first text.
+    load_pipeline(parser_language(system.language, system.syntax))
     resolver.system.prepare()
     return resolver
 
@@ -102,7 +104,7 @@ class Resolver:
         """The spaCy pipeline that parses the texts. Changing it affects this resolver alone."""
         with _taking_pipeline:
             if self._nlp is None:
-                self._nlp = take_pipeline()
+                self._nlp = take_pipeline(self.system.language)
         return self._nlp
 
     def predict(
@@ -137,7 +139,7 @@ class Resolver:
             singletons: Make an entity of each name that is linked to nothing, too.
             name: What the result's document is called, in files, scores and the viewer.
         """
-        request = make_request(
+        request = self.request(
             text,
             tokens=tokens,
             speakers=speakers,
@@ -150,7 +152,6 @@ class Resolver:
             threshold=threshold,
             singletons=singletons,
             name=name,
-            nlp=self._nlp,
         )
         return self.answer(request)
 
@@ -192,6 +193,17 @@ class Resolver:
         results = self._stream(shared, batches, Workers(jobs, scheduler))
         return ((result, contexts.popleft()) for result in results) if as_tuples else results
 
+    def request(self, text: Text | None = None, **arguments: Any) -> Request:
+        """The arguments of `predict`, checked, with the text cut into its language's words."""
+        language = self.system.language
+        nlp = self._nlp or load_pipeline(parser_language(language, self._syntax_of(text)))
+        return make_request(text, **arguments, nlp=nlp, language=language)
+
+    def _syntax_of(self, text: Text | None) -> str:
+        """A model that learned from a treebank's trees has spaCy parse a text that has none."""
+        has_trees = isinstance(text, Document) and text.grammar is not None
+        return self.system.syntax if has_trees or self.system.language == "en" else "spacy"
+
     def answer(self, request: Request) -> Result:
         """`predict`, for a request that is made already."""
         (resolved,) = self.resolve([request])
@@ -226,8 +238,9 @@ class Resolver:
             documents = [with_sentences(document) for document in documents]
         if nlp is not None:
             check_components(nlp)
-        parse = partial(analyse, gold_mentions=system.gold_mentions, syntax=system.syntax, nlp=nlp)
-        parsed = iter(parse(documents) if documents else [])
+        parse = partial(analyse, gold_mentions=system.gold_mentions, language=system.language)
+        runs = groupby(documents, self._syntax_of)
+        parsed = (one for syntax, run in runs for one in parse([*run], syntax=syntax, nlp=nlp))
         for request in requests:
             tokens = next(parsed) if request.tokens is None else request.tokens
             if len(tokens.tags) != len(tokens):
@@ -237,6 +250,10 @@ class Resolver:
             yield replace(
                 tokens, words=words, given_mentions=given, known_entities=request.entities
             )
+
+    def language_warning(self, request: Request) -> str:
+        own = "English" if self.system.language == "en" else f"in {self.system.language!r}"
+        return _OTHER_LANGUAGE.format(own, request.other_language)
 
     def __repr__(self) -> str:
         return f"Resolver({self.system.name})"
@@ -249,13 +266,13 @@ class Resolver:
                 yield from (self._handed_over(*pair) for pair in batch)
 
     def _results(self, shared: dict[str, Any], items: list[Item]) -> list[tuple[Request, Result]]:
-        requests = [item.request(shared, self._nlp) for item in items]
+        requests = [item.request(shared, self.request) for item in items]
         return [(one.request, one.result()) for one in self.resolve(requests)]
 
     def _handed_over(self, request: Request, result: Result) -> Result:
         if request.other_language and not self._has_warned:
             self._has_warned = True
-            warn(f"{OTHER_LANGUAGE.format(request.other_language)}.")
+            warn(f"{self.language_warning(request)}.")
         # Keeping the analysis would multiply a result's size, so explaining does it over.
         result._explain = lambda *known: next(self.resolve([request])).explanations(*known)
         return result
@@ -291,14 +308,18 @@ class Resolved:
 
     def result(self) -> Result:
         found, document = self.final, self.request.prose.with_text().document
-        document = replace(document, chains=found.chains, sentence_starts=found.sentence_starts)
+        document = document.with_chains(found.chains)
+        document.sentence_starts = found.sentence_starts
         table = found if isinstance(found, Unparsed) else found.mentions
         mentions = list(map(partial(mention_at, document), table.spans, table.heads))
-        of_span = dict(zip(table.spans, mentions, strict=True))
-        clusters = [[of_span[span] for span in chain] for chain in found.chains]
+        # A zero has no characters to point at, so only the document has it.
+        spoken = {(one.start, one.end): one for one in mentions if one.start < one.end}
+        clusters = [[spoken[span] for span in chain if span in spoken] for chain in found.chains]
+        clusters = list(filter(None, clusters))
         links = sorted(
             Link(mentions[one.anaphor], mentions[one.antecedent], float(one.score), one.reason)
             for one in found.links
+            if table.spans[one.anaphor] in spoken and table.spans[one.antecedent] in spoken
         )
         later = partial(self._rewriting, mentions)
         rewriting = later if isinstance(found, Unparsed) else later()
@@ -308,6 +329,8 @@ class Resolved:
     def _rewriting(self, mentions: Sequence[Mention]) -> Rewriting:
         prose = self.request.prose.with_text()
         resolution = self.final if isinstance(self.final, Resolution) else self.parsed
+        if self.system.language != "en":
+            return Rewriting(plain_entities(prose.document, resolution, mentions), None, [])
         rewriter = Rewriter(prose, resolution, self.system.calibration_, mentions)
         entities, sites = rewriter.entities(), rewriter.sites()
         if self.request.other_language:  # Spanish "he" is a verb, and must not become a name.

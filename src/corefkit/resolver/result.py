@@ -26,7 +26,8 @@ class Rewriting(NamedTuple):
     """The part of a result that needs a parse, whatever the system."""
 
     entities: list[Entity]
-    sites: Sites
+    sites: Sites | None
+    """None in any language but English."""
     quotations: list[Quotation]
 
 
@@ -94,6 +95,11 @@ class Result:
                 entity it has not named before.
         """
         entities, sites, _ = self._rewritten()
+        if sites is None:
+            raise CorefkitError(
+                "Rewriting is for English only, and this model is for another language. Use the "
+                "chains or the entities instead, as with --to entities."
+            )
         return sites.edits(entities, Options(threshold, replace, names, quotations, span))
 
     def resolved_text(
@@ -141,6 +147,7 @@ class Result:
 
         A link names its mentions by `[start, end]` in words. Entities and edits count characters.
         """
+        rewrites = self._rewritten().sites is not None
         return {
             "text": self.text,
             "words": self.words,
@@ -154,12 +161,12 @@ class Result:
                 }
                 for link in self.links
             ],
-            "resolved": self.resolved_text(**options),
+            "resolved": self.resolved_text(**options) if rewrites else None,
             "entities": [entity.to_dict() for entity in self.entities],
             "edits": [
                 edit._asdict()
                 | {"source": edit.source and [edit.source.start_char, edit.source.end_char]}
-                for edit in self.edits(**options)
+                for edit in (self.edits(**options) if rewrites else ())
             ],
             "quotations": self.quotation_records(),
         }

@@ -50,6 +50,8 @@ class Target(NamedTuple):
 def mention_at(document: Document, span: Span, head: int) -> Mention:
     """These words as a mention, with their characters in the document's text."""
     text, offsets = document.text or "", document.offsets or []
+    if span[0] == span[1]:  # A zero, which has no characters.
+        return Mention(*span, "", *[offsets[head][0]] * 3)
     first, last = offsets[span[0]][0], offsets[span[1] - 1][1]
     return Mention(*span, text[first:last], first, last, offsets[head][0])
 

@@ -22,7 +22,14 @@ from corefkit import array_cache
 from corefkit.document import Document, Grammar, Source, Span
 from corefkit.errors import CorefkitError, InputError
 from corefkit.files import cache_folder
-from corefkit.syntax.pipeline import RELEASE, STOCK, load_pipeline, skipped_components, using
+from corefkit.syntax.pipeline import (
+    RELEASE,
+    STOCK,
+    UNPARSED,
+    load_pipeline,
+    skipped_components,
+    using,
+)
 from corefkit.syntax.text import (
     as_usually_written,
     paragraph_starts,
@@ -30,7 +37,7 @@ from corefkit.syntax.text import (
     starts_after_letters,
 )
 from corefkit.syntax.tokens import Tokens
-from corefkit.syntax.vectors import UNPARSED, default_vectors, vectors_of
+from corefkit.syntax.vectors import default_vectors, vectors_of
 from corefkit.version import ANALYSIS_VERSION
 
 if TYPE_CHECKING:
@@ -288,7 +295,11 @@ def _parses(nlp: "Language", documents: Sequence[Document]) -> list[Parse]:
     fresh = parse_documents(nlp, [documents[number] for number in missing])
     for number, parse in zip(missing, fresh, strict=True):
         if entry := entries[number]:
-            array_cache.remember(entry, parse._asdict())
+            # Earlier releases share the cache, and know no `grammar`, which English leaves empty.
+            arrays = parse._asdict()
+            if nlp.lang == "en":
+                del arrays["grammar"]
+            array_cache.remember(entry, arrays)
         known[number] = parse
     return [known[number] for number in range(len(documents))]
 

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 PACKAGE = "en_core_web_md"
 RELEASE = f"{PACKAGE}-3.8.0"
+UNPARSED = "xx"
+"""spaCy's code for no language. Its pipeline has no components and no vectors."""
 # Of each language's `md` pipeline, as published in meta/ of github.com/explosion/spacy-models.
 WHEEL_SHA256 = {
     "ca": "c5fb452714d51312aa7052e94148b0a0fd0efa6ffdadf24b64484a745df9bdfc",
@@ -124,7 +126,7 @@ def load_pipeline(language: str = "en") -> "Language":
     """The pipeline that `COREFKIT_SPACY` names for this language, or else its own. Loaded once."""
     setting = os.environ.get("COREFKIT_SPACY", "")
     with _loading:
-        if setting and (nlp := _load(setting)).lang == language:
+        if setting and language != UNPARSED and (nlp := _load(setting)).lang == language:
             return nlp
         return _load("", language)
 
@@ -191,6 +193,8 @@ def _stock_pipeline(language: str) -> str:
 
 @cache
 def _load(setting: str, language: str = "en") -> "Language":
+    if language == UNPARSED:
+        return import_module("spacy").blank(UNPARSED)
     name = setting or _stock_pipeline(language)
     stamp = None if setting or name.isidentifier() else _stamp(Path(name))
     try:

@@ -2,19 +2,17 @@
 
 import zlib
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from corefkit.syntax.pipeline import Identity, load_pipeline
+from corefkit.syntax.pipeline import UNPARSED, Identity, load_pipeline
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-UNPARSED = "xx"
-"""spaCy's code for no language. Words that no pipeline has parsed have its vectors: none."""
 NO_PIPELINE = "none"
 
 
@@ -74,13 +72,6 @@ def vectors_of(nlp: "Language") -> WordVectors:
     return _of_pipeline.get(nlp) or _of_pipeline.setdefault(nlp, WordVectors(nlp))
 
 
-@cache
-def _no_pipeline() -> "Language":
-    import spacy
-
-    return spacy.blank(UNPARSED)
-
-
 def default_vectors(symbols: bool = True, language: str = "en") -> WordVectors:
-    vectors = vectors_of(_no_pipeline() if language == UNPARSED else load_pipeline(language))
+    vectors = vectors_of(load_pipeline(language))
     return vectors if symbols else vectors.without_symbols

@@ -270,6 +270,11 @@ class TrainedSystem(System):
         self.require_trained()
         trained = self.provenance_["pipeline"]
         if NO_PIPELINE in (trained, vectors.pipeline.name):
+            if self.syntax == "file" and vectors.pipeline.name != NO_PIPELINE:
+                warn(
+                    "The model learned from a file's trees, and spaCy parses a text that has none. "
+                    "One that is trained with --syntax spacy suits such texts better."
+                )
             return vectors  # Changing `syntax` has had a warning of its own.
         if parts := vectors.pipeline.differences(trained, self.provenance_.get("components")):
             warn(

@@ -56,7 +56,8 @@ def open_model(
         if first.is_edit:
             raise InputError(model, None, f"{problem} {remedy}")
         warn(f"{model}: {problem} Its predictions may be much worse. {remedy}")
-    return configure(system, gold_mentions=False, syntax="spacy") if for_text else system
+    syntax = "spacy" if system.language == "en" else None  # The resolver chooses for each text.
+    return configure(system, gold_mentions=False, syntax=syntax) if for_text else system
 
 
 def is_model(folder: str | PathLike[str]) -> bool:

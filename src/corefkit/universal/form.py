@@ -6,7 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.mentions import Animacy, Determiner, Form, Gender, Kind, Number, Role, SemanticClass, Word
+from corefkit.mentions import (
+    Animacy,
+    Determiner,
+    Form,
+    Gender,
+    Kind,
+    Number,
+    Role,
+    SemanticClass,
+    Word,
+)
 from corefkit.mentions.table import Columns, Mentions, padded
 from corefkit.syntax.tokens import ZERO, Tokens, features_in
 from corefkit.universal.detect import NAME_PARTS, path_up
@@ -358,14 +368,21 @@ def modifiers(mentions: Mentions) -> np.ndarray:
 
 def names(mentions: Mentions) -> list[list[int]]:
     """The words of the name that heads each mention, or that follows its head as in "Dr Holm"."""
-    tokens, found = mentions.tokens, []
-    for (start, end, head), joined in zip(mentions.found, mentions.is_coordination, strict=True):
-        if tokens.tags[head] != "PROPN":
-            head = tokens.child(head, "appos", "flat") or head
-        parts = [head, *(one for one in tokens.children[head] if tokens.deps[one] in NAME_PARTS)]
-        is_name = tokens.tags[head] == "PROPN" and start <= head < end and not joined
-        found.append(sorted(parts) if is_name else [])
-    return found
+    found = zip(mentions.found, mentions.is_coordination, strict=True)
+    return [[] if joined else _name_in(mentions.tokens, *one) for one, joined in found]
+
+
+def _name_in(tokens: Tokens, start: int, end: int, head: int) -> list[int]:
+    if tokens.tags[head] != "PROPN":
+        head = tokens.child(head, "appos", "flat") or head
+    parts = [head, *(one for one in tokens.children[head] if tokens.deps[one] in NAME_PARTS)]
+    return sorted(parts) if tokens.tags[head] == "PROPN" and start <= head < end else []
+
+
+def name_span(tokens: Tokens, start: int, end: int, head: int) -> tuple[int, int]:
+    """The name within a mention, or all of it if it has none."""
+    name = _name_in(tokens, start, end, head) or [start, end - 1]
+    return max(name[0], start), min(name[-1] + 1, end)
 
 
 def _name_lemmas(mentions: Mentions) -> list[list[str]]:

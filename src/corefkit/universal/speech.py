@@ -45,7 +45,9 @@ def _quotations(mentions: Mentions) -> list[tuple[int, int]]:
         else:
             found += [(opened, at)] * (at - opened > _SHORTEST_QUOTATION)
             opened = None
-    marked = {number for start, end in found for number in range(sentence[start], sentence[end] + 1)}
+    marked = {
+        number for start, end in found for number in range(sentence[start], sentence[end] + 1)
+    }
     dashed = {sentence[at] for at in starts[:-1] if category(tokens.words[at][:1] or " ") == "Pd"}
     for first in sorted((dashed | speakers.keys()) - marked):
         if first in marked:
@@ -106,5 +108,7 @@ def first_of_participant(mentions: Mentions) -> np.ndarray:
     for row in np.flatnonzero(mentions.person < 3).tolist():
         is_speaker = mentions.person[row] == 1 and mentions.number[row] != Number.PLURAL
         key = mentions.voice[row], mentions.quote_turn[row] > 0, mentions.pronoun[row]
-        first[row] = speakers[row] if is_speaker and speakers[row] >= 0 else seen.setdefault(key, row)
+        first[row] = (
+            speakers[row] if is_speaker and speakers[row] >= 0 else seen.setdefault(key, row)
+        )
     return first

@@ -16,8 +16,8 @@ from corefkit.formats.reading import Findings
 from corefkit.progress import log, track
 from corefkit.reading.mail import Mail, rewritten_mail
 from corefkit.report import terminal
-from corefkit.resolver.request import Request, is_raw, make_request
-from corefkit.resolver.resolver import OTHER_LANGUAGE, Resolved, Resolver
+from corefkit.resolver.request import Request, is_raw
+from corefkit.resolver.resolver import Resolved, Resolver
 from corefkit.resolver.result import Result
 from corefkit.resolver.streaming.inputs import Item, Verbatim, markup_of
 from corefkit.rewriting.edits import Options, apply, within
@@ -117,19 +117,21 @@ class Job:
 
     def _request(self, document: Document) -> Request:
         if not is_raw(document):
-            return make_request(document, entities=self.entities, singletons=self.singletons)
+            return self.resolver.request(
+                document, entities=self.entities, singletons=self.singletons
+            )
         if self.resolver.system.gold_mentions:
             problem = "raw text has no mentions for --gold-mentions to take. Leave that option out."
             raise _error(document, problem)
         by_name = markup_of(document.source.path) if document.source else "auto"
         markup = by_name if self.markup == "auto" else self.markup
-        return make_request(
+        return self.resolver.request(
             document, markup=markup, entities=self.entities, singletons=self.singletons
         )
 
     def _text(self, given: Document, resolved: Resolved, findings: Findings) -> Written:
-        if language := resolved.request.other_language:
-            findings.note(given.name, OTHER_LANGUAGE.format(language))
+        if resolved.request.other_language:
+            findings.note(given.name, self.resolver.language_warning(resolved.request))
         source = given.source or Source(given.name)
         as_record = self.to == "records" or (self.to == "own" and source.format == "jsonl")
         if self.to in ("conll", "conllu", "jsonl") or (as_record and not is_raw(given)):
