@@ -217,12 +217,15 @@ class Cast(People):
 
     def kinds(self, entity: Sequence[int]) -> list[str | None]:
         """Likewise "person", "organisation", "place" or "other", or None if no mention shows it."""
-        votes = [Counter[str]() for _ in range(max(entity, default=-1) + 1)]
+        votes: list[dict[str, float]] = [
+            defaultdict(float) for _ in range(max(entity, default=-1) + 1)
+        ]
         # A firm says "we" and is addressed as "you", so those show little.
-        weights = np.where(among(self._mentions.pronoun, Word.WE, Word.YOU), 0.01, 1)
-        for row in np.flatnonzero(self.classes).tolist():
-            votes[entity[row]][_KINDS[self.classes[row]]] += weights[row]
-        return [tally.most_common(1)[0][0] if tally else None for tally in votes]
+        weak = among(self._mentions.pronoun, Word.WE, Word.YOU).tolist()
+        for row, code in enumerate(self.classes.tolist()):
+            if code:
+                votes[entity[row]][_KINDS[code]] += 0.01 if weak[row] else 1
+        return [max(tally, key=tally.__getitem__, default=None) for tally in votes]
 
     def _may_be(self, variant: Variant, person: Person) -> bool:
         if not super()._may_be(variant, person):

@@ -115,7 +115,7 @@ CONSTRAINTS = (
 
 
 def _rows(chosen: np.ndarray) -> list[int]:
-    return np.flatnonzero(chosen).tolist()
+    return chosen.nonzero()[0].tolist()
 
 
 def _marked(rows: list[int], values: Values) -> Iterator[Mark]:

@@ -152,6 +152,8 @@ def identity(mentions: Mentions) -> np.ndarray:
         np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.int32)
         for names in (mentions.voice, mentions.named_voice)
     )
+    if len(numbers) == 1:  # Nobody speaks.
+        return np.zeros((len(mentions), 2), dtype=np.int32)
     spoken = np.flatnonzero(own)
     changes = np.diff(own[spoken], prepend=0) != 0
     turn, voices = np.cumsum(changes), np.concatenate([[0], own[spoken][changes], [0]])

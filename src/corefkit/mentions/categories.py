@@ -16,33 +16,38 @@ def _is_wanted(wanted: tuple[int, ...]) -> np.ndarray:
     return np.isin(np.arange(np.iinfo(np.int8).max + 1), wanted)
 
 
-class Kind(IntEnum):
+class _Code(IntEnum):
+    # NumPy looks for this in every comparison, and a failed search of an enum triples the cost.
+    __array_ufunc__ = np.ndarray.__array_ufunc__
+
+
+class Kind(_Code):
     OTHER = 0  # A verb, an adjective or an adverb.
     PRONOUN = 1
     NAME = 2
     NOMINAL = 3
 
 
-class Number(IntEnum):
+class Number(_Code):
     UNKNOWN = 0
     SINGULAR = 1
     PLURAL = 2
 
 
-class Gender(IntEnum):
+class Gender(_Code):
     UNKNOWN = 0
     MALE = 1
     FEMALE = 2
     NEUTER = 3
 
 
-class Animacy(IntEnum):
+class Animacy(_Code):
     UNKNOWN = 0
     ANIMATE = 1
     INANIMATE = 2
 
 
-class SemanticClass(IntEnum):
+class SemanticClass(_Code):
     UNKNOWN = 0
     PERSON = 1
     ORGANISATION = 2
@@ -54,7 +59,7 @@ class SemanticClass(IntEnum):
     ABSTRACT = 8
 
 
-class Form(IntEnum):
+class Form(_Code):
     """A pronoun's form."""
 
     NONE = 0
@@ -64,7 +69,7 @@ class Form(IntEnum):
     DEMONSTRATIVE = 4
 
 
-class Determiner(IntEnum):
+class Determiner(_Code):
     NONE = 0
     DEFINITE = 1
     DEMONSTRATIVE = 2
@@ -74,7 +79,7 @@ class Determiner(IntEnum):
     NUMERAL = 6
 
 
-class Role(IntEnum):
+class Role(_Code):
     """Grammatical roles, the more salient the higher."""
 
     OTHER = 0
@@ -88,7 +93,7 @@ class Role(IntEnum):
     SUBJECT = 8
 
 
-class Word(IntEnum):
+class Word(_Code):
     """Which pronoun a mention is, whatever its case. Any language's are named by this gloss."""
 
     NONE = 0
@@ -105,7 +110,7 @@ class Word(IntEnum):
     THOSE = 11
 
 
-class Attribution(IntEnum):
+class Attribution(_Code):
     """How a quotation's speaker was found."""
 
     NONE = 0

@@ -1,7 +1,6 @@
 """The mention table: linguistic facts, worked out once a mention and only when asked for."""
 
 from collections.abc import Callable, Iterable
-from copy import copy
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -127,8 +126,8 @@ class Mentions:
 
     def with_columns(self, **columns: np.ndarray) -> "Mentions":
         """A copy in which a model's estimates stand in for these columns' defaults."""
-        table = copy(self)
-        table.__dict__.update(columns, _shared=dict(self._shared))
+        table = object.__new__(type(self))  # `copy` takes several times as long.
+        table.__dict__.update(vars(self) | columns, _shared=dict(self._shared))
         return table
 
     def once(self, compute: Callable[["Mentions"], Any]) -> Any:

@@ -185,7 +185,9 @@ def _as_prose(nlp: "Language", given: Document, draft: Draft, found: Document) -
     shown, parsed = list(found.words), list(found.words)
     spellings, stand_ins, literal_words = {}, {}, set()
     is_respelled = ends - starts != inner[:, 1] - inner[:, 0]
-    for word in np.flatnonzero(is_respelled | np.isin(starts, list(draft.literals))).tolist():
+    if draft.literals:
+        is_respelled |= np.isin(starts, list(draft.literals))
+    for word in np.flatnonzero(is_respelled).tolist():
         if shown[word] == PLACEHOLDER and (literal := draft.literals.get(starts[word])):
             literal_words.add(word)
             shown[word], spellings[word] = literal.shown, literal.written

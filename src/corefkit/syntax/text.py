@@ -1,14 +1,12 @@
 """Between a text and its words: tokenising one, and spacing the other."""
 
 import re
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 from unicodedata import category
-
-import numpy as np
 
 from corefkit.document import Document, Span
 from corefkit.syntax.pipeline import using
@@ -61,8 +59,8 @@ def paragraph_starts(document: Document) -> list[int]:
     if document.text is None or not document.offsets:
         return []
     breaks = [found.start() for found in _PARAGRAPH_BREAK.finditer(document.text)]
-    words = np.searchsorted([start for start, _ in document.offsets], breaks)
-    return sorted({int(word) for word in words if word < len(document.words)})
+    words = {bisect_left(document.offsets, at, key=lambda span: span[0]) for at in breaks}
+    return sorted(word for word in words if word < len(document.words))
 
 
 def starts_after_letters(document: Document) -> list[int]:
