@@ -102,6 +102,13 @@ def test_a_piece_of_the_name_is_no_rival():
     assert why.plain.verdict.startswith("“He” is William Arrol") and "Will" not in why.plain.rival
 
 
+def test_a_chain_of_pronouns_is_said_to_have_no_name():
+    (why,) = scripted("[It]1 rained and [it]1 stopped.").explanations()
+    assert why.plain.verdict.startswith(
+        "“it” is the same as the earlier “It”, which is never named"
+    )
+
+
 def test_a_speakers_label_is_not_counted_as_a_sentence():
     result = scripted("Ann: [Tom]1 left.\nBob: Where is [he]1?\nAnn: Away.")
     (why,) = (one for one in result.explanations() if one.anaphor_text == "he")

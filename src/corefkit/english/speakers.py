@@ -249,13 +249,13 @@ def speech_links(mentions: Mentions, entity: Sequence[int]) -> Iterator[Arc]:
             reason = "by the order of turns, this is who speaks"
             yield link_between(tag, nearest(speaker.entity, tag), speaker.probability, reason)
         if own and tag >= 0:
-            yield link_between(own[0], tag, 0.95, "the speech tag says who speaks")
+            yield link_between(own[0], tag, 0.95, "the words beside the quotation say who speaks")
         elif own and sure:
             reason = "by the order of turns and the narration, this is who speaks"
             yield link_between(own[0], nearest(speaker.entity, own[0]), speaker.probability, reason)
         if heard and addressee.entity != NOBODY and addressee.probability >= _LEAST_PROBABILITY:
             hearer = nearest(addressee.entity, heard[0])
-            yield link_between(heard[0], hearer, addressee.probability, "this is who is addressed")
+            yield link_between(heard[0], hearer, addressee.probability, "this is who is spoken to")
 
 
 def _anchors(mentions: Mentions, entity: Sequence[int]) -> dict[int, list[int]]:

@@ -133,10 +133,11 @@ class Reasons:
         """Why the rival lost. A clash of gender or number is the easiest to see, so comes first."""
         if odds.rival < 0.01:
             return ""
-        margins = _by_kind(why)
+        margins = Counter(agreement=0)  # Of equal margins, the first is said.
+        margins.update(_by_kind(why))
         margins.subtract(_by_kind(rival))
         if margins["agreement"] > 0:
-            margins["agreement"] = max(margins.values()) + 1e-6
+            margins["agreement"] = max(margins.values())
         latest = max([rival.antecedent, *self._before(rival.antecedent, why.anaphor[0])[-1:]])
         both = (f'"{text}"' for text in (rival.anaphor_text, rival.antecedent_text))
         values = {f"winner_{one.feature}": one.value for one in why.evidence}
@@ -169,7 +170,8 @@ class Reasons:
         if not name or f"“{name}”".casefold() == quoted.casefold():
             other = self._fuller(other)
             side = "earlier" if other < mention else "later"
-            name = f"the same as the {side} {self._quoted(other)}"
+            unnamed = ", which is never named" if not name and other in self._pronouns else ""
+            name = f"the same as the {side} {self._quoted(other)}{unnamed}"
         return f"{quoted} is {name}" + (f" ({_percent(probability)})." if probability < 1 else ".")
 
     def _place(self, mention: Span, other: Span) -> str:
@@ -247,6 +249,7 @@ def _percent(share: float) -> str:
 def _shown(phrase: str) -> str:
     """One short line. A right-to-left phrase is isolated, or it would reorder its neighbours."""
     line = " ".join(phrase.split())
+    line = f"{line.partition(', ')[0]}…" if len(line) > 40 and ", " in line else line
     line = line if len(line) <= 60 else f"{line[:57].rsplit(' ', 1)[0]}…"
     is_reversed = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in line)
     return f"\u2068{line}\u2069" if is_reversed else line
