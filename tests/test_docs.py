@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from corefkit.features import ENTITY, SOON
-from corefkit.features.registry import FEATURES
+from corefkit.features.registry import FEATURES, SETS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -64,7 +64,7 @@ def test_the_index_lists_every_page():
     assert set(index.parent.glob("*/*.md")) <= listed
 
 
-def test_the_feature_page_names_soons_features_and_every_group():
+def test_the_feature_page_names_soons_features_and_every_set_and_group():
     page = (ROOT / "docs" / "reference" / "features.md").read_text()
     groups = {FEATURES[feature].group for feature in ENTITY}
-    assert [item for item in (*SOON, *groups) if f"`{item}`" not in page] == []
+    assert [item for item in (*SOON, *SETS, *groups) if f"`{item}`" not in page] == []
