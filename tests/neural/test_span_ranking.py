@@ -229,6 +229,16 @@ def test_a_tuned_model_holds_its_encoder(tiny_encoder, dev, tmp_path):
     assert np.array_equal(one.scores, other.scores)
 
 
+def test_only_a_transformer_learns_another_language(tiny_encoder):
+    text = "Die alte Frau verkaufte ihr kleines Boot , weil sie nicht mehr segeln konnte ."
+    german = [Document("de", text.split(), [0], [[(0, 3), (4, 5), (9, 10)]])]
+    with pytest.raises(CorefkitError, match="another language"):
+        make_system("e2e").fit(german, dev=german)
+    settings = tiny.settings("bert", tiny_encoder) | {"epochs": 1}
+    system = make_system("bert", **settings).fit(german, dev=german)
+    assert system.predict(german)[0].words == text.split()
+
+
 def test_a_switch_takes_only_true_or_false(dev):
     with pytest.raises(CorefkitError, match="overlap must be true or false"):
         make_system("bert", overlap="no").fit(dev, dev=dev)

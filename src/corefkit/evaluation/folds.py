@@ -15,7 +15,6 @@ from corefkit.corpora import untrainable
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.evaluation.responses import score_system
-from corefkit.features.extraction import check_language
 from corefkit.formats.names import split_part
 from corefkit.progress import log
 from corefkit.scoring.matching import check_match
@@ -223,7 +222,7 @@ def _check(fold: Fold, system: System | None) -> None:
             if cause := untrainable(given):
                 raise CorefkitError(f"The {role} data{place} cannot be used: {cause}")
     if system is not None:
-        check_language([*fold.train, *fold.test], system.language)
+        system.check_language([*fold.train, *fold.test])
     if not any(document.chains for document in fold.test):
         raise CorefkitError(f"The test documents{place} have no chains. Give annotated ones.")
 

@@ -11,7 +11,6 @@ from corefkit.corpora import find_splits
 from corefkit.corpora.selection import Corpus
 from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError, InputError, warn
-from corefkit.features.extraction import check_language
 from corefkit.features.registry import SETS, choose
 from corefkit.formats.names import UNKNOWN
 from corefkit.progress import log
@@ -78,7 +77,7 @@ def heads_in(tokens: Tokens, key: Document) -> Callable[[int, int], int]:
 
 def check_key(system: System, documents: Sequence[Document], name: str = "") -> None:
     """Refuse documents in another language, and warn of those that the model was trained on."""
-    check_language(documents, system.language)
+    system.check_language(documents)
     if digests := set(getattr(system, "trained_on_", ())):
         seen = [one.name for one in documents if document_digest(one) in digests]
     else:

@@ -79,6 +79,10 @@ class System(Estimator, ABC):
         if type(self).__module__.startswith("corefkit."):
             check_settings(self.get_params(deep=False), self.language)
 
+    def check_language(self, documents: Sequence[Document]) -> None:
+        """Refuse a corpus in a language that it cannot resolve."""
+        check_language(documents, self.language)
+
     def analyse(self, documents: Sequence[Document]) -> list[Tokens]:
         self.check_settings()
         return analyse(
@@ -88,7 +92,7 @@ class System(Estimator, ABC):
     def predict(self, documents: Iterable[Document]) -> list[Document]:
         """The documents, with predicted chains in place of their own."""
         documents = list(documents_of(documents, "resolve"))
-        check_language(documents, self.language)
+        self.check_language(documents)
         predicted = map_documents(self._predict_chains, documents, "Resolving")
         return [old.with_chains(new) for old, new in zip(documents, predicted, strict=True)]
 
@@ -196,7 +200,7 @@ class TrainedSystem(System):
         for role, given in (("training", documents), ("dev", dev)):
             if given is not None and (cause := untrainable(given)):
                 raise CorefkitError(f"The {role} data cannot be used: {cause}")
-            check_language(given or [], self.language)
+            self.check_language(given or [])
         self._warn_of_mixed_conventions(documents)
         train, tuning = (documents, dev) if dev else hold_out(documents, self.seed)
         self.fit_split(train, tuning)

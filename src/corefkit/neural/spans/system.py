@@ -69,6 +69,11 @@ class SpanRanker(Shape, TrainedSystem):
     def needs_parse(self) -> bool:
         return self.sentences == "parser"
 
+    def check_language(self, documents: Sequence[Document]) -> None:
+        """The word vectors are English, but a transformer may be of any language."""
+        if self.encoder == WORD_VECTORS:
+            super().check_language(documents)
+
     def resolve(self, tokens: Tokens) -> Resolution:
         """The parse gives the table its head words, for reports. The network never sees it."""
         return self._linked(tokens, tokens.given_mentions).with_parse(tokens)

@@ -7,7 +7,6 @@ from dataclasses import replace
 from corefkit.corpora import untrainable
 from corefkit.document import Chains, Document
 from corefkit.errors import CorefkitError, warn
-from corefkit.features.extraction import check_language
 from corefkit.learners.folds import splits
 from corefkit.mentions.gold import marks_singletons
 from corefkit.progress import log
@@ -44,7 +43,7 @@ def adapt(
     if len(train) < 2 or len(schemes := tags_of(train)) > 1:
         raise CorefkitError("Adapting takes two documents or more, all of one corpus.")
     base.require_trained()
-    check_language(train, base.language)
+    base.check_language(train)
     base = copy(base).set_params(scheme=base.scheme or _starting_scheme(base, train))
     log.info("Starting from the model's %s conventions", base.scheme)
 
