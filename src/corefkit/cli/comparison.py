@@ -42,7 +42,7 @@ def compare(
     as_json: scoring.JsonOption = False,
     columns: scoring.ColumnsOption = None,
     out: TablesOption = None,
-    singletons: scoring.SingletonsOption = scoring.Singletons.keep,
+    singletons: scoring.SingletonsOption = "keep",
     match: scoring.MatchOption = "exact",
     folds: options.FoldsOption = None,
     seeds: options.SeedsOption = None,
@@ -111,7 +111,7 @@ def ablate(
     dev: Annotated[
         str | None, typer.Option(metavar="DATA", help="The data to tune and score each row on.")
     ] = None,
-    singletons: scoring.SingletonsOption = scoring.Singletons.keep,
+    singletons: scoring.SingletonsOption = "keep",
     match: scoring.MatchOption = "exact",
     folds: options.FoldsOption = None,
     seeds: options.SeedsOption = None,

@@ -21,7 +21,7 @@ def evaluate(
     data: options.DataArgument,
     model: options.ModelOption = None,
     split: SplitOption = None,
-    singletons: scoring.SingletonsOption = scoring.Singletons.keep,
+    singletons: scoring.SingletonsOption = "keep",
     match: scoring.MatchOption = "exact",
     as_json: scoring.JsonOption = False,
     by: scoring.ByOption = None,
@@ -90,7 +90,7 @@ def errors(
         bool, typer.Option("--errors-only", help="Leave the right links off the page.")
     ] = False,
     split: SplitOption = None,
-    singletons: scoring.SingletonsOption = scoring.Singletons.keep,
+    singletons: scoring.SingletonsOption = "keep",
     match: scoring.MatchOption = "exact",
     trust_pickle: options.TrustPickleOption = False,
 ) -> None:

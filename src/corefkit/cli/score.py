@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,15 +23,12 @@ if TYPE_CHECKING:
     from corefkit.evaluation import Runs, Scores
 
 
-class Singletons(StrEnum):
-    keep = "keep"
-    drop = "drop"
-
-
 SingletonsOption = Annotated[
-    Singletons,
+    str,
     typer.Option(
-        "--singletons", help="Count chains of one mention, or drop them from key and response."
+        "--singletons",
+        help="Count chains of one mention, or drop them from key and response.",
+        **one_of("keep", "drop"),
     ),
 ]
 MatchOption = Annotated[
@@ -102,7 +98,7 @@ def _print(text: str) -> None:
 def run(
     key: Annotated[Path, typer.Argument(help="The gold chains: a file, folder or corpus, or GAP.")],
     response: Annotated[Path, typer.Argument(help="The predicted chains: a file or folder.")],
-    singletons: SingletonsOption = Singletons.keep,
+    singletons: SingletonsOption = "keep",
     match: MatchOption = "exact",
     as_json: JsonOption = False,
     by: ByOption = None,

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from inspect import getdoc
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -26,7 +25,6 @@ ColumnFunction = Callable[["Mentions"], Any]
 class Column:
     compute: ColumnFunction
     dtype: type
-    description: str
 
 
 class Columns(dict[str, Column]):
@@ -34,7 +32,7 @@ class Columns(dict[str, Column]):
 
     def add(self, dtype: type) -> Callable[[ColumnFunction], ColumnFunction]:
         def register(compute: ColumnFunction) -> ColumnFunction:
-            self[compute.__name__] = Column(compute, dtype, getdoc(compute) or "")
+            self[compute.__name__] = Column(compute, dtype)
             return compute
 
         return register

@@ -107,12 +107,7 @@ class ClarkManning(EncodingSystem):
     epochs: int = 8
     learning_rate: float = 0.002
     linker: str = "best-first"
-    scheme: str | None = None
-    threshold: float | None = None
     device: str = "auto"
-    gold_mentions: bool = False
-    syntax: str = "spacy"
-    seed: int = 0
 
     def scorers(self) -> list[Scorer]:
         return [LinkNetwork(self.plan(folds=1))]
@@ -139,13 +134,7 @@ class Hybrid(EncodingSystem):
     epochs: int = 6
     learning_rate: float = 0.001
     rounds: int = 300
-    linker: str = "entity"
-    scheme: str | None = None
-    threshold: float | None = None
     device: str = "auto"
-    gold_mentions: bool = False
-    syntax: str = "spacy"
-    seed: int = 0
 
     def frozen_encoder(self) -> Encoder:
         return Encoder(self.encoder, self.depth, self.window_overlap, self.precision, self.device)

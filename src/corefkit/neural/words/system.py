@@ -59,13 +59,7 @@ class Tuned(WordSystem, RankingSystem):
     epochs: int = 4
     learning_rate: float = 0.0007
     rounds: int = 200
-    linker: str = "entity"
-    scheme: str | None = None
-    threshold: float | None = None
     device: str = "auto"
-    gold_mentions: bool = False
-    syntax: str = "spacy"
-    seed: int = 0
 
     def finder(self) -> MentionFinder:
         return MentionFinder(self.seed, MentionScores())

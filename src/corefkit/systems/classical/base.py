@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from inspect import getdoc
 
 from corefkit.linking.resolution import Resolution
@@ -13,15 +13,13 @@ from corefkit.systems.base import System
 from corefkit.systems.explanation import Explanation
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RuleSystem(System):
     """A system that needs no training. A subclass gives `name` and `links`."""
 
-    def __init__(
-        self, *, scheme: str = "ontonotes", gold_mentions: bool = False, syntax: str = "spacy"
-    ) -> None:
-        self.scheme = scheme
-        self.gold_mentions = gold_mentions
-        self.syntax = syntax
+    scheme: str = "ontonotes"
+    gold_mentions: bool = False
+    syntax: str = "spacy"
 
     @abstractmethod
     def links(self, mentions: Mentions) -> Iterable[Arc]: ...

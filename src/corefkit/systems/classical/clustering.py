@@ -1,7 +1,7 @@
 """Coreference as clustering (Cardie and Wagstaff 1999): a fixed distance and a radius."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,21 +19,13 @@ _FARTHEST = 50
 _CLASHING = ("person", "number", "gender", "animacy", "semantic_class")
 
 
+@dataclass(eq=False, repr=False)
 class Clustering(RuleSystem):
     """Merges the clusters of mentions closer than `radius`, unless any two members clash."""
 
     name = "clustering"
 
-    def __init__(
-        self,
-        radius: float = 1.5,
-        *,
-        scheme: str = "ontonotes",
-        gold_mentions: bool = False,
-        syntax: str = "spacy",
-    ) -> None:
-        super().__init__(scheme=scheme, gold_mentions=gold_mentions, syntax=syntax)
-        self.radius = radius
+    radius: float = 1.5
 
     def links(self, mentions: Mentions) -> list[Arc]:
         phrases = mentions.once(phrases_of)

@@ -1,6 +1,7 @@
 """The multi-pass sieve of Raghunathan et al. (2010), with the speaker pass of Lee et al. (2011)."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from inspect import getdoc
 from typing import Self
 
@@ -11,6 +12,7 @@ from corefkit.mentions.arcs import Arc
 from corefkit.systems.classical.base import RuleSystem
 
 
+@dataclass(eq=False, repr=False)
 class Sieve(RuleSystem):
     """Passes of rules, each of which builds on the clusters that the more precise ones made.
 
@@ -20,18 +22,9 @@ class Sieve(RuleSystem):
 
     name = "sieve"
 
-    def __init__(
-        self,
-        passes: str | Sequence[str] = tuple(PASSES),
-        *,
-        predicates: bool = False,
-        scheme: str = "ontonotes",
-        gold_mentions: bool = False,
-        syntax: str = "spacy",
-    ) -> None:
-        super().__init__(scheme=scheme, gold_mentions=gold_mentions, syntax=syntax)
-        self.passes = passes
-        self.predicates = predicates
+    passes: str | Sequence[str] = tuple(PASSES)
+    _: KW_ONLY
+    predicates: bool = False
 
     def links(self, mentions: Mentions) -> list[Arc]:
         state = SieveState(mentions, self.predicates)

@@ -69,6 +69,7 @@ def tag_for(tags: Tags, scheme: str | None, corpus: str | None) -> str | None:
     return tags.get(name, name)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RankingSystem(TabularSystem):
     """A subclass is a recipe: it has settings, and chooses the scorers and perhaps the finder."""
 
@@ -78,9 +79,12 @@ class RankingSystem(TabularSystem):
     calibrates = True
     joined_tokens: ClassVar[type[JoinedTokens]]
     """How a recipe joins short texts, if all its parts allow that. It is not inherited."""
-    linker: str
-    scheme: str | None
-    schemes_: Tags
+    linker: str = "entity"
+    scheme: str | None = None
+    threshold: float | None = None
+    gold_mentions: bool = False
+    syntax: str = "spacy"
+    seed: int = 0
 
     def finder(self) -> MentionFinder:
         return MentionFinder(self.seed)
@@ -265,12 +269,6 @@ class Ranker(RankingSystem):
     features: FeatureChoice = RICH
     _: KW_ONLY
     rounds: int = 300
-    linker: str = "entity"
-    scheme: str | None = None
-    threshold: float | None = None
-    gold_mentions: bool = False
-    syntax: str = "spacy"
-    seed: int = 0
 
     def scorers(self) -> list[Scorer]:
         return [TreeRanker(self.seed, self.rounds)]
