@@ -194,7 +194,7 @@ def batches(
 
     def width(segment: Example) -> int:
         length = len(segment.script.ids)
-        return length // -(-length // window) // 128
+        return length // -(-length // window) // 16
 
     segments = [one for example in examples for one in example.segments() if one.labels.asks.any()]
     random.Random(seed).shuffle(segments)
