@@ -48,7 +48,8 @@ def trained(
     if model == "default":
         return Default(FEATURES, rounds=400).fit([*train, *drills(copies=12)], dev=dev)
     train += data.unseen(data.tne(corpora), data.held_out(corpora) + passages + left_out)
-    return make_system("tuned", features=FEATURES, encoder=ENCODER).fit(train, dev=dev)
+    system = make_system("tuned", features=FEATURES, encoder=ENCODER, adapted=6, epochs=1)
+    return system.fit(train, dev=dev)
 
 
 def calibrated(system: System, passages: list[Document], dev: list[Document], precision: float):

@@ -24,7 +24,7 @@ from corefkit.systems.catalogue import require_neural_extra
 
 Labelled = tuple[Text, Labels]
 
-_PIECES_A_STEP = 2000
+_PIECES_A_STEP = 1000
 _LEAST_STEPS_AN_EPOCH = 150
 """A small corpus gets smaller steps, and so more of them."""
 

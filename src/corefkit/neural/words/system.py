@@ -33,6 +33,8 @@ _MAIN_COPIES = 2
 """Among other data, the corpus whose conventions the model follows is seen this often an epoch."""
 _RATE_IN_ADAPTING = 0.5
 """As a share of the first training's, so that a few documents do not undo that."""
+_FEWEST_TO_SHARE, _ONE_SPARED_IN = 1000, 5
+"""With so many documents beside that corpus, the trees can do with one in five of those."""
 
 
 @dataclass(eq=False, repr=False)
@@ -88,16 +90,22 @@ class Tuned(WordSystem, RankingSystem):
     def for_training(self, train: list[Document], dev: list[Document]) -> Iterable[Annotated]:
         """Train the word ranker. Each document gets the scores of one that has not seen it."""
         self.tags_ = list(self.schemes_.values())
-        annotated, for_dev = self._unscored(train), self._unscored(dev)
+        annotated, for_dev, start = self._unscored(train), self._unscored(dev), b""
+        others = [one for one in annotated if not _is_main(one)]
+        if _FEWEST_TO_SHARE <= len(others) < len(annotated):
+            # What all the networks start from is learned only once, but is lost to the trees.
+            shared = [one for at, one in enumerate(others) if at % _ONE_SPARED_IN]
+            start, learned = self._fit("Shared start", shared, for_dev, start), set(map(id, shared))
+            annotated = [one for one in annotated if id(one) not in learned]
         numbers = iter(range(1, self.folds + 1))
 
         def fit_fold(kept: Sequence[Annotated]) -> bytes:
-            return self._fit(f"Fold {next(numbers)} of {self.folds}", kept, for_dev)
+            return self._fit(f"Fold {next(numbers)} of {self.folds}", kept, for_dev, start)
 
         def scored(weights: bytes, one: Annotated) -> Annotated:
             return self._scored(weights, [one[0]])[0], one[1]
 
-        self.weights_ = self._fit("Word ranker", annotated, for_dev)
+        self.weights_ = self._fit("Word ranker", annotated, for_dev, start)
         if self.folds == 1:
             return list(map(partial(scored, self.weights_), annotated))
         return out_of_fold(annotated, self.weights_, fit_fold, scored, self.folds)
@@ -119,11 +127,13 @@ class Tuned(WordSystem, RankingSystem):
             system.weights_ = trainer.fit_network("Word ranker", given, [], self.weights_)
         return system
 
-    def _fit(self, name: str, given: Sequence[Annotated], dev: Sequence[Annotated]) -> bytes:
-        main = [one for one in given if one[0].corpus is None and not one[1].partial]
+    def _fit(
+        self, name: str, given: Sequence[Annotated], dev: Sequence[Annotated], start: bytes
+    ) -> bytes:
+        main = list(filter(_is_main, given))
         if len(main) < len(given):
             given = [*given, *main * (_MAIN_COPIES - 1)]
-        return self.fit_network(name, self._labelled(given), self._labelled(dev))
+        return self.fit_network(name, self._labelled(given), self._labelled(dev), start)
 
     def _labelled(self, given: Sequence[Annotated]) -> list[Labelled]:
         return [
@@ -142,6 +152,10 @@ class Tuned(WordSystem, RankingSystem):
         analysed = map_documents(self.analyse, documents, "Analysing")
         tagged = (RankingSystem.tagged(self, tokens, None) for tokens in analysed)
         return list(zip(tagged, documents, strict=True))
+
+
+def _is_main(one: Annotated) -> bool:
+    return one[0].corpus is None and not one[1].partial
 
 
 def _with_scores(tokens: Tokens, scores: WordScores) -> ScoredTokens:
