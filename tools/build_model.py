@@ -16,15 +16,17 @@ from corefkit.systems.ranking.system import EntityRanker
 from corefkit.systems.store import BUNDLED
 
 ENCODER = "FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b"
-PRECISION = {"default": 0.85, "accurate": 0.92}
+PRECISION = {"default": 0.87, "accurate": 0.92}
 """What the default threshold of edits must give on the passages that are left out of training.
 
 Those are harder than the dev passages, on which these were chosen.
 """
 FEATURES = "entity,layout"
 
-_GAP_COPIES = 6
+_GAP_COPIES = 4
 """A snippet has one annotated pronoun, so GAP's hard cases are few among easy ones."""
+_SURE = 0.3
+"""Fewer links are left to the model of merges, which learns nothing from partly annotated text."""
 
 
 class Default(EntityRanker):
@@ -45,9 +47,11 @@ def trained(
     dev: list[Document],
 ) -> System:
     train = data.annotated_documents(corpora) + passages
-    if model == "default":
-        return Default(FEATURES, rounds=400).fit([*train, *drills(copies=12)], dev=dev)
     train += data.unseen(data.tne(corpora), data.held_out(corpora) + passages + left_out)
+    if model == "default":
+        system = Default(FEATURES, rounds=400).fit([*train, *drills(copies=12)], dev=dev)
+        system.pipeline_.scorers[-1].sure = _SURE
+        return system
     system = make_system("tuned", features=FEATURES, encoder=ENCODER, adapted=6, epochs=1)
     return system.fit(train, dev=dev)
 
