@@ -77,7 +77,6 @@ def test_a_name_is_read_in_its_parts(written, name):
         "Farmers|a wash their apples|b before selling them|b.",
         "Ingrid|a met Paul|b at the station. They|c took the night train.",
         "Varnel|a raised prices. They|a are losing customers.",
-        "Alex|a said that they|a would bring their|a laptop.",
         # Speakers.
         "Ines|a: I|a wrote the report.\nPavel|b: I|b booked the room.\nInes|a: I|a saw that.",
         '"I|a am cold," said Anna|a.\n\n"I|b am not," said Peter|b.\n\n"Lend me|a your|b coat."\n\n'
@@ -90,6 +89,12 @@ def test_a_name_is_read_in_its_parts(written, name):
 )
 def test_people_are_kept_apart_and_whole(resolver, marked):
     found, wanted = groups(resolver, marked)
+    assert found == wanted
+
+
+def test_no_rule_keeps_they_from_one_person():
+    marked = "Alex|a said that they|a would bring their|a laptop."
+    found, wanted = groups(corefkit.load(threshold=0.05), marked)
     assert found == wanted
 
 

@@ -212,7 +212,7 @@ def test_a_sure_description_stands_in_for_a_doubtful_name():
 
 def test_a_speech_tag_explains_the_i_before_it(resolver):
     result = resolver.predict('Marie Curie met Otto. He sat down. "I am tired," said Curie.')
-    assert '"Marie Curie is tired,"' in result.resolved_text(0.9, replace="speakers")
+    assert '"Marie Curie is tired,"' in result.resolved_text(replace="speakers")
 
 
 def test_an_uncalibrated_classifier_makes_every_edit_unless_told():

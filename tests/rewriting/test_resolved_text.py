@@ -18,6 +18,10 @@ CASES = {
     "curly apostrophes": ("[Ada]1 didn’t sell [her]1 boat.", "Ada didn’t sell Ada’s boat."),
     "capital gained": ("Bo fed [the dog]1. [It]1 slept.", "Bo fed the dog. The dog slept."),
     "capital lost": ("[Plants]1 die if [they]1 dry out.", "Plants die if plants dry out."),
+    "capital of a role": (
+        "See Annex C. [Customer]1 must pay [its]1 invoices monthly.",
+        "See Annex C. Customer must pay Customer's invoices monthly.",
+    ),
     "capital of a nationality": (
         "[French farmers]1 say [they]1 need rain.",
         "French farmers say French farmers need rain.",

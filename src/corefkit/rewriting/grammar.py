@@ -6,7 +6,7 @@ from functools import cached_property
 
 from corefkit.document import Mention
 from corefkit.english.lexicon import DETERMINERS, OPENING_MARKS, PRONOUNS, words
-from corefkit.mentions import Form, Mentions
+from corefkit.mentions import Form, Mentions, SemanticClass
 from corefkit.reading.prose import Prose, escape
 from corefkit.reading.speakers import is_role
 from corefkit.rewriting.edits import Wording, possessive
@@ -119,6 +119,9 @@ class Speller:
         is_mostly_lower = opens and self._uses[lower] > self._uses[written]
         is_common = phrase.rank == Rank.DESCRIPTION and is_mostly_lower
         is_name = phrase.rank > Rank.DESCRIPTION and word == phrase.head
+        # A noun for a person needs an article, unless it serves as a name: "Customer must pay".
+        is_person = self._mentions.semantic_class.item(phrase.row) == SemanticClass.PERSON
+        is_name |= is_person and word == phrase.head and tokens.tags[word] == "NN"
         if is_name or tokens.tags[word].startswith("NNP"):
             return lower if is_common else written
         if word < phrase.head and tokens.deps[word] != "poss" and lower in _MADE_DEFINITE:
