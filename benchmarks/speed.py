@@ -237,9 +237,10 @@ def many_rows(options: argparse.Namespace) -> Iterator[Row]:
     def texts(count: int) -> Iterator[str]:
         """Each has two new words, since spaCy would keep every word that it meets."""
         chance = random.Random(0)
-        for _ in range(count):
+        for row in range(count):
             name, thing = ("".join(chance.choices(string.ascii_lowercase, k=9)) for _ in "ab")
-            yield f"{name.title()} sold her {thing}."
+            # A row with a link takes twice as long, so only every fourth has one.
+            yield f"{name.title()} {thing}ed." if row % 4 else f"{name.title()} sold her {thing}."
 
     few, many = (gigabytes(predict_command(texts(count))) for count in (10_000, 100_000))
     yield Row("Peak memory of `predict` in GB, 100,000 rows", many)
