@@ -121,7 +121,7 @@ def _read_chat(
     for start, end, speaker, _ in chat.utterances:
         inside = [(first - start, last - start) for first, last in protect]
         part, found = _read(text[start:end], markup, inside, is_known)
-        part.turns = {0: speaker} | {at: who or speaker for at, who in part.turns.items()}
+        part.turns = {0: speaker, **{at: who or speaker for at, who in part.turns.items()}}
         parts.append((start, part))
         markups.add(found)
     escaping = next((one for one in ("markdown", "html") if one in markups), "plain")
