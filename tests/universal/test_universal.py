@@ -183,7 +183,9 @@ def test_the_guide_leads_to_an_ablation_table(cli, corpus, tmp_path, monkeypatch
     finally:
         FEATURES.pop("same_case", None)
     assert r"without same\_case" in Path("table.tex").read_text()
-    assert "hun" in Path("errors.html").read_text("utf-8")
+    assert "∅" in Path("errors.html").read_text("utf-8").replace("\\u2205", "∅")
+    scored = cli("eval", corpus, "--model", "models/nb", "--singletons", "drop")
+    assert re.search(r"^CoNLL +100", scored.out, re.MULTILINE)  # So training saw the zeros too.
 
 
 def test_a_pipeline_parses_raw_text_for_a_model_that_was_trained_on_its_parse(
@@ -219,3 +221,15 @@ def test_a_pipeline_parses_raw_text_for_a_model_that_was_trained_on_its_parse(
     assert found == {"Kari": ["hun"], "Ola": ["han"], "gården": []}
     with pytest.warns(corefkit.CorefkitWarning, match="learned from a file's trees"):
         assert corefkit.load(model).predict(text).clusters == result.clusters
+
+
+def test_check_counts_mentions_by_the_languages_own_detector(cli, corpus):
+    report = json.loads(cli("check", corpus, *OPTIONS, "--json").out)["statistics"]["dev"]
+    assert 0 < report["mentions_found"] <= report["mentions"]
+    as_english = json.loads(cli("check", corpus, "--json").out)
+    assert "mentions_found" not in as_english["statistics"]["dev"]
+
+
+def test_a_document_with_no_mentions_has_no_pairs(tmp_path):
+    (tmp_path / "d.conllu").write_text(conllu("d", ["1 - - PUNCT _ 0 root"]), encoding="utf-8")
+    assert extract(corefkit.read(tmp_path / "d.conllu"), "universal", **FILE).empty

@@ -17,6 +17,7 @@ from corefkit.cli.data_options import (
     open_output,
 )
 from corefkit.cli.score import JsonOption
+from corefkit.cli.system_options import LanguageOption, SyntaxOption
 from corefkit.corpora.splits import refuse_to_overwrite
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
@@ -77,14 +78,21 @@ def check(
     detector: Annotated[
         bool, typer.Option(help="Parse the data, to count the mentions that the detector finds.")
     ] = True,
+    language: LanguageOption = None,
+    syntax: SyntaxOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """List a data set's problems and statistics. Exits with 2 if there is a problem."""
     from corefkit.corpora.check import check as look_over
+    from corefkit.features.extraction import check_language
     from corefkit.mentions.gold import mention_recall
 
-    recall = mention_recall if detector else None
-    report = look_over(data, split=split, format=format, ontonotes=ontonotes, detector=recall)
+    def recall(documents: list[Document]) -> tuple[int, int]:
+        check_language(documents, language or "en")
+        return mention_recall(documents, language or "en", syntax or "spacy")
+
+    count = recall if detector else None
+    report = look_over(data, split=split, format=format, ontonotes=ontonotes, detector=count)
     with open_output(None, []) as stream:
         print(json.dumps(asdict(report), indent=2) if as_json else report, file=stream)
     if report.problems:

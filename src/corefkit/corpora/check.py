@@ -88,7 +88,9 @@ def _statistics(documents: list[Document]) -> dict[str, int]:
         "longest_chain": max(sizes, default=0),
         "longest_document": max((len(document.words) for document in documents), default=0),
         "documents_with_speakers": sum(bool(document.speakers) for document in documents),
-        "documents_with_trees": sum(bool(d.syntax and d.syntax.parse_bits) for d in documents),
+        "documents_with_trees": sum(
+            bool(one.governors or (one.syntax and one.syntax.parse_bits)) for one in documents
+        ),
     }
 
 

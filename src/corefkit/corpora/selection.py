@@ -110,7 +110,10 @@ class Corpus:
     def _annotated(self, split: str) -> list[Document]:
         found = iter_documents(self.path, split=split, format=self.format, ontonotes=self.ontonotes)
         # The file's rows are most of a document's memory, and training writes none back.
-        documents = [one.without_chains().with_chains(one.chains) for one in found]
+        documents = [
+            replace(one.without_chains(), chains=one.chains, node_chains=one.node_chains)
+            for one in found
+        ]
         require_chains(documents, self.path)
         return documents
 

@@ -175,8 +175,8 @@ def check_language(documents: Sequence[Document], language: str) -> None:
         place = f"{documents[0].source.path}: the" if documents[0].source else "The"
         found = {"no": "nb"}.get(found, found)  # spaCy's code for Norwegian.
         raise CorefkitError(
-            f"{place} documents are in another language, probably {found!r}. {remedy}. Train "
-            f"soon-plus with --language {found}."
+            f"{place} documents are in another language, probably {found!r}. {remedy}. Give "
+            f"--language {found}, with soon-plus as the system."
         )
     if strays := [one.name for one in documents if other_language(one.words, language)]:
         warn(f"Some documents seem to be in another language: {some(strays)}. {remedy}.")

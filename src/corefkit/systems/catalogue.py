@@ -141,7 +141,7 @@ CHECKS: dict[str, Check] = {
     "radius": POSITIVE,
     # The mention-pair systems.
     "sampling": one_of(SAMPLINGS),
-    "linking": one_of(LINKINGS),
+    "linking": or_none(one_of(LINKINGS)),
     "by_kind": SWITCH,
     "window": whole_number(1),
     # The ranking systems.

@@ -53,7 +53,8 @@ class Soon(TabularSystem):
         features: Functions of pairs, or the names of features, sets or groups.
         classifier: `logistic`, `tree`, `boosted`, or any estimator with `predict_proba`.
         sampling: Which pairs to learn from. See `features.pairs.training_pairs`.
-        linking: `closest-first`, `best-first` or `merge-all`.
+        linking: `closest-first`, `best-first` or `merge-all`. None is the first in English, and
+            the second in any other language, where the features rule fewer candidates out.
         threshold: The least score that links. By default it is chosen on dev.
         window: How many of the nearest mentions are candidates.
         scheme: The conventions for mentions' boundaries. By default, those that fit the data.
@@ -78,7 +79,7 @@ class Soon(TabularSystem):
     classifier: Any = "logistic"
     _: KW_ONLY
     sampling: str = "soon"
-    linking: str = "closest-first"
+    linking: str | None = "closest-first"
     threshold: float | None = None
     window: int = WINDOW
     scheme: str | None = None
@@ -114,14 +115,20 @@ class Soon(TabularSystem):
             return np.full(len(KINDS), threshold)
         return (threshold + np.array(self.shifts_)).round(6)
 
+    @property
+    def _linking(self) -> str:
+        return self.linking or ("closest-first" if self.language == "en" else "best-first")
+
     def link(
         self, antecedents: np.ndarray, anaphors: np.ndarray, scores: np.ndarray, least: np.ndarray
     ) -> list[Arc]:
         """Of the pairs that score at least their threshold, link each anaphor's closest or best."""
         # A tree's score of exactly 0.35 reaches that threshold only if both have one precision.
-        rows = choose_links(antecedents, anaphors, scores, least.astype(scores.dtype), self.linking)
+        rows = choose_links(
+            antecedents, anaphors, scores, least.astype(scores.dtype), self._linking
+        )
         chosen = (values[rows].tolist() for values in (anaphors, antecedents, scores, least))
-        rule = f"{self.linking} among the candidates that score at least"
+        rule = f"{self._linking} among the candidates that score at least"
         return [
             Arc(anaphor, antecedent, score, f"{rule} {threshold:g}", Source.PAIR)
             for anaphor, antecedent, score, threshold in zip(*chosen, strict=True)
@@ -211,7 +218,7 @@ class Soon(TabularSystem):
             is_candidate = anaphor - antecedent <= self.window or antecedent in far[anaphor]
             return None if is_candidate else "it is too far back to be a candidate"
 
-        outranked = f"{self.linking} linking chose another antecedent"
+        outranked = f"{self._linking} linking chose another antecedent"
         scores = self.learner_.probability(table).tolist()
         thresholds = self.kind_thresholds(self.link_threshold)[kind_codes(table)].tolist()
         plain = super().explain(resolution, pairs)
@@ -224,7 +231,7 @@ class Soon(TabularSystem):
 
     def describe(self) -> str:
         self.require_trained()
-        heading = f"{self.name}: {self.linking} linking at {self._thresholds_in_words()}"
+        heading = f"{self.name}: {self._linking} linking at {self._thresholds_in_words()}"
         if not (trees := self.trees()):
             return f"{heading}\n{self.learner_.describe()}"
         legend = (
@@ -246,7 +253,8 @@ class Soon(TabularSystem):
 
     def prediction_settings(self) -> dict[str, Any]:
         each = self.kind_thresholds(self.link_threshold).tolist() if self.by_kind else None
-        return super().prediction_settings() | {"scheme": self.scheme_, "kind_thresholds": each}
+        own = {"linking": self._linking, "scheme": self.scheme_, "kind_thresholds": each}
+        return super().prediction_settings() | own
 
     def _thresholds_in_words(self) -> str:
         if not self.by_kind:
@@ -282,7 +290,7 @@ class NgCardie(Soon):
     features: FeatureChoice = NG_CARDIE
     _: KW_ONLY
     sampling: str = "ng-cardie"
-    linking: str = "best-first"
+    linking: str | None = "best-first"
 
 
 @dataclass(eq=False, repr=False)
@@ -294,4 +302,5 @@ class SoonPlus(Soon):
     features: FeatureChoice = "soon-plus"
     _: KW_ONLY
     sampling: str = "walked-ng-cardie"
+    linking: str | None = None
     by_kind: bool = True

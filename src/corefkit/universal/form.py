@@ -148,8 +148,6 @@ def pronoun(mentions: Mentions) -> np.ndarray:
         Word.YOU: person == 2,
         Word.THAT: has_type(mentions, "Rel", "Int"),
         Word.THIS: mentions.form == Form.DEMONSTRATIVE,
-        Word.THESE: mentions.form == Form.REFLEXIVE,
-        Word.THOSE: mentions.form == Form.POSSESSIVE,
         Word.HE: ~many & (gender == Gender.MALE),
         Word.SHE: ~many & (gender == Gender.FEMALE),
         Word.IT: ~many & (gender == Gender.NEUTER),
