@@ -319,7 +319,7 @@ def core_string(mentions: Mentions) -> list[str]:
     last = [
         max([head, *name]) for head, name in zip(mentions.heads, mentions.once(names), strict=True)
     ]
-    return _strings(mentions, np.minimum(np.add(last, 1, dtype=int), mentions.end).tolist())
+    return _strings(mentions, np.minimum(np.array(last, int) + 1, mentions.end).tolist())
 
 
 def _numbered(mentions: Mentions, rows: list[list[int]], width: int) -> np.ndarray:
