@@ -120,7 +120,7 @@ class Reasons:
         if odds and rival:
             name, cause = self._rival_name(rival), self._against(why, rival, odds)
             lead = "The first guess" if odds.rival > odds.own else "The next best"
-            text += f" {lead} was {name} ({_percent(odds.rival)}){cause}."
+            text += f" {lead} was {name} ({_percent(odds.rival)}){cause.rstrip('.')}."
         else:
             text += " There was no other candidate." if odds else " This model ranks no rivals."
         if odds and odds.nothing > max(odds.rival, _NOTABLE):
@@ -144,7 +144,9 @@ class Reasons:
         values["farther"] = latest[1] < why.antecedent[0]
         values["refused"] = '"' in rival.reason  # Only a rule's refusal quotes the text.
         values["outscored"] = (why.score or 0) > (rival.score or 0)
-        values["refusal_names_both"] = all(text in rival.reason for text in both)
+        # A refusal that quotes two pronouns may mean two others that are spelled the same.
+        is_clear = rival.antecedent not in self._pronouns
+        values["refusal_names_both"] = is_clear and all(text in rival.reason for text in both)
         values["winner"] = self._quoted(why.antecedent)
         values["loser"] = self._name(rival.antecedent) or self._quoted(rival.antecedent)
         weights = Counter(overruled=1) if odds.rival > odds.own else margins
@@ -167,7 +169,7 @@ class Reasons:
 
     def _verdict(self, mention: Span, other: Span, probability: float) -> str:
         name, quoted = self._name(mention), self._quoted(mention)
-        if not name or f"“{name}”".casefold() == quoted.casefold():
+        if not name or name.strip("“”").casefold() == quoted[1:-1].casefold():
             other = self._fuller(other)
             side = "earlier" if other < mention else "later"
             unnamed = ", which is never named" if not name and other in self._pronouns else ""
@@ -212,7 +214,10 @@ class Reasons:
 
     def _name(self, span: Span) -> str | None:
         entity = self._entity.get(span)
-        return _shown(entity.name) if entity and entity.name else None
+        if not entity or not entity.name:
+            return None
+        is_spoken = entity.name.lower().startswith(("my ", "our ", "your "))  # Not the reader's.
+        return f"“{_shown(entity.name)}”" if is_spoken else _shown(entity.name)
 
     def _quoted(self, span: Span) -> str:
         """As the text has it. The system saw spaced words, and nouns in place of code."""
