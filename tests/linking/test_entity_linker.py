@@ -13,6 +13,7 @@ from corefkit.english.names import Name, parse_name
 from corefkit.linking.candidates import Candidates
 from corefkit.linking.constraints import constraints_for
 from corefkit.linking.entity_linker import EntityLinker
+from corefkit.linking.resolution import Resolution
 from corefkit.mentions import Mentions
 from corefkit.mentions.arcs import Source, chains_of
 from corefkit.systems.explanation import explain_pair
@@ -73,7 +74,11 @@ def test_a_name_is_read_in_its_parts(written, name):
         "Mr. John Ashby|a rode off. Mrs. John Ashby|b stayed. John|a came back late.",
         'Varnel Pumps Ltd.|a (the "Supplier") signs this deed. The Supplier|a shall deliver.',
         "The National Rail Board|a met on Monday. Trains were late. The NRB|a apologised.",
+        "Varnel Gas|a has cut jobs. VG|a said that costs had risen. VG|a owns ten wells.",
+        "Mrs. Vane and Miss Orr met Lucy Harlow|a. Harlow|b was late, and Lucy|a was cross.",
+        'We met a cook|a who is known as "Pepper". Pepper|a has worked there for years.',
         # Hard rules.
+        "The left wing|a was bent. The pilot looked at the right wing|b.",
         "Farmers|a wash their apples|b before selling them|b.",
         "Ingrid|a met Paul|b at the station. They|c took the night train.",
         "Varnel|a raised prices. They|a are losing customers.",
@@ -141,7 +146,8 @@ def crowded(table_of):
     return table_of(
         "Mrs. Thorne and Miss Thorne met Tom Ferris and Sam Ferris. They walked together. Ferris "
         'thanked him. She saw her.\n\n"I told you that he left," said Tom.\n\n"You saw me," she '
-        "said.\n\nThe farmers washed the apples before selling them. We sold their crop."
+        "said.\n\nThe farmers washed the apples before selling them. We sold their crop. "
+        "The left cart went to London, and the right cart to the Harbour Office. Ibid."
     )
 
 
@@ -167,7 +173,68 @@ def test_the_property_test_meets_every_rule_that_needs_no_input(crowded):
         for rule in constraints_for(crowded)
         if len({mark[2] for mark in rule.marks(crowded)}) < 2
     ]
-    assert idle == ["speakers", "labels"]
+    assert idle == ["speakers", "labels", "narrator"]
+
+
+def linked(mentions, scores):
+    """The linker's chains, given log-odds for pairs of an antecedent's and an anaphor's text."""
+    row = {text: at for at, text in enumerate(mentions.text)}
+    pairs = sorted((row[later], row[earlier], odds) for (earlier, later), odds in scores.items())
+    anaphors, antecedents, odds = map(np.array, zip(*pairs, strict=True))
+    scored = Candidates(mentions.spans, antecedents, anaphors, {}, odds * 1.0, mentions)
+    chains = Resolution(mentions, EntityLinker().link(scored, 0.5)).chains
+    return [[mentions.text[mentions.row_of_span[span]] for span in chain] for chain in chains]
+
+
+@pytest.mark.parametrize(
+    ("text", "scores", "chains"),
+    [
+        pytest.param(
+            "Wenlow Ash said he was ill. Ash took his hat. Ash sighed. He was late. She left.",
+            {("Wenlow Ash", word): 3 for word in ("he", "his", "He")} | {("Wenlow Ash", "She"): 5},
+            [["Wenlow Ash", "he", "Ash", "his", "Ash", "He"]],
+            id="the surest pronoun does not decide a gender",
+        ),
+        pytest.param(
+            "Tom Lee lived in New York. He was rich.",
+            {("New York", "He"): 5, ("Tom Lee", "He"): 1},
+            [["Tom Lee", "He"]],
+            id="a place is no person",
+        ),
+        pytest.param(
+            'Tom Lee came in. "Where has Sam Orr gone today?" He sat down.',
+            {("Sam Orr", "He"): 3, ("Tom Lee", "He"): 2},
+            [["Tom Lee", "He"]],
+            id="narration prefers narration",
+        ),
+        pytest.param(
+            'The door opened. "Where has Sam Orr gone today?" He was outside.',
+            {("Sam Orr", "He"): 3},
+            [["Sam Orr", "He"]],
+            id="but may turn to a quotation",
+        ),
+        pytest.param(
+            'Mary Orr came in. "It is a very cold day, is it not?" I shut the door.',
+            {("Mary Orr", "I"): 5},
+            [],
+            id="the narrator is not told of",
+        ),
+        pytest.param(
+            "Alex said that they would bring their laptop.",
+            {("Alex", "they"): 3, ("they", "their"): 3},
+            [["Alex", "they", "their"]],
+            id="one person may be they",
+        ),
+        pytest.param(
+            "Mr. Orr bowed, and the Duke smiled.",
+            {("Mr. Orr", "the Duke"): 5},
+            [],
+            id="a duke is no mister",
+        ),
+    ],
+)
+def test_the_linker_overrules_a_score(table_of, text, scores, chains):
+    assert linked(table_of(text), scores) == chains
 
 
 def test_each_link_says_what_made_it(table_of):

@@ -3,7 +3,7 @@
 from corefkit.english import agreement, sieve  # noqa: F401 - they add columns
 from corefkit.english.aliases import name_links, shared_name_links
 from corefkit.english.constraints import CONSTRAINTS, people
-from corefkit.english.detect import SCHEMES, detect
+from corefkit.english.detect import SCHEMES, detect, missed_names
 from corefkit.english.lexicon import COLUMNS
 from corefkit.english.names import name_span
 from corefkit.english.speakers import speaker_labels, speaker_links, speech_links
@@ -13,7 +13,7 @@ LANGUAGE = Language(
     schemes=SCHEMES,
     detect=detect,
     columns=COLUMNS,
-    required_mentions=speaker_labels,
+    required_mentions=lambda tokens: speaker_labels(tokens) + missed_names(tokens),
     speaker_links=speaker_links,
     name_links=name_links,
     name_choices=shared_name_links,

@@ -1,13 +1,14 @@
 """Links between the names of one thing: a person's variants, a firm's, acronyms and terms."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from corefkit.english.cast import Cast, Person
-from corefkit.english.lexicon import COMPANY_SUFFIXES, LINKING_WORDS, QUOTATION_MARKS, words
-from corefkit.english.names import name_heads
+from corefkit.english.lexicon import QUOTATION_MARKS, TITLES, words
+from corefkit.english.names import name_heads, name_words
 from corefkit.mentions.arcs import Arc
 from corefkit.mentions.categories import Role
 from corefkit.mentions.table import Mentions
@@ -16,6 +17,11 @@ _BEFORE_TERM = words("the a an each hereinafter hereafter referred to as called 
 # A name that is less likely than this to be in a chain is left to the model. OntoNotes leaves out
 # many names, such as those that modify a noun.
 _LEAST_FOR_PERSON, _LEAST_FOR_THING = 0.15, 0.5
+_CITATIONS = words("ibid ibid. id. idem supra infra cit. al.")
+_NAMING = re.compile(
+    r"(known( \w+ly)? as|(go|goes|went|known) by( the \w*name( of)?)?|nicknamed|call\w+ \w+self) "
+    r"\W*(?P<name>[A-Z]\w+( [A-Z]\w+)*)"
+)
 _FADING, _LASTING = 0.5, 0.04
 _LONGEST_DEFINED = 40
 
@@ -65,34 +71,43 @@ def thing_links(mentions: Mentions) -> Iterator[Arc]:
     """Link a place's or a firm's name to itself, with or without "Ltd", and to its short forms."""
     people_of, latest = mentions.once(Cast).people_of, dict[str, int]()
     surnames = {person.surname for person in mentions.once(Cast).people}
-    long_forms: dict[str, set[str]] = defaultdict(set)
-    likely = mentions.is_name & (mentions.mention_score >= _LEAST_FOR_THING)
-    for row in np.flatnonzero(likely & ~mentions.is_coordination).tolist():
-        if row in people_of:
-            continue
-        parts = mentions.match_string[row].partition(" (")[0].split()
-        is_firm = False
-        while len(parts) > 1 and parts[-1].strip(".,") in ("", *COMPANY_SUFFIXES):
-            parts, is_firm = parts[:-1], True
-        name = " ".join(parts)
+    long_forms: dict[str, dict[str, int]] = defaultdict(dict)
+    likely = (mentions.mention_score >= _LEAST_FOR_THING).tolist()
+    names = mentions.is_name & ~mentions.is_coordination & ~mentions.once(fragments)
+    for row in np.flatnonzero(names).tolist():
+        name, full = mentions.bare_name[row], mentions.once(name_words)[row]
+        is_firm = name != " ".join(full)
+        if not is_firm:
+            name = mentions.match_string[row].partition(" (")[0]
         short = name.upper() if mentions.tokens.words[mentions.heads[row]].isupper() else name
-        if name in surnames and not is_firm:
-            continue  # Only the context tells the firm from its founder.
-        if name in latest:
-            yield Arc(row, latest[name], 0.9, "they are the same name")
-        elif len(long_forms[short]) == 1:
-            yield Arc(row, latest[min(long_forms[short])], 0.9, "it is short for that name")
-        latest[name] = row
-        if len(initials := "".join(part[0] for part in parts if part not in LINKING_WORDS)) > 2:
-            long_forms[initials.upper()].add(name)
-        if is_firm and mentions.entity_label[row] == "ORG":
-            long_forms[parts[0]].add(name)
+        # Only the context tells a firm from its founder.
+        if likely[row] and row not in people_of and (is_firm or name not in surnames):
+            if name in latest:
+                yield Arc(row, latest[name], 0.9, "they are the same name")
+            elif len(long_forms[short]) == 1:
+                yield Arc(row, min(long_forms[short].values()), 0.9, "it is short for that name")
+            latest[name] = row
+            if is_firm and mentions.entity_label[row] == "ORG":
+                long_forms[name.split()[0]][name] = row
+        if initials := mentions.bare_acronym[row]:
+            long_forms[initials.upper()][name] = row
+
+
+def fragments(mentions: Mentions) -> np.ndarray:
+    """Which mentions name nothing: the "Harbour" of "the Harbour Office", or an "Ibid."."""
+    codes = mentions.tokens.codes
+    goes_on = codes.entity_end[mentions.head] > mentions.end
+    goes_on |= np.isin(mentions.head_word, [*TITLES, *(f"{title}." for title in TITLES)])
+    is_part = (
+        goes_on & codes.has_dep("compound")[mentions.head] & codes.has_tag("NNP NNPS")[mentions.end]
+    )
+    return is_part | np.isin(mentions.head_word, list(_CITATIONS))
 
 
 def _names_of_people(mentions: Mentions) -> list[tuple[int, list[Person]]]:
     """In order, but for "Ada" where "her sister, Ada" is a mention too."""
     people_of, heads = mentions.once(Cast).people_of, mentions.once(name_heads)
-    likely = mentions.mention_score >= _LEAST_FOR_PERSON
+    likely = (mentions.mention_score >= _LEAST_FOR_PERSON) | (mentions.own_speaker != "")
     widest = {heads[row]: row for row in sorted(people_of, reverse=True) if likely[row]}
     return [(row, people_of[row]) for row in sorted(widest.values())]
 
@@ -105,6 +120,8 @@ def defined_terms(mentions: Mentions) -> dict[int, int]:
         term, end = _term_in_brackets(tokens.words[at + 1 : at + 14])
         if term and (owner := _phrase_before(mentions, at, term)) is not None:
             defined[" ".join(term).lower()].append((at + end + 1, owner))
+    for name, end, owner in _nicknames(mentions):
+        defined[name].append((end, owner))
     if defined:
         for row, string in enumerate(mentions.match_string.tolist()):
             start, _, head = mentions.found[row]
@@ -115,6 +132,16 @@ def defined_terms(mentions: Mentions) -> dict[int, int]:
             if owners and refers and tokens.words[head][0].isupper():
                 uses[row] = owners[-1]
     return uses
+
+
+def _nicknames(mentions: Mentions) -> Iterator[tuple[str, int, int]]:
+    """Each name as in "a porter known as Lofty", with where it ends and the porter's row."""
+    tokens = mentions.tokens
+    for verb in np.flatnonzero(tokens.codes.has_dep("acl relcl")).tolist():
+        following = " ".join(tokens.words[verb : verb + 10])
+        owner = mentions.row_of_head.get(tokens.heads[verb])
+        if owner is not None and (found := _NAMING.match(following)):
+            yield found["name"].lower(), verb + found[0].count(" "), owner
 
 
 def term_links(mentions: Mentions) -> Iterator[Arc]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from corefkit.english.agreement import CERTAIN
 from corefkit.english.dialogue import Dialogue
-from corefkit.english.lexicon import COMPANY_SUFFIXES, words
+from corefkit.english.lexicon import COMPANY_SUFFIXES, PARTICLES, words
 from corefkit.english.names import (
     Name,
     is_short_for,
@@ -51,8 +51,10 @@ class Variant:
 
     name: Name
     rows: list[int] = field(default_factory=list)
-    lean: float = 0.0
+    lean: int = 0
     """Evidence of gender from the pronouns that follow it: positive for a woman."""
+    is_husbands_name: bool = False
+    """As "Mrs. John Dashwood" is."""
 
     @property
     def gender(self) -> Gender:
@@ -73,6 +75,10 @@ class Person:
     def count(self) -> int:
         return sum(len(variant.rows) for variant in self.variants)
 
+    @property
+    def lean(self) -> int:
+        return sum(variant.lean for variant in self.variants)
+
     def is_given(self, word: str) -> bool:
         """Whether this is the person's first name, or a nickname that the text uses for it."""
         firsts = (variant.name.words[0] for variant in self.variants)
@@ -90,7 +96,9 @@ class Person:
 
     @property
     def likely_gender(self) -> Gender:
-        return self.gender or listed_gender(self.given[0] if self.given else "")
+        """Failing that, what the list of first names says, and failing that a single pronoun."""
+        listed = listed_gender(self.given[0] if self.given else "")
+        return self.gender or listed or _gender_of(self.lean)
 
 
 class People:
@@ -100,6 +108,7 @@ class People:
         self.people: list[Person] = []
         self._by_word: dict[str, list[Person]] = defaultdict(list)
         self._by_initial: dict[str, set[str]] = defaultdict(set)
+        self._titled_women: set[Person] = set()
 
     def place(self, variant: Variant, may_be_new: bool = True) -> list[Person]:
         """The people whom a name may mean. If there is just one, it is a name of theirs now."""
@@ -117,7 +126,7 @@ class People:
 
     def _add(self, variant: Variant, person: Person) -> None:
         name, first = variant.name, variant.name.words[0]
-        if _is_husbands_name(name):
+        if variant.is_husbands_name:
             person.surname = " ".join(name.words)
         elif len(name.words) > 1 and not person.variants:
             person.given, person.surname = name.words[:-1], name.words[-1]
@@ -128,7 +137,11 @@ class People:
         elif len(name.words) > 1 and len(person.given[0]) == 1:
             person.given = name.words[:-1]
         person.variants.append(variant)
-        person.titles.update(name.titles)
+        # An old servant's one "Miss Ellen" does not make her unmarried.
+        if len(variant.rows) > 2 or name.words != person.given[:1] or not person.surname:
+            person.titles.update(name.titles)
+        if person.titles & _WOMENS:
+            self._titled_women.add(person)
         person.suffix = person.suffix or name.suffix
         for word in (*name.words, person.surname):
             namesakes = self._by_word[word]
@@ -140,7 +153,7 @@ class People:
 
     def _fitting(self, variant: Variant) -> list[Person]:
         name = variant.name
-        if _is_husbands_name(name):
+        if variant.is_husbands_name:
             return self._by_word[" ".join(name.words)][:1]
         if len(name.words) > 1:
             namesakes = dict.fromkeys(self._by_word[name.words[-1]])
@@ -151,14 +164,27 @@ class People:
         by_surname = [one for one in namesakes if one.surname == word]
         by_given = [one for one in namesakes if one.is_given(word)]
         if name.titles and not _BEFORE_GIVEN_NAME.intersection(name.titles):
-            found = by_surname or by_given
+            # Colonel Fitzwilliam is not the Fitzwilliam Darcy whom the text hardly calls so.
+            found = by_surname or [one for one in by_given if 2 * one.count >= len(variant.rows)]
         elif name.titles:
             found = by_given or by_surname
         else:
-            found = by_given + _called_by_surname(variant, by_surname)
+            found = by_given + self._called_by_surname(variant, by_surname)
         if not found and _is_given_name(name):
             found = [one for one in self._nicknamed(word) if self._may_be(variant, one)]
         return _narrowed(variant, found)
+
+    def _called_by_surname(self, variant: Variant, people: list[Person]) -> list[Person]:
+        """A text that calls its women Mrs. and Miss seldom calls one by her bare surname."""
+        is_formal = len(self._titled_women) > 1
+        likely = [
+            one
+            for one in people
+            if one not in self._titled_women
+            and not (is_formal and one.likely_gender == Gender.FEMALE)
+        ]
+        is_womans = variant.lean > 0 or not (variant.lean or is_formal or len(variant.rows) > 2)
+        return likely or (people if is_womans else [])
 
     def _nicknamed(self, word: str) -> list[Person]:
         """The people for whose given name this is short, or the reverse."""
@@ -180,7 +206,8 @@ class Cast(People):
         self.name_of: dict[int, Name] = {}
         for variant in fullest_first(find_variants(mentions)):
             personal = personhood(mentions, variant)
-            if personal > -0.7 and (fitting := self.place(variant, may_be_new=personal > 0)):
+            may_be_new = personal > 0 or bool(self._by_word[" ".join(variant.name.words)])
+            if personal > -0.7 and (fitting := self.place(variant, may_be_new)):
                 self.people_of |= dict.fromkeys(variant.rows, fitting)
                 self.name_of |= dict.fromkeys(variant.rows, variant.name)
         for person in self.people:
@@ -196,6 +223,10 @@ class Cast(People):
         mentions = self._mentions
         is_plain = (mentions.number == Number.SINGULAR) & (abs(mentions.femininity) >= CERTAIN)
         genders = np.where(is_plain & ~mentions.is_name, mentions.gender, Gender.UNKNOWN)
+        # "The Duke" and "Granny" are written as names, but say as much as "the duke" does.
+        for row in np.flatnonzero(mentions.is_name & ~mentions.is_coordination).tolist():
+            if row not in self.people_of:
+                genders[row] = Name((mentions.head_word[row],), ()).gender
         for person in self.people:
             genders[person.rows] = person.gender or genders[person.rows]
         return genders
@@ -220,11 +251,13 @@ class Cast(People):
         votes: list[dict[str, float]] = [
             defaultdict(float) for _ in range(max(entity, default=-1) + 1)
         ]
-        # A firm says "we" and is addressed as "you", so those show little.
-        weak = among(self._mentions.pronoun, Word.WE, Word.YOU).tolist()
+        # A firm says "we" and is addressed as "you", and anyone may be "the Supplier".
+        tokens, weak = self._mentions.tokens, among(self._mentions.pronoun, Word.WE, Word.YOU)
         for row, code in enumerate(self.classes.tolist()):
             if code:
-                votes[entity[row]][_KINDS[code]] += 0.01 if weak[row] else 1
+                head = self._mentions.heads[row]
+                is_term = tokens.lower[head - 1] == "the" and tokens.words[head].istitle()
+                votes[entity[row]][_KINDS[code]] += 0.01 if weak[row] or is_term else 1
         return [max(tally, key=tally.__getitem__, default=None) for tally in votes]
 
     def _may_be(self, variant: Variant, person: Person) -> bool:
@@ -247,22 +280,23 @@ def _introduces_alias(mentions: Mentions, row: int) -> bool:
 def fullest_first(variants: list[Variant]) -> list[Variant]:
     """Fuller names come first, so that a short one meets everyone whom it may mean."""
     given_names = {one.name.words[0] for one in variants if len(one.name.words) > 1}
-    return sorted(variants, key=lambda one: _fullness(one, given_names), reverse=True)
+    leans = Counter[str]()
+    for variant in variants:
+        leans[variant.name.words[0]] += 0 if variant.name.titles else variant.lean
+    for variant in variants:
+        titles, (first, *others), _ = variant.name
+        gender = listed_gender(first) or _gender_of(leans[first])
+        variant.is_husbands_name = "mrs" in titles and bool(others) and gender == Gender.MALE
 
+    def fullness(variant: Variant) -> tuple[int, bool, bool, float, int]:
+        name = variant.name
+        spelled_out = len(name.words[0]) > 1
+        # A given name settles before a title and surname, which must not be used beside it.
+        given = len(name.words) == 1 and name.words[0] in given_names and _is_given_name(name)
+        rank = 2 * given + bool(name.titles) + 0.5 * ("miss" in name.titles)
+        return len(name.words), spelled_out, bool(name.suffix), rank, len(variant.rows)
 
-def _fullness(variant: Variant, given_names: set[str]) -> tuple[int, bool, bool, float, int]:
-    name = variant.name
-    spelled_out = len(name.words[0]) > 1
-    # A given name settles before a title and surname, which must not be used beside it.
-    given = len(name.words) == 1 and name.words[0] in given_names and _is_given_name(name)
-    rank = 2 * given + bool(name.titles) + 0.5 * ("miss" in name.titles)
-    return len(name.words), spelled_out, bool(name.suffix), rank, len(variant.rows)
-
-
-def _is_husbands_name(name: Name) -> bool:
-    """As "Mrs. John Dashwood" is."""
-    married = "mrs" in name.titles and len(name.words) > 1
-    return married and listed_gender(name.words[0]) == Gender.MALE
+    return sorted(variants, key=fullness, reverse=True)
 
 
 def _is_given_name(name: Name) -> bool:
@@ -297,8 +331,8 @@ def _fits_full_name(name: Name, person: Person) -> bool:
 def _contradicts(variant: Variant, person: Person) -> bool:
     """Whether the name and the person differ in gender, generation or title."""
     name = variant.name
-    # The list of first names may be wrong, so it counts only against a title and surname.
-    by_list = name.gender and set(name.words).isdisjoint(person.given)
+    # A likely gender may be wrong, so it counts only against a surname, which relatives share.
+    by_list = set(name.words).isdisjoint(person.given)
     genders = {variant.gender, person.likely_gender if by_list else person.gender}
     if genders == {Gender.MALE, Gender.FEMALE}:
         return True
@@ -325,20 +359,16 @@ def _is_likely_kin(variant: Variant, person: Person) -> bool:
     return is_married and person.count > 2 + 1.7 * len(variant.rows)
 
 
-def _called_by_surname(variant: Variant, people: list[Person]) -> list[Person]:
-    """A text that calls a woman Mrs. or Miss Thorne seldom calls her Thorne too."""
-    untitled = [one for one in people if not one.titles & _WOMENS]
-    if untitled or variant.lean < 0 or (len(variant.rows) > 2 and not variant.lean):
-        return untitled
-    return people
-
-
 def _narrowed(variant: Variant, people: list[Person]) -> list[Person]:
     """Of several people whom a short name fits, those whom it is likely to mean."""
     name = variant.name
     if len(people) < 2:
         return people
-    people = [one for one in people if one.titles.intersection(name.titles)] or people
+    titled = [one for one in people if one.titles.intersection(name.titles)]
+    if "miss" in name.titles and len(titled) > 1:
+        # Miss Bennet is the eldest, and only her younger sisters are Miss Mary and Miss Lydia.
+        titled = [one for one in people if one not in titled and one.count > 10] or titled
+    people = titled or people
     first, *others = sorted(people, key=lambda one: -one.count)
     rest = sum(one.count for one in others)
     is_usual_name = len(variant.rows) > 2 * rest + 5 and first.count >= rest
@@ -350,9 +380,11 @@ def _evident_gender(variants: list[Variant]) -> Gender:
     """What the titles of one person's names say, or else what many pronouns after them agree on."""
     lean, uses = sum(one.lean for one in variants), sum(len(one.rows) for one in variants)
     titled = next((one.name.gender for one in variants if one.name.gender), Gender.UNKNOWN)
-    if titled or abs(lean) < max(3, 0.04 * uses):
-        return titled
-    return Gender.FEMALE if lean > 0 else Gender.MALE
+    return titled or _gender_of(lean if abs(lean) >= max(3, 0.04 * uses) else 0)
+
+
+def _gender_of(lean: float) -> Gender:
+    return Gender.FEMALE if lean > 0 else Gender.MALE if lean < 0 else Gender.UNKNOWN
 
 
 def find_variants(mentions: Mentions) -> list[Variant]:
@@ -361,12 +393,15 @@ def find_variants(mentions: Mentions) -> list[Variant]:
     firms = {
         tokens.lower[start] for start, end, label in tokens.entities if _is_firm(tokens, end, label)
     }
+    acronyms = set(mentions.acronym.tolist())
     for row, head in places.items():
         start, end, own_head = mentions.found[row]
         is_one = mentions.number[row] != Number.PLURAL and mentions.animacy[row] == Animacy.ANIMATE
         if head != own_head and not is_one:
             continue  # The name in "the firms, Acme among them" is not the whole phrase's.
-        first, last = name_span(tokens, start, end, head)
+        # The parser often breaks a name up at a particle, as in "Mr. van" and "der Meer".
+        is_broken = not PARTICLES.isdisjoint(tokens.words[max(start - 1, 0) : start + 1])
+        first, last = name_span(tokens, 0 if is_broken else start, end, head)
         while first < last and _is_plain_word(tokens, first, last, uses):
             first += 1
         name = parse_name(tuple(tokens.words[first:last]))
@@ -374,9 +409,12 @@ def find_variants(mentions: Mentions) -> list[Variant]:
             continue
         # Thorne Hall, "in Washington" and the Ford that sells cars are not the people so named.
         label, is_bare = mentions.entity_label[row], last - first == 1
-        is_part = tokens.deps[head] == "compound" and tokens.tags[last : last + 1] == ["NNP"]
-        is_place = label == "GPE" and tokens.lower[first - 1] in ("in", "near")
-        if is_part or (is_bare and (is_place or (label == "ORG" and name.words[0] in firms))):
+        is_place = label in ("GPE", "DATE") and tokens.lower[first - 1] in ("in", "near")
+        is_firm = label in ("ORG", "GPE") and name.words[0] in firms
+        is_acronym = tokens.words[head].isupper() and name.words[0] in acronyms
+        if _is_part_of_name(tokens, head, last) or (
+            is_bare and (is_place or is_firm or is_acronym)
+        ):
             continue
         variant = variants.setdefault(name, Variant(name))
         variant.rows.append(row)
@@ -388,6 +426,13 @@ def find_variants(mentions: Mentions) -> list[Variant]:
         for variant in variants.values()
         if is_proper[[places[row] for row in variant.rows]].mean() > 0.3
     ]
+
+
+def _is_part_of_name(tokens: Tokens, head: int, end: int) -> bool:
+    """Whether a name goes on after this end. The parser breaks one up at a particle above all."""
+    if not PARTICLES.isdisjoint(tokens.words[end - 1 : end + 1]):
+        return True
+    return tokens.deps[head] == "compound" and tokens.tags[end : end + 1] == ["NNP"]
 
 
 def _is_firm(tokens: Tokens, end: int, label: str) -> bool:
@@ -406,15 +451,16 @@ def _is_plain_word(tokens: Tokens, at: int, end: int, uses: Counter[str]) -> boo
 def _pronoun_leans(mentions: Mentions) -> Counter[int]:
     """1 for a subject that "she" or "her own" follows before any other name, and -1 for "he"."""
     he, she = mentions.pronoun == Word.HE, mentions.pronoun == Word.SHE
-    rows = np.flatnonzero(he | she | mentions.is_name)
-    names, following = rows[:-1], rows[1:]
     codes = mentions.tokens.codes
     is_subject, is_object = codes.has_dep("nsubj"), codes.has_dep("dobj pobj dative")
+    # An object pronoun is seldom the subject before it, and a part of a name is no other name.
+    is_whole = ~codes.has_dep("compound nmod")[mentions.head]
+    rows = np.flatnonzero(((he | she) & ~is_object[mentions.head]) | (mentions.is_name & is_whole))
+    names, following = rows[:-1], rows[1:]
     turn = mentions.once(Dialogue).turn_of
     telling = (
         mentions.is_name[names]
         & is_subject[mentions.head[names]]
-        & ~is_object[mentions.head[following]]
         & (mentions.sentence[following] - mentions.sentence[names] <= 1)
         & (turn[names] == turn[following])
     )
@@ -443,6 +489,9 @@ def personhood(mentions: Mentions, variant: Variant) -> float:
             tokens.lower[start] in ("the", "a", "an") and mentions.is_name[row] and not name.titles
         )
         total -= 3 * (mentions.number[row] == Number.PLURAL and tokens.lower[start] == "the")
+    # The recogniser takes May for a month and Florence for a city, however often they speak.
+    if sum(row in mentions.once(_tagged_rows) for row in variant.rows) > 2:
+        return 1
     listed = name.words[0] in first_names()
     common = not listed and name.words[0] in noun_supersenses()
     return total / len(rows) + 1.5 * bool(name.titles) + 0.3 * listed - 0.7 * common

@@ -4,17 +4,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corefkit.english.aliases import defined_terms
+from corefkit.english.aliases import defined_terms, fragments
 from corefkit.english.cast import Cast, Person
 from corefkit.english.lexicon import COMPANY_SUFFIXES, words
-from corefkit.english.speakers import label_rows
-from corefkit.mentions import Word
-from corefkit.mentions.categories import Form, Number, among
+from corefkit.english.speakers import label_rows, narrator_rows
+from corefkit.mentions import Determiner, Word
+from corefkit.mentions.categories import Form, Number, Role, SemanticClass, among
 from corefkit.mentions.language import Constraint, Mark, Values
 from corefkit.mentions.table import Mentions
 
 _FIRST, _SECOND = frozenset([1]), frozenset([2])
 _SEVERAL = words("together both each all apart separately")
+_COMPASS = words("north south east west northern southern eastern western central new")
+_CONTRASTS = (
+    _COMPASS - {"new"},
+    words("left right"),
+    words("upper lower"),
+    words("inner outer"),
+    words("front rear"),
+    words("former latter"),
+    words("first second third fourth fifth"),
+)
+_RANKS = words("king queen prince princess duke duchess earl count countess baron baroness")
 _WOMENS_TITLES = words("mrs miss")
 
 
@@ -37,11 +48,33 @@ def namesakes(mentions: Mentions) -> Iterator[Mark]:
     for row, name in mentions.once(Cast).name_of.items():
         if titles := _WOMENS_TITLES.intersection(name.titles):
             yield row, questions.setdefault(name.words, len(questions) + 1), frozenset(titles)
+    # "The Duke" is no one whom the text calls plain Mr. or Miss.
+    for row in _rows(mentions.is_name & (mentions.determiner == Determiner.DEFINITE)):
+        if mentions.head_word[row] in _RANKS:
+            yield row, -1, _FIRST
+    for person in mentions.once(Cast).people:
+        if person.titles in ({"mr"}, {"miss"}):
+            yield from ((row, -1, _SECOND) for row in person.rows)
 
 
 def different_speakers(mentions: Mentions) -> Iterator[Mark]:
     for row in _rows(mentions.own_speaker):
         yield row, 0, frozenset([mentions.own_speaker[row]])
+        yield row, 1 + int(mentions.speaker_turn[row]), _FIRST
+    for row in _rows((mentions.pronoun == Word.YOU) & (mentions.quote_turn == 0)):
+        yield row, 1 + int(mentions.speaker_turn[row]), _SECOND
+
+
+def narrator_and_others(mentions: Mentions) -> Iterator[Mark]:
+    """Whoever acts in a story's narration, as a "he" or by name, is not the "I" who tells it."""
+    if mentions.quote_turn.any() and (own := mentions.once(narrator_rows)):
+        is_told = (mentions.quote_turn == 0) & (mentions.role == Role.SUBJECT)
+        yield from _marked(own, _FIRST)
+        yield from _marked(_rows(is_told & among(mentions.pronoun, Word.HE, Word.SHE)), _SECOND)
+        for person in mentions.once(Cast).people:
+            # Once or twice may be a quotation whose marks were missed.
+            if is_told[person.rows].mean() > 0.15:
+                yield from _marked(person.rows, _SECOND)
 
 
 def speakers_and_things(mentions: Mentions) -> Iterator[Mark]:
@@ -76,6 +109,43 @@ def gendered_and_not(mentions: Mentions) -> Iterator[Mark]:
     yield from _marked(_firms(mentions), _SECOND)
 
 
+def people_and_things(mentions: Mentions) -> Iterator[Mark]:
+    """A man or a woman is no place and no "it". Two pronouns after a name show that it is one."""
+    cast = mentions.once(Cast)
+    is_place = (cast.classes == SemanticClass.LOCATION) & ~mentions.is_coordination
+    is_person = among(mentions.pronoun, Word.HE, Word.SHE) | (cast.certain_genders > 0)
+    for person in cast.people:
+        is_person[person.rows] |= abs(person.lean) > 1
+    yield from _marked(_rows(is_person), _FIRST)
+    yield from _marked(_rows(is_place | (mentions.pronoun == Word.IT)), _SECOND)
+
+
+def contrasts(mentions: Mentions) -> Iterator[Mark]:
+    """The left kidney is not the right, nor Northern Ireland Ireland, nor a party "the other"."""
+    tokens, latest = mentions.tokens, dict[str, int]()
+    for row in _rows(~mentions.is_pronoun & ~mentions.is_coordination):
+        start, _, head = mentions.found[row]
+        before, noun = frozenset(tokens.lower[start:head]), mentions.head_lemma[row]
+        question = int(mentions.lemma_number[row]) * len(_CONTRASTS)
+        if mentions.entity_label[row] in ("GPE", "LOC"):
+            yield row, question, frozenset([before & _COMPASS])
+        elif before:
+            for number, contrast in enumerate(_CONTRASTS):
+                if len(chosen := before & contrast) == 1:
+                    yield row, question + number, chosen
+        if "other" not in before:
+            latest[noun] = row
+        elif noun in latest:
+            yield latest.pop(noun), -row, _FIRST
+            yield row, -row, _SECOND
+
+
+def whole_names(mentions: Mentions) -> Iterator[Mark]:
+    """A fragment has a value of its own, and so stays alone."""
+    for row, is_fragment in enumerate(mentions.once(fragments).tolist()):
+        yield row, 0, frozenset([-row - 1]) if is_fragment else _FIRST
+
+
 def object_and_subject(mentions: Mentions) -> Iterator[Mark]:
     tokens = mentions.tokens
     is_object = tokens.codes.has_dep("dobj dative")[mentions.head]
@@ -104,11 +174,17 @@ CONSTRAINTS = (
     Constraint(
         "labels", speakers_and_things, 'of {} and {}, one is a speaker and one is "it" or "they"'
     ),
+    Constraint("narrator", narrator_and_others, "of {} and {}, only one is the narrator"),
     Constraint("gender", genders, "{} and {} differ in gender"),
     Constraint(
         "number", one_and_several, "of {} and {}, one is a single person and one is several"
     ),
     Constraint("pronouns", gendered_and_not, 'of {} and {}, only one is a "he" or a "she"'),
+    Constraint(
+        "things", people_and_things, "of {} and {}, one is a person and one a place or a thing"
+    ),
+    Constraint("contrasts", contrasts, "{} and {} are set against each other"),
+    Constraint("fragments", whole_names, "of {} and {}, one is a part of a name or a label"),
     Constraint("objects", object_and_subject, "{} and {} are the subject and object of one clause"),
     Constraint("owners", owners, "of {} and {}, one owns the other"),
 )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from corefkit.document import Span
 from corefkit.english.lexicon import NEVER_REFER, PRONOUNS, words
 from corefkit.english.pleonastic import is_pleonastic
@@ -37,6 +39,22 @@ def detect(tokens: Tokens, scheme: str = "ontonotes") -> list[Found]:
         if label in _NAMED_THINGS and tokens.deps[head] in ("compound", "nmod"):
             found.setdefault((start, end), head)
     return [Found(start, end, head) for (start, end), head in found.items()]
+
+
+def missed_names(tokens: Tokens) -> list[Found]:
+    """The names that the tagger knows in one place and not in another, as "Sunny" and "May"."""
+    codes = tokens.codes
+    is_named = codes.has_tag("NNP") & codes.has_dep("nsubj conj")
+    names = {tokens.words[word] for word in np.flatnonzero(is_named).tolist()}
+    return [
+        Found(word, word + 1, word)
+        for word in np.flatnonzero(codes.has_tag("JJ MD VB VBP")).tolist()
+        if tokens.words[word] in names
+        and tokens.words[word].istitle()
+        and tokens.words[word - 1].islower()
+        and tokens.tags[word - 1] != "DT"
+        and not tokens.entity_at[word]
+    ]
 
 
 def is_pronoun_at(tokens: Tokens, word: int) -> bool:

@@ -114,7 +114,7 @@ def is_short_for(short: str, full: str) -> bool:
     if len(short) < 3 or len(full) < len(short) + 2 or short in nicknames():
         return False
     stem = short.removesuffix("ie").removesuffix("y")
-    if stem != short and len(stem) > 1 and stem[-1] == stem[-2]:
+    if len(stem) > (3 if stem == short else 1) and stem[-1] == stem[-2]:
         stem = stem[:-1]
     # Paul is not short for Pauline, nor Mary for Margaret.
     genders = {first_names().get(short), first_names().get(full)}

@@ -212,7 +212,10 @@ def _narrator(mentions: Mentions, own: set[int]) -> Person | None:
             votes[people_of[row][0]] += 1
     for person, count in votes.most_common():
         narrated = (mentions.quote_turn[person.rows] == 0).mean()
-        if count > len(turns) / 200 and narrated <= 0.15:
+        # An exclamation such as "Bien!" has its capital only for opening a sentence.
+        before = (mentions.tokens.words[start - 1] for start in mentions.start[person.rows])
+        is_name = person.likely_gender or any(word == "," or word.isalpha() for word in before)
+        if count > len(turns) / 200 and narrated <= 0.15 and is_name:
             return person
     return None
 
@@ -363,7 +366,7 @@ class _Scene:
         """Multiply each candidate's odds of speaking and of hearing by what the turn shows."""
 
         def favour(odds: np.ndarray, row: int, factors: tuple[int, int], trust: float) -> None:
-            certain = row in self._named or row in self._narrator
+            certain = row in self._named or row in self._narrator or self._mentions.is_name[row]
             odds[place.get(self._entity[row], 0)] *= factors[0] if certain else factors[1]
             if not certain and self._gender[row] in fits:
                 odds *= fits[self._gender[row]] ** trust

@@ -13,12 +13,18 @@ from corefkit.linking.candidates import Candidates
 from corefkit.linking.constraints import Entities, constraints_for, is_participant
 from corefkit.linking.known import with_mentions
 from corefkit.linking.linkers import BestFirst, Linker
-from corefkit.mentions import Mentions, Word
+from corefkit.mentions import Animacy, Mentions, Word
 from corefkit.mentions.arcs import Arc, Source
 from corefkit.mentions.categories import among
 
 _NO_ANTECEDENT = 0.1
 """The weight of "it has no antecedent" for a chain of nothing but "he" or "she"."""
+_PRONOUNS_PER_DESCRIPTION, _LONG_RUN = 4, 10
+"""A long run of pronouns with so few of "the young man" among them still needs a name."""
+_FARTHEST_DESCRIPTION = 400
+"""In words. Further back, "her husband" or "the old lady" is as likely to be another person."""
+_VOTE_FOR_QUOTED = 0.1
+"""The narration's "he" is seldom the man whom a quotation has just spoken of."""
 
 
 class EntityLinker(Linker):
@@ -69,20 +75,46 @@ class _Linking:
         mentions = candidates.mentions
         self._candidates, self._threshold = candidates, threshold
         language = mentions.language
+        self._is_gendered = among(mentions.pronoun, Word.HE, Word.SHE)
+        self._is_quoted = mentions.quote_turn > 0
+        i, j = candidates.antecedents, candidates.anaphors
+        weights = np.where(self._enters_quotation(i, j), _VOTE_FOR_QUOTED, 1)
+        self._votes = Groups(j).softmax(candidates.scores) * weights
         self._start = Entities(mentions, constraints_for(mentions))
         self._is_participant = is_participant(mentions)
         self._by_rule = [*language.speaker_links(mentions), *language.name_links(mentions)]
         self._name_choices = list(language.name_choices(mentions))
         self._by_model: list[Arc] = []
+        self._into_quotations: list[Arc] = []
         self.of_participants: list[Arc] = []
-        """The model's links of a quoted "I" or "you", which yield to those by speaker."""
+        """The model's links of a quoted "you", which yield to those by speaker."""
         waits = self._is_participant.tolist()
-        people_of = mentions.once(language.people)
         for link in _surest_first(BestFirst().link(candidates, threshold), mentions):
-            if len(people_of.get(link.anaphor, ())) * len(people_of.get(link.antecedent, ())) > 1:
-                continue  # The model would link every "Lee" to the last, whoever that was.
-            late = waits[link.anaphor] or waits[link.antecedent]
-            (self.of_participants if late else self._by_model).append(link)
+            if not self._is_trusted(link):
+                continue
+            if waits[link.anaphor] or waits[link.antecedent]:
+                self.of_participants.append(link)
+            elif self._enters_quotation(link.antecedent, link.anaphor):
+                self._into_quotations.append(link)
+            else:
+                self._by_model.append(link)
+
+    def _enters_quotation(self, i: int | np.ndarray, j: int | np.ndarray) -> np.ndarray:
+        """Whether the anaphor is a "he" or "she" of the narration, and the antecedent is quoted."""
+        return self._is_gendered[j] & ~self._is_quoted[j] & self._is_quoted[i]
+
+    def _is_trusted(self, link: Arc) -> bool:
+        """Whether a link of the model's is of a kind that the model can judge."""
+        mentions, i, j = self._candidates.mentions, link.antecedent, link.anaphor
+        people_of = mentions.once(mentions.language.people)
+        if len(people_of.get(i, ())) * len(people_of.get(j, ())) > 1:
+            return False  # The model would link every "Lee" to the last, whoever that was.
+        if any(self._is_participant[row] and mentions.pronoun[row] == Word.I for row in (i, j)):
+            return False  # Where the turns leave a speaker open, the model is mostly wrong.
+        if not people_of or mentions.head[j] - mentions.head[i] <= _FARTHEST_DESCRIPTION:
+            return True
+        are_names = mentions.is_name[i] and mentions.is_name[j]
+        return are_names or mentions.is_pronoun[j] or mentions.animacy[j] != Animacy.ANIMATE
 
     def run(self, spoken: Iterable[Arc]) -> Entities:
         entities = self._start.copy()
@@ -95,6 +127,7 @@ class _Linking:
         for links in self._name_choices:
             self._join_first(entities, links)
         self._attach_pronoun_chains(entities)
+        entities.join_all(self._into_quotations)
         return entities
 
     def _join_first(self, entities: Entities, links: Iterable[Arc]) -> None:
@@ -106,11 +139,12 @@ class _Linking:
         candidates, row = self._candidates, refused.anaphor
         own = np.arange(*np.searchsorted(candidates.anaphors, [row, row + 1]))
         own = own[~self._is_participant[candidates.antecedents[own]]]
+        own = own[~self._enters_quotation(candidates.antecedents[own], row)]
         best_first = own[np.argsort(-candidates.scores[own], kind="stable")]
         return candidates.links(best_first, "the best candidate that no rule refuses")
 
     def _attach_pronoun_chains(self, entities: Entities) -> None:
-        """Give each chain of nothing but "he" or "she" the entity that its candidates favour.
+        """Give each chain of "he" or "she" that has no name the entity that its candidates favour.
 
         A chain may have no one good link, but someone must be meant. So its mentions' votes are
         added up, and shared among the entities that no rule refuses.
@@ -118,11 +152,16 @@ class _Linking:
         candidates, mentions = self._candidates, self._candidates.mentions
         i, j = candidates.antecedents, candidates.anaphors
         entity = np.array(entities.numbers(), dtype=int)
-        is_other = ~among(mentions.pronoun, Word.HE, Word.SHE)
-        unattached = np.bincount(entity, is_other, len(mentions))[entity] == 0
+        is_other = ~self._is_gendered & ~self._is_participant
+        pronouns, others, names = (
+            np.bincount(entity, kind)[entity]
+            for kind in (self._is_gendered, is_other, mentions.is_name)
+        )
+        least = np.where(others, np.maximum(_PRONOUNS_PER_DESCRIPTION * others, _LONG_RUN), 0)
+        unattached = (pronouns > least) & (names == 0)
         usable = (entity[i] != entity[j]) & ~self._is_participant[i] & ~self._is_participant[j]
         pairs = np.flatnonzero(usable & (unattached[i] | unattached[j]))
-        votes = Groups(j).softmax(candidates.scores)[pairs]
+        votes = self._votes[pairs]
         options: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
         for vote, antecedent, anaphor in zip(
             votes.tolist(), i[pairs].tolist(), j[pairs].tolist(), strict=True
