@@ -150,6 +150,8 @@ def about(name, kind="person", uses=1):
         ("person", "Curie|Marie Curie|Dr. Marie Curie|Pierre Laval", [0, 0, 0, 1]),
         ("person", "Bill Hart|William Hart|Mrs. Hart", [0, 0, 1]),
         ("person", "John Smith|Mary Smith|Smith|Smith|Mr. Smith", [0, 1, 2, 3, 0]),
+        ("person", "Ada Lee of Leeds|Miss Lee|Ada too|Ada's aunt|Ada and Eve", [0, 0, 0, 1, 2]),
+        ("person", "Joan of Arc|Joan of Kent", [0, 1]),
         ("person", "the porter|the porter", [0, 1]),
         ("organisation", "Varnel Pumps, Ltd.|Varnel Pumps|Varnel|Norvale", [0, 0, 0, 1]),
         ("organisation", "WHO|the World Health Organization", [0, 0]),
@@ -164,6 +166,11 @@ def test_names_are_grouped_across_documents(kind, names, ids):
 def test_neither_fame_nor_another_kind_claims_a_surname():
     results = [about("John Ford", uses=90), about("Tom Ford"), about("Ford")]
     assert entity_table([*results, about("Ford", "organisation")])["id"].is_unique
+
+
+def test_someone_who_always_goes_by_a_shared_name_is_one_but_neither_of_its_bearers():
+    results = [about("John Ford"), about("Tom Ford"), *[about("Ford", uses=9)] * 2, about("Ford")]
+    assert entity_table(results)["id"].tolist() == [0, 1, 2, 2, 3]
 
 
 def test_one_documents_mistaken_kind_parts_no_name():

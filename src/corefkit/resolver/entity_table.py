@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 import pandas as pd
@@ -14,7 +15,10 @@ from corefkit.formats.reading import quoted
 from corefkit.resolver.result import Result
 
 COLUMNS = ("document", "entity", "id", "name", "kind", "count")
-_HE, _SHE = words("he him his himself"), words("she her hers herself")
+_LEANS = dict.fromkeys(words("he him his himself"), -1)
+_LEANS |= dict.fromkeys(words("she her hers herself"), 1)
+_FAMILIAR = 5
+"""The uses of a name in one document which show that the reader knows whom it means."""
 
 Meanings = dict[tuple[str | None, str], Hashable]
 """Who or what each name of each kind means. A name that several share is left out."""
@@ -30,14 +34,15 @@ class _Row(NamedTuple):
     mentions: int
     proper_names: dict[str, int]
     lean: int
-    """1 if it is a "she", and -1 if it is a "he"."""
+    """1 if it is mostly a "she", and -1 if it is a "he"."""
 
 
 def entity_table(results: Iterable[Result]) -> pd.DataFrame:
     """A row for each entity of each result. Those that are one person or thing share an `id`.
 
     `document` is the result's position, `entity` the index in its `entities`, and `count` the
-    number of mentions. An entity with no proper name, or only a shared one, has an id of its own.
+    number of mentions. An entity with no proper name has an id of its own, and a name that several
+    people share joins none of them.
     """
     rows = []
     for document, result in enumerate([results] if isinstance(results, Result) else results):
@@ -46,7 +51,7 @@ def entity_table(results: Iterable[Result]) -> pd.DataFrame:
                 f"`entity_table` takes results, as `pipe` gives them, not {quoted(result)}."
             )
         for at, one in enumerate(result.entities):
-            lean = _HE.isdisjoint(one.pronouns) - _SHE.isdisjoint(one.pronouns)
+            lean = next((_LEANS[word] for word in one.pronouns if word in _LEANS), 0)
             size = len(one.mentions)
             rows.append(_Row(document, at, one.name, one.kind, size, one.proper_names, lean))
     rows = _with_usual_kinds(rows)
@@ -59,10 +64,20 @@ def entity_table(results: Iterable[Result]) -> pd.DataFrame:
         for name, uses in row.proper_names.items():
             if (row.kind, name) in meant:
                 votes[meant[row.kind, name]] += uses
-        identity = votes.most_common(1)[0][0] if votes else row[:2]
+        identity = votes.most_common(1)[0][0] if votes else _without_meaning(row)
         number = ids.setdefault(identity, len(ids))
         table.append((row.document, row.entity, number, row.name, row.kind, row.mentions))
     return pd.DataFrame(table, columns=COLUMNS)
+
+
+def _without_meaning(row: _Row) -> Hashable:
+    """Who an entity is whose names are all shared, if it has any.
+
+    A document that calls someone Archer again and again, and never says which, takes him for
+    known. He joins none of the other Archers, but he is the same in all such documents.
+    """
+    name, uses = max(row.proper_names.items(), key=itemgetter(1), default=("", 0))
+    return (row.kind, name, row.lean) if uses >= _FAMILIAR else row[:2]
 
 
 def _with_usual_kinds(rows: list[_Row]) -> list[_Row]:
@@ -89,7 +104,7 @@ def _people(rows: list[_Row]) -> Meanings:
     variant_of = {}
     for at, row in enumerate(rows):
         for written, uses in row.proper_names.items():
-            if (name := parse_name(_words(written))).words:
+            if (name := _personal_name(written)).words:
                 variant = variant_of[written] = variants.setdefault(name, Variant(name))
                 variant.rows += [at] * uses
                 variant.lean += row.lean * uses
@@ -108,6 +123,19 @@ def _people(rows: list[_Row]) -> Meanings:
     return {
         ("person", name): person_of[one] for name, one in variant_of.items() if one in person_of
     }
+
+
+def _personal_name(written: str) -> Name:
+    """A phrase may go on after the name, as "Miss Abbott of Sawston" and "Jane too" do."""
+    found = _words(written)
+    for at in range(1, len(found)):
+        if found[at] in ("and", "or", "&") or found[at - 1].endswith("'s"):
+            return parse_name(())  # It names several people, or somebody's relative.
+        # "Joan of Arc" and "Maria dos Santos" are whole names.
+        is_rest = "".join(found[at:]).islower() or (found[at] == "of" and at > 1)
+        if is_rest and found[at - 1].istitle() and parse_name(found[:at]).words:
+            return parse_name(found[:at])
+    return parse_name(found)
 
 
 def _things(rows: list[_Row]) -> Meanings:
