@@ -19,11 +19,11 @@ CORPUS = $(eval CORPUS := $(or $(DATA),$(shell $(BIN)/python tools/default_data.
 OUT = $(or $(MODEL),models/$(or $(SYSTEM),soon)$(if $(CLASSIFIER),-$(CLASSIFIER))$(addprefix -,$(filter-out en,$(LANG_CODE))))
 
 .PHONY: help setup setup-neural train eval ablate test test-versions test-lowest \
-	test-newest lint bench default-model accurate-model
+	test-newest lint bench default-model accurate-model multilingual-model
 
 help:
 	@echo 'make setup | setup-neural | train | eval | ablate | test | test-versions | lint | bench'
-	@echo '     default-model | accurate-model'
+	@echo '     default-model | accurate-model | multilingual-model'
 	@echo '     DATA= SYSTEM= CLASSIFIER= FEATURES= WITHOUT= LANG_CODE= SYNTAX= SPLIT= SINGLETONS= MATCH= FOLDS= SEEDS= MODEL= JOBS= ARGS='
 
 .venv/installed: pyproject.toml
@@ -70,8 +70,8 @@ ablate: setup
 bench: setup
 	$(BIN)/python benchmarks/speed.py "$(CORPUS)" $(ARGS)
 
-accurate-model: setup-neural
-	$(BIN)/python tools/build_model.py accurate --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)
+accurate-model multilingual-model: setup-neural
+	$(BIN)/python tools/build_model.py $(@:-model=) --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)
 
 default-model: setup
 	$(BIN)/python tools/build_model.py default --jobs $(JOBS) $(call option,corpora,$(DATA)) $(ARGS)

@@ -42,5 +42,7 @@ def settings(name, encoder):
         "hybrid": {"encoder": encoder, "hidden": 24, "epochs": 2, "folds": 2, "rounds": 30},
         "tuned": {"encoder": encoder, "hidden": 24, "epochs": 1, "rank": 2, "rounds": 30}
         | {"learning_rate": 0.005, "precision": "float32"},
+        "word-ranker": {"encoder": encoder, "depth": 1.0, "hidden": 48, "epochs": 20, "rank": 8}
+        | {"learning_rate": 0.01, "precision": "float32"},
         "clark-manning": {"hidden": 48, "epochs": 4, "learning_rate": 0.01},
     }[name]

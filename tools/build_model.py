@@ -4,6 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
+import multilingual_data
 import training_data as data
 from drills import drills
 
@@ -73,13 +74,18 @@ def calibrated(system: System, passages: list[Document], dev: list[Document], pr
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", choices=list(PRECISION))
+    parser.add_argument("model", choices=[*PRECISION, "multilingual"])
     parser.add_argument("--corpora", type=Path, default=Path("data"), help="where the corpora are")
     parser.add_argument("--out", type=Path, help="in place of the bundled model's own folder")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--calibrate", action="store_true", help="only, and keep what it learned")
     options = parser.parse_args()
 
+    if options.model == "multilingual":
+        with workers(options.jobs):
+            system = multilingual_data.trained(options.corpora)
+        system.save(options.out or BUNDLED / options.model)
+        return
     passages, left_out = data.passages(options.corpora)
     # A dozen documents are too few to choose a threshold by, so dev has every genre.
     dev = data.ontogum(options.corpora, "dev", every_genre=True)

@@ -18,7 +18,7 @@ from corefkit.systems.catalogue import NEURAL, TRAINED, UNTRAINED
 
 PRONOUNS_ONLY = ("hobbs", "centering", "cogniac")
 # These have no parser, and must learn what a mention is from the sample's 3,000 words.
-SPAN_RANKERS = ("e2e", "c2f", "bert")
+SPAN_RANKERS = ("e2e", "c2f", "bert", "word-ranker")
 
 pytestmark = pytest.mark.parametrize("name", [*TRAINED, *UNTRAINED])
 
@@ -143,7 +143,9 @@ def test_contributions_add_up_to_the_score(name, trained, dev):
         pytest.skip("its scores are not sums of contributions")
     system = trained(name)
     (resolution,) = system.resolutions(dev[:1])
-    pairs = [(link.antecedent, link.anaphor) for link in resolution.links] + [(0, 5), (3, 9)]
+    pairs = [(link.antecedent, link.anaphor) for link in resolution.links]
+    if name != "word-ranker":  # It keeps the scores of only a few candidates.
+        pairs += [(0, 5), (3, 9)]
     for one in system.explain(resolution, pairs):
         log_odds = one.baseline + sum(item.contribution for item in one.evidence)
         assert expit(log_odds) == pytest.approx(one.score, abs=1e-4)

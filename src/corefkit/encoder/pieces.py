@@ -12,6 +12,8 @@ import numpy as np
 from corefkit.syntax.text import guess_spaces
 
 LONGEST_WINDOW = 512
+GAP = "\ufdd0"
+"""A word that is left unsaid. It is read as the mask, which encoders learn to fill in."""
 
 _MOST_PIECES_A_WORD = 12
 _WORDS_REMEMBERED = 20_000
@@ -56,8 +58,14 @@ class Splitter:
         ids = np.array([piece for ids in split for piece in ids], dtype=np.int64)
         return Pieces(ids, np.repeat(np.arange(len(split)), [len(ids) for ids in split]))
 
+    def starts(self, run: str) -> list[int]:
+        """The characters at which the pieces start."""
+        return [start for start, _ in self._backend.encode(run, add_special_tokens=False).offsets]
+
     def _split(self, word: str) -> list[int]:
-        if self._adds_space and not word.startswith(" "):
+        if word.lstrip() == GAP and self._backend:
+            ids = list(filter(None, map(self._backend.token_to_id, ("<mask>", "[MASK]"))))
+        elif self._adds_space and not word.startswith(" "):
             normalizer = self._backend.normalizer
             word = normalizer.normalize_str(word) if normalizer else word
             word = word.replace(" ", _SPACE_MARK).lstrip(_SPACE_MARK)

@@ -14,6 +14,7 @@ from corefkit.errors import CorefkitError, InputError, warn
 from corefkit.features.registry import SETS, choose
 from corefkit.formats.names import UNKNOWN
 from corefkit.progress import log
+from corefkit.reading.language import other_language
 from corefkit.scoring.pairing import Pair, pair_documents, some
 from corefkit.scoring.scores import Scores, score_pairs
 from corefkit.syntax.analysis import analyse
@@ -64,6 +65,11 @@ def parse_heads(document: Document) -> Callable[[int, int], int]:
         raise CorefkitError(
             f"The key's document {document.name!r} has neither heads nor words to parse. "
             "Use --match exact."
+        )
+    if language := other_language(document.words):
+        warn(
+            "The key has no heads, and English's parser only guesses those of another language "
+            f"({language}). Use --match exact."
         )
     return heads_in(analyse([document])[0], document)
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
+from itertools import islice
 from typing import Any
 
 _SAMPLES, _SAMPLE_WORDS = 8, 60
@@ -31,15 +33,28 @@ def other_language(words: Sequence[str], expected: str = "en") -> str | None:
     return Counter(filter(None, found)).most_common(1)[0][0]
 
 
+def language_of(words: Sequence[str]) -> str:
+    """spaCy's code for the likeliest language, however little there is to go by."""
+    sample = " ".join(islice(filter(_is_spelled, words), _SAMPLES * _SAMPLE_WORDS))
+    found = _identifier().classify(sample.encode(errors="replace"))[0]
+    return {"no": "nb", "nn": "nb"}.get(found, found)
+
+
+def stop_words(language: str) -> set[str]:
+    """The language's commonest words, which come with spaCy for some seventy languages."""
+    try:
+        return import_module(f"spacy.lang.{language}.stop_words").STOP_WORDS
+    except ImportError:
+        return set()
+
+
 def _is_plainly_english(words: list[str]) -> bool:
     """This spares nearly every English text the second and the 100 MB that py3langid takes to load.
 
     Words of two letters, such as "he", "no" and "in", are common in too many languages to count.
     """
-    from spacy.lang.en.stop_words import STOP_WORDS
-
     long = [word.lower() for word in words if len(word) > 2 and word.isalpha()]
-    return 5 * sum(word in STOP_WORDS for word in long) >= len(long) > 0
+    return 5 * sum(map(stop_words("en").__contains__, long)) >= len(long) > 0
 
 
 def _other_language(words: list[str], expected: str) -> str | None:

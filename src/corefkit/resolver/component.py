@@ -58,9 +58,10 @@ class Component:
         request.threshold = settings["threshold"]
         result = self.resolver.answer(request)
         write_chains(doc, result)
-        doc._.resolved_text = result.resolved_text(**options)
-        # Plain tuples, so that a `DocBin` can store them.
-        doc._.edits = [edit[:4] for edit in result.edits(**options)]
+        if result.can_rewrite:
+            doc._.resolved_text = result.resolved_text(**options)
+            # Plain tuples, so that a `DocBin` can store them.
+            doc._.edits = [edit[:4] for edit in result.edits(**options)]
         return doc
 
     def to_bytes(self, *, exclude: Any = ()) -> bytes:

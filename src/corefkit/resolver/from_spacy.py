@@ -12,7 +12,7 @@ from corefkit.resolver.request import Request, make_request, words_in
 from corefkit.resolver.resolver import Resolver
 from corefkit.resolver.result import Result
 from corefkit.syntax.analysis import join_pieces, read_doc, to_tokens
-from corefkit.syntax.pipeline import PACKAGE, pipeline_id
+from corefkit.syntax.pipeline import PACKAGE, UNPARSED, pipeline_id
 from corefkit.syntax.vectors import vectors_of
 from corefkit.systems import System
 
@@ -26,6 +26,8 @@ _NEEDED = {"TAG": "tagger", "DEP": "parser", "ENT_IOB": "ner"}
 
 def request_of(nlp: "Language", doc: "Doc", resolver: Resolver, markup: str) -> Request:
     """A request with the Doc's own analysis, or a second one if the model cannot use that."""
+    if resolver.system.language == UNPARSED:
+        return resolver.request(doc.text, markup=markup)
     _check(nlp, doc)
     text = doc.text
     if not is_all_prose(text, markup) or nlp.lang != resolver.system.language:

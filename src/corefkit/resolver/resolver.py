@@ -16,7 +16,9 @@ from corefkit.errors import CorefkitError, warn
 from corefkit.formats.reading import quoted
 from corefkit.linking.known import with_known_entities, with_lone_names
 from corefkit.linking.resolution import Resolution, Unparsed
+from corefkit.mentions.table import Mentions, with_heads
 from corefkit.parallel import Workers
+from corefkit.reading.language import language_of
 from corefkit.report.reasons import Reasons
 from corefkit.resolver.request import (
     Entities,
@@ -32,11 +34,11 @@ from corefkit.resolver.request import (
     make_request,
 )
 from corefkit.resolver.result import Link, Result, Rewriting
-from corefkit.rewriting.edits import Entity
+from corefkit.rewriting.edits import Entity, Sites
 from corefkit.rewriting.plain import plain_entities
 from corefkit.rewriting.rewriter import Rewriter, mention_at
 from corefkit.syntax.analysis import analyse, parser_language
-from corefkit.syntax.pipeline import check_components, load_pipeline, take_pipeline
+from corefkit.syntax.pipeline import UNPARSED, check_components, load_pipeline, take_pipeline
 from corefkit.syntax.text import paragraph_starts, with_sentences
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems import Explanation, System, open_model
@@ -102,6 +104,8 @@ class Resolver:
     @property
     def nlp(self) -> "Language":
         """The spaCy pipeline that parses the texts. Changing it affects this resolver alone."""
+        if self.system.language == UNPARSED:
+            raise CorefkitError("This model has no spaCy pipeline. Give your words as `tokens`.")
         with _taking_pipeline:
             if self._nlp is None:
                 self._nlp = take_pipeline(self.system.language)
@@ -195,9 +199,8 @@ class Resolver:
 
     def request(self, text: Text | None = None, **arguments: Any) -> Request:
         """The arguments of `predict`, checked, with the text cut into its language's words."""
-        language = self.system.language
-        nlp = self._nlp or load_pipeline(parser_language(language, self._syntax_of(text)))
-        return make_request(text, **arguments, nlp=nlp, language=language)
+        nlp = self._nlp or self.system.tokenizer(self._syntax_of(text))
+        return make_request(text, **arguments, nlp=nlp, language=self.system.language)
 
     def _syntax_of(self, text: Text | None) -> str:
         """A model that learned from a treebank's trees has spaCy parse a text that has none."""
@@ -322,15 +325,24 @@ class Resolved:
             if table.spans[one.anaphor] in spoken and table.spans[one.antecedent] in spoken
         )
         later = partial(self._rewriting, mentions)
-        rewriting = later if isinstance(found, Unparsed) else later()
+        waits = isinstance(found, Unparsed) or self.system.language == UNPARSED
         paragraphs = paragraph_starts(self.request.prose.parsed)
+        rewriting = later if waits else later()
         return Result(document, clusters, links, rewriting, paragraphs, self.explanations)
 
     def _rewriting(self, mentions: Sequence[Mention]) -> Rewriting:
         prose = self.request.prose.with_text()
         resolution = self.final if isinstance(self.final, Resolution) else self.parsed
-        if self.system.language != "en":
-            return Rewriting(plain_entities(prose.document, resolution, mentions), None, [])
+        table, words = resolution.mentions, prose.parsed.words
+        is_open = self.system.language == UNPARSED and not table.tokens.zeros
+        if is_open and words and language_of(words) == "en":
+            known = table.tokens.known_entities
+            tokens = replace(analyse([prose.for_spacy()])[0], words=words, known_entities=known)
+            table = Mentions(tokens, with_heads(tokens, table.spans))
+            resolution = replace(resolution, mentions=table)
+        elif self.system.language != "en":
+            sites = Sites([], "'", "plain", 1.0) if is_open and not words else None
+            return Rewriting(plain_entities(prose.document, resolution, mentions), sites, [])
         rewriter = Rewriter(prose, resolution, self.system.calibration_, mentions)
         entities, sites = rewriter.entities(), rewriter.sites()
         if self.request.other_language:  # Spanish "he" is a verb, and must not become a name.

@@ -62,6 +62,11 @@ class Result:
         return self._rewritten().quotations
 
     @property
+    def can_rewrite(self) -> bool:
+        """False if the text was read as another language than English: `edits` then refuses."""
+        return self._rewritten().sites is not None
+
+    @property
     def names(self) -> list[str | None]:
         """Each chain's best name, or None if it has none, as when it holds only pronouns."""
         return [entity.name for entity in self.entities]
@@ -97,8 +102,8 @@ class Result:
         entities, sites, _ = self._rewritten()
         if sites is None:
             raise CorefkitError(
-                "Rewriting is for English only, and this model is for another language. Use the "
-                "chains or the entities instead, as with --to entities."
+                "Rewriting is for English only, and this text was read as another language. Use "
+                "the chains or the entities instead, as with --to entities."
             )
         return sites.edits(entities, Options(threshold, replace, names, quotations, span))
 
@@ -147,7 +152,7 @@ class Result:
 
         A link names its mentions by `[start, end]` in words. Entities and edits count characters.
         """
-        rewrites = self._rewritten().sites is not None
+        rewrites = self.can_rewrite
         return {
             "text": self.text,
             "words": self.words,

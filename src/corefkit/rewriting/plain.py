@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from corefkit.document import Document, Mention
+from corefkit.linking.constraints import known_rows
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions import SemanticClass
 from corefkit.rewriting.edits import Entity
@@ -46,5 +47,8 @@ def plain_entities(
         pronouns = [made[row].text for row in rows if table.is_pronoun[row]]
         kinds = [_KINDS[one] for one in table.semantic_class[rows].tolist() if one in _KINDS]
         kind = max(kinds, key=kinds.count, default=None)
-        entities.append(plain_entity([made[row] for row in rows], names, pronouns, kind))
+        entities.append(entity := plain_entity([made[row] for row in rows], names, pronouns, kind))
+        if given := next(filter(None, map(table.once(known_rows).get, rows)), None):
+            forms = filter(None, [entity.name, *entity.aliases])
+            entity.name, entity.aliases = given, [one for one in forms if one != given]
     return entities

@@ -35,6 +35,7 @@ from corefkit.syntax.text import (
     paragraph_starts,
     spaces_after,
     starts_after_letters,
+    with_sentences,
 )
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors, vectors_of
@@ -206,7 +207,9 @@ def analyse(
     if syntax not in SYNTAX_SOURCES:
         raise CorefkitError(f"Unknown syntax {syntax!r}. Choose spacy or file.")
     blind = [document.without_chains() for document in documents]
-    if parser_language(language, syntax) == UNPARSED:
+    if language == UNPARSED:
+        analysed = list(map(_unparsed, blind))
+    elif parser_language(language, syntax) == UNPARSED:
         analysed = [_of_treebank(document, language) for document in blind]
     else:
         parses = _parses if nlp is None else parse_documents
@@ -248,6 +251,13 @@ def to_tokens(nlp: "Language", document: Document, parse: Parse) -> Tokens:
     rows = zip(labels[parse.grammar].tolist(), tokens.deps, strict=True)
     grammar = [Grammar(lemma, pos, listed.strip("_"), dep) for (lemma, pos, listed), dep in rows]
     return _universal(tokens, document, grammar, nlp.lang)
+
+
+def _unparsed(document: Document) -> Tokens:
+    """Every word is a root of no known kind, whatever trees the file has."""
+    size = len(document.words)
+    blank = replace(document, grammar=[Grammar(pos="X")] * size, governors=[-1] * size)
+    return replace(_of_treebank(with_sentences(blank), UNPARSED), unparsed=document)
 
 
 def _of_treebank(document: Document, language: str) -> Tokens:

@@ -7,7 +7,7 @@ from sys import intern
 
 import numpy as np
 
-from corefkit.document import Grammar, Span
+from corefkit.document import Document, Grammar, Span
 from corefkit.errors import CorefkitError
 from corefkit.syntax.codes import Codes
 from corefkit.syntax.pipeline import UNUSED_COMPONENTS, load_pipeline, pipeline_id, using
@@ -56,6 +56,8 @@ class Tokens:
     """Each word's lemma, features and full relation, in any language but English."""
     zeros: dict[Span, tuple[int, Grammar]] = field(default_factory=dict)
     """The file's empty nodes, by `Document.zero_spans`, each with the word that it depends on."""
+    unparsed: Document | None = None
+    """For a system that takes any language and no parse, the document without its chains."""
 
     def __len__(self) -> int:
         return len(self.words)

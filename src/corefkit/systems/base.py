@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from corefkit.corpora import untrainable
 from corefkit.document import Chains, Document, Span
@@ -22,11 +22,15 @@ from corefkit.progress import log
 from corefkit.rewriting.calibration import calibrate
 from corefkit.scoring.scores import conll_f1
 from corefkit.syntax.analysis import analyse, parser_language
+from corefkit.syntax.pipeline import load_pipeline
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import NO_PIPELINE, WordVectors, default_vectors
 from corefkit.systems.catalogue import check_settings
 from corefkit.systems.estimator import Estimator
 from corefkit.systems.explanation import Explanation
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 State = dict[str, Any]
 """What a system has learned: nested dictionaries of JSON values, arrays and bytes."""
@@ -82,6 +86,10 @@ class System(Estimator, ABC):
     def check_language(self, documents: Sequence[Document]) -> None:
         """Refuse a corpus in a language that it cannot resolve."""
         check_language(documents, self.language)
+
+    def tokenizer(self, syntax: str) -> "Language":
+        """The spaCy pipeline that cuts raw text into words for it."""
+        return load_pipeline(parser_language(self.language, syntax))
 
     def analyse(self, documents: Sequence[Document]) -> list[Tokens]:
         self.check_settings()

@@ -16,6 +16,7 @@ from corefkit.features.pairs import SAMPLINGS
 from corefkit.linking.resolution import LINKINGS
 from corefkit.mentions.language import language_for
 from corefkit.syntax.analysis import SYNTAX_SOURCES
+from corefkit.syntax.pipeline import UNPARSED
 
 if TYPE_CHECKING:
     from corefkit.systems.base import System
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 NEURAL = {
     "hybrid": "corefkit.neural.hybrid.system:Hybrid",
     "tuned": "corefkit.neural.words.system:Tuned",
+    "word-ranker": "corefkit.neural.words.multilingual:Multilingual",
     "clark-manning": "corefkit.neural.hybrid.system:ClarkManning",
     "e2e": "corefkit.neural.spans.system:EndToEnd",
     "c2f": "corefkit.neural.spans.system:CoarseToFine",
@@ -75,10 +77,12 @@ def configure(system: "System", **settings: Any) -> "System":
     """Change a system's settings, refusing those that it does not have."""
     given = {key: value for key, value in settings.items() if value is not None}
     known = system.get_params(deep=False)
+    if system.language == UNPARSED:  # It takes any language, and need not be told which.
+        given.pop("language", None)
     if "language" not in known and given.pop("language", system.language) != system.language:
         raise CorefkitError(
             f"The {system.name} system has rules for English only. In another language, train "
-            "soon, ng-cardie or soon-plus."
+            "soon, ng-cardie, soon-plus or word-ranker."
         )
     for key in given.keys() - known.keys():
         raise CorefkitError(

@@ -3,20 +3,17 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self
 
 import numpy as np
 import torch
-from scipy.special import expit
-from sklearn.base import clone
 
 from corefkit.document import Chains, Document, Span
 from corefkit.errors import CorefkitError
 from corefkit.linking.candidates import Candidates
-from corefkit.linking.linkers import BestFirst
 from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.mentions.gold import marks_singletons
 from corefkit.neural.encoder import Encoder
+from corefkit.neural.featureless import Featureless, linked_at
 from corefkit.neural.pretrained import WORD_VECTORS, Pretrained
 from corefkit.neural.runtime import seeded, torch_threads, usable
 from corefkit.neural.spans.network import Shape, SpanNetwork
@@ -29,7 +26,6 @@ from corefkit.syntax.text import with_sentences
 from corefkit.syntax.tokens import Tokens
 from corefkit.syntax.vectors import default_vectors
 from corefkit.systems.base import State, TrainedSystem
-from corefkit.systems.explanation import Evidence, Explanation, with_score
 from corefkit.systems.tabular import ChainsAt, best_of, choose_threshold
 
 _THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6)
@@ -42,7 +38,7 @@ _SHAPE = [field.name for field in fields(Shape)]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SpanRanker(Shape, TrainedSystem):
+class SpanRanker(Shape, Featureless):
     """Its settings are these fields and those of `Shape`. A subclass changes defaults."""
 
     training_settings = (
@@ -84,15 +80,6 @@ class SpanRanker(Shape, TrainedSystem):
     def analyse(self, documents: Sequence[Document]) -> list[Tokens]:
         return super().analyse(documents if self.needs_parse else [*map(with_sentences, documents)])
 
-    def explain(
-        self, resolution: Resolution, pairs: Sequence[tuple[int, int]]
-    ) -> list[Explanation]:
-        plain, candidates = super().explain(resolution, pairs), resolution.candidates
-        if candidates is None or not pairs:
-            return plain
-        rows = candidates.rows_of(*np.array(pairs).T).tolist()
-        return [self._with_scores(one, candidates, at) for one, at in zip(plain, rows, strict=True)]
-
     def describe(self) -> str:
         self.require_trained()
         size = sum(weights.numel() for weights in self.network_.parameters())
@@ -100,15 +87,6 @@ class SpanRanker(Shape, TrainedSystem):
             f"{self.name}: {size:,} weights, and links at a threshold of {self.link_threshold:g}"
         )
         return f"{heading}\n{self.network_}"
-
-    def feature_code(self) -> None:
-        return None
-
-    def parts(self) -> dict[str, str]:
-        return {}
-
-    def with_parts(self, parts: Sequence[str]) -> Self:
-        return clone(self)
 
     def get_state(self) -> State:
         self.require_trained()
@@ -181,7 +159,7 @@ class SpanRanker(Shape, TrainedSystem):
 
     def _chains_at(self, documents: list[list[Passage]]) -> ChainsAt:
         found = [self._run(one) for one in documents]
-        return lambda threshold: [_linked_at(one, threshold).chains for one in found]
+        return lambda threshold: [linked_at(one, threshold).chains for one in found]
 
     def _build(self, genres: list[str], pretrained: Pretrained | None) -> None:
         shape = Shape(**{name: getattr(self, name) for name in _SHAPE})
@@ -217,7 +195,7 @@ class SpanRanker(Shape, TrainedSystem):
             vectors = self.trained_vectors(default_vectors())
             document = [replace(passage, vectors=vectors) for passage in document]
         with _PREDICTING, torch_threads():
-            return _linked_at(self._run(document), self.link_threshold)
+            return linked_at(self._run(document), self.link_threshold)
 
     @torch.no_grad()
     def _run(self, document: list[Passage]) -> Unparsed:
@@ -234,21 +212,6 @@ class SpanRanker(Shape, TrainedSystem):
         heads = (spans.bounds[:, 0] + spans.head.cpu().numpy()).tolist()
         singletons = np.flatnonzero((own > 0) & self.singletons_).tolist()
         return Unparsed(bounds, heads, [], singletons, [], candidates)
-
-    def _with_scores(self, plain: Explanation, candidates: Candidates, row: int) -> Explanation:
-        if row < 0:
-            return with_score(plain, None, 0, excluded="it was not among the span's candidates")
-        total = float(candidates.scores[row])
-        shares = {name: float(values[row]) for name, values in candidates.columns.items()}
-        shares["pair"] = total - sum(shares.values())
-        evidence = [Evidence(name, round(share, 3), share) for name, share in shares.items()]
-        evidence.sort(key=lambda item: -abs(item.contribution or 0))
-        explanation = with_score(plain, float(expit(total)), self.link_threshold)
-        return replace(explanation, evidence=evidence, baseline=0.0)
-
-
-def _linked_at(found: Unparsed, threshold: float) -> Unparsed:
-    return replace(found, links=BestFirst().link(found.candidates, threshold))
 
 
 class EndToEnd(SpanRanker):

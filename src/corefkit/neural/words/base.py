@@ -73,6 +73,8 @@ class WordSystem(TrainedSystem):
     """
     weights_: bytes
     """The adapters and the heads, as safetensors."""
+    start_: bytes = b""
+    """While a trained system is being adapted, the weights that it starts from."""
     encoder_: str
     """The fingerprint of the encoder's own weights."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
+from typing import Any
 
 from corefkit.corpora import untrainable
 from corefkit.document import Chains, Document
@@ -11,7 +12,7 @@ from corefkit.learners.folds import splits
 from corefkit.mentions.gold import marks_singletons
 from corefkit.progress import log
 from corefkit.scoring.scores import conll_f1
-from corefkit.systems.base import System, document_digest
+from corefkit.systems.base import System, document_digest, hold_out
 from corefkit.systems.ranking.mentions.finder import Annotated
 from corefkit.systems.ranking.system import RankingSystem, tag_for, tags_of
 
@@ -30,14 +31,16 @@ def adapt(
 
     A word ranker, such as `accurate` has, first goes on learning for `epochs`. Each step is kept
     only if it raises CoNLL F1 in cross-validation on the documents. `dev` chooses nothing: both
-    models' scores on it are reported.
+    models' scores on it are reported. But a `word-ranker`, which has no trees, is judged on `dev`.
     """
+    train, dev = list(documents), list(dev)
+    if hasattr(base, "continued"):
+        return _continued(base, *((train, dev) if dev else hold_out(train, seed)), epochs, seed)
     if not isinstance(base, RankingSystem):
         raise CorefkitError(
             f"A {base.name} model cannot be adapted. Start from default or accurate, or from a "
-            "ranker, entity, tuned or hybrid model."
+            "ranker, entity, tuned, hybrid or word-ranker model."
         )
-    train, dev = list(documents), list(dev)
     if cause := untrainable(train):
         raise CorefkitError(f"The training data cannot be used: {cause}")
     if len(train) < 2 or len(schemes := tags_of(train)) > 1:
@@ -72,6 +75,21 @@ def adapt(
         log.info("CoNLL F1 on dev: %.1f before, %.1f after", before, after)
         if after < before:
             warn("The adapted model scores less on dev than its base. Annotate more documents.")
+    return system
+
+
+def _continued(
+    base: Any, train: list[Document], dev: list[Document], epochs: int, seed: int
+) -> System:
+    base.prepare()  # This refuses an encoder whose weights are no longer the same.
+    system = copy(base).set_params(epochs=epochs, seed=seed).continued(train, dev)
+    before, after = _score(base, dev), _score(system, dev)
+    log.info("CoNLL F1 on dev: %.1f before, %.1f after", before, after)
+    if after < before:
+        warn("Adapting lowered CoNLL F1 on dev, so the model stays as it was. Annotate more.")
+        return copy(base)
+    system.trained_on_ = sorted({*base.trained_on_, *system.trained_on_})
+    system.provenance_["corpus"]["adapted_from"] = base.provenance_["corpus"]["sha256"]
     return system
 
 
