@@ -173,11 +173,12 @@ def test_a_predicate_stops_short_of_its_clause_and_a_title_belongs_to_its_name(t
 def test_the_guide_leads_to_an_ablation_table(cli, corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = (ROOT / "docs/guide/languages.md").read_text("utf-8").replace("\\\n", "")
+    page = page.partition("## From a CorefUD file")[2].partition("\n## ")[0]
     Path("data").mkdir()
     Path("data/narc").symlink_to(corpus)
     Path("case.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     try:
-        for line in re.findall(r"^corefkit ((?!download|.*nb-text).*)$", page, re.MULTILINE):
+        for line in re.findall(r"^corefkit ((?!download).*)$", page, re.MULTILINE):
             done = cli(*shlex.split(line))
             assert done.status == 0, (line, done.err)
     finally:
@@ -233,3 +234,8 @@ def test_check_counts_mentions_by_the_languages_own_detector(cli, corpus):
 def test_a_document_with_no_mentions_has_no_pairs(tmp_path):
     (tmp_path / "d.conllu").write_text(conllu("d", ["1 - - PUNCT _ 0 root"]), encoding="utf-8")
     assert extract(corefkit.read(tmp_path / "d.conllu"), "universal", **FILE).empty
+
+
+def test_the_features_of_every_language_can_be_listed(cli):
+    listed = cli("features", "universal").out
+    assert "hobbs_rank" in listed and "demonym" not in listed

@@ -53,7 +53,7 @@ def heads(mentions: Mentions) -> list[Head]:
             own = tokens.zeros[start, end][1]
             relation = own.relation.partition(":")[0]
             verbs = [head, *(one for one in tokens.children[head] if tokens.tags[one] == "AUX")]
-            marked = {}
+            marked: dict[str, str] = {}
             for verb in verbs if relation == "nsubj" else ():
                 marked |= features_in(tokens.morphology[verb])
             marked = {name: marked[name] for name in _AGREEMENT if name in marked}
@@ -414,8 +414,8 @@ def bare_name(mentions: Mentions) -> list[str]:
 @column(str)
 def acronym(mentions: Mentions) -> list[str]:
     """The initials of a name of several words."""
-    several = (name if len(name) > 1 else [] for name in mentions.once(_name_lemmas))
-    return ["".join(word[:1] for word in name) for name in several]
+    found = mentions.once(_name_lemmas)
+    return ["".join(word[:1] for word in name) if len(name) > 1 else "" for name in found]
 
 
 @column(str)
