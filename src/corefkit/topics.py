@@ -20,6 +20,8 @@ from spacy.lang.en.stop_words import STOP_WORDS
 
 from corefkit.errors import CorefkitError
 
+__all__ = ["segment", "segment_words", "window_diff"]
+
 WIDTH = 20
 BLOCK = 10
 CUTOFF = -0.5

@@ -20,6 +20,8 @@ from corefkit.syntax.trees import head_word, penn_tag, read_brackets, sentence_t
 from corefkit.systems.classical.base import RuleSystem
 from corefkit.systems.explanation import Explanation
 
+__all__ = ["walk_trees"]
+
 _MOST_PROPOSALS = 100
 _REFLEXIVE = "the subject of a reflexive's clause"
 
