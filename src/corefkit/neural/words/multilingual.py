@@ -80,6 +80,7 @@ class Multilingual(WordSystem, Featureless):
         """It takes any."""
 
     def tokenizer(self, syntax: str) -> "Language":
+        self.require_trained()
         return _tokenizer(self._scorer(self.weights_).session.encoder.splitter)
 
     def prepare(self) -> None:
@@ -159,7 +160,8 @@ class Multilingual(WordSystem, Featureless):
             yield decode(scores, document, places, tokens.given_mentions is not None)
 
     def _fit(self, name: str, train: list[Document], dev: list[Document], start: bytes) -> bytes:
-        return self.fit_network(name, *(self._labelled(one, start) for one in (train, dev)), start)
+        given, for_dev = (self._labelled(one, start) for one in (train, dev))
+        return self.fit_network(name, given, for_dev, start)
 
     def _labelled(self, documents: Sequence[Document], weights: bytes) -> list[Labelled]:
         labelled: list[Labelled] = []
