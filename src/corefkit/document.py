@@ -178,7 +178,7 @@ class Document:
     @property
     def chains_with_zeros(self) -> Chains:
         """The chains, with each zero mention as one of `zero_spans`."""
-        span_of = {empty.node: span for span, empty in self.zero_spans.items()}
+        span_of: dict[Node | None, Span] = {one.node: at for at, one in self.zero_spans.items()}
 
         def spans(chain: list[AnyMention]) -> set[Span]:
             whole = [one for one in chain if isinstance(one, NodeMention)]

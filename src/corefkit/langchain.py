@@ -70,7 +70,8 @@ class CorefSplitter(TextSplitter):
             for whole in readings:
                 if span := whole.find(chunk, previous, overlap):
                     start, end = previous = span
-                    edits = result.edits(**self._options | {"span": span})
+                    options: dict[str, Any] = self._options | {"span": span}
+                    edits = result.edits(**options)
                     text = apply(text, [whole.moved(edit, start, chunk) for edit in edits])
                     added = dict(zip(added, (result.text[start:end], start, end), strict=True))
                     break

@@ -90,7 +90,7 @@ def with_lone_names(resolution: Resolution) -> Resolution:
     # In "her sister, Ada", the name belongs to the mention that holds it.
     apposed = (tokens.child(mentions.heads[row], "appos") for row in chained)
     taken |= {name_at(mentions.row_of_head[at]) for at in apposed if at in mentions.row_of_head}
-    lone = {}
+    lone: dict[Span, int] = {}
     for row in np.flatnonzero(mentions.is_name & is_single).tolist():
         head, name = mentions.heads[row], name_at(row)
         is_date = (entity := tokens.entity_at[head]) and entity[2] in _NO_NAMES

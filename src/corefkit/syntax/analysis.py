@@ -250,7 +250,7 @@ def to_tokens(nlp: "Language", document: Document, parse: Parse) -> Tokens:
         return tokens
     rows = zip(labels[parse.grammar].tolist(), tokens.deps, strict=True)
     grammar = [Grammar(lemma, pos, listed.strip("_"), dep) for (lemma, pos, listed), dep in rows]
-    return _universal(tokens, document, grammar, nlp.lang)
+    return _universal(tokens, document, grammar, str(nlp.lang))
 
 
 def _unparsed(document: Document) -> Tokens:

@@ -1,5 +1,6 @@
 """scikit-learn's estimator protocol. Its own base class takes as long to import as spaCy does."""
 
+from collections.abc import Callable
 from functools import cache
 from inspect import Parameter, signature
 from typing import Any, Self
@@ -42,8 +43,11 @@ class Estimator:
         return f"{type(self).__name__}({', '.join(changed)})"
 
 
-@cache
-def _defaults(kind: type) -> dict[str, Any]:
+def _read_defaults(kind: type) -> dict[str, Any]:
     named = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
     arguments = sorted(signature(kind).parameters.items())
     return {name: one.default for name, one in arguments if one.kind in named}
+
+
+# As a decorator, `cache` makes mypy doubt that a class can be hashed.
+_defaults: Callable[[type], dict[str, Any]] = cache(_read_defaults)

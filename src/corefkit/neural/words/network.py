@@ -6,7 +6,7 @@ the network as it is trained. `scorer.py` runs it afterwards.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -110,7 +110,8 @@ class WordRanker(Network):
         with products_in(self.precision, self.extent.device):
             states = self._states([one.script for one in batch])
         joined = Labels.joined([one.labels for one in batch])
-        gold = Labels(**{name: self._tensor(values) for name, values in vars(joined).items()})
+        # Its arrays are tensors here.
+        gold: Any = Labels(**{name: self._tensor(values) for name, values in vars(joined).items()})
         lengths = [len(one.script.first) for one in batch]
         opening = self._tensor(np.repeat(np.cumsum([0, *lengths[:-1]]), lengths))
 

@@ -90,7 +90,8 @@ def has_pairs(table: Mentions) -> bool:
 
 
 def without_pairs(table: Mentions) -> Candidates:
-    return Candidates(table.spans, *np.empty((2, 0), np.intp), scores=np.empty(0), table=table)
+    none = np.empty(0, np.intp)
+    return Candidates(table.spans, none, none, scores=np.empty(0), table=table)
 
 
 def _moved(mention: Found, words: int) -> Found:

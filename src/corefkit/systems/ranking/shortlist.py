@@ -1,7 +1,7 @@
 """Candidate antecedents. Many are gathered, and a small model prunes them for the full ranker."""
 
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -61,7 +61,13 @@ def gather(mentions: Mentions, seeking: np.ndarray, nearest: int) -> Iterator[Pa
 
 
 class Shortlist(Part):
-    stored = ("model", "least_score", "nearest", "kept", "least_probability")
+    stored: ClassVar[tuple[str, ...]] = (
+        "model",
+        "least_score",
+        "nearest",
+        "kept",
+        "least_probability",
+    )
 
     nearest = 24
     """How many of the nearest mentions are gathered for a pronoun. Other mentions get half."""
