@@ -1,4 +1,7 @@
-"""The bundled `accurate` model, with the real encoder, which is fetched on the first run."""
+"""The bundled `accurate` model, with the real encoder, which is fetched on the first run.
+
+CI runs this first with no PyTorch installed.
+"""
 
 import json
 import sys
@@ -16,7 +19,6 @@ TEXT = "The council inspected the bridge after the storm. Engineers said that it
 
 @pytest.fixture(scope="module")
 def resolver():
-    pytest.importorskip("torch", reason="needs the neural extra")
     if downloads_forbidden():
         pytest.skip("needs its encoder from the Hugging Face hub")
     return corefkit.load("accurate")
@@ -28,10 +30,9 @@ def test_its_weights_are_small_and_its_encoder_is_pinned():
     assert len(manifest["settings"]["encoder"].partition("@")[2]) == 40
 
 
-def test_without_the_extra_it_says_how_to_get_the_cpu_build(cli, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    (tmp_path / "a.txt").write_text(TEXT)
-    outcome = cli("predict", tmp_path / "a.txt", "--model", "accurate")
+def test_only_training_one_needs_the_extra_and_says_how_to_get_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    outcome = cli("train", "sample", "--system", "tuned", "--out", tmp_path / "model")
     assert outcome.status == 2 and "[neural]" in outcome.err and "whl/cpu" in outcome.err
 
 
