@@ -70,7 +70,12 @@ def test_entities_are_named_and_have_the_odds_of_all_their_mentions():
 
 @pytest.mark.parametrize(
     ("network", "role", "told"),
-    [(3.0, 0.1, ["wording around"]), (0.1, 3.0, ["subject"]), (3.0, -2.0, ["wording around"])],
+    [
+        (3.0, 0.1, ["wording around"]),
+        (3.0, 0.3, ["wording around", "subject"]),
+        (0.1, 3.0, ["subject"]),
+        (3.0, -2.0, ["wording around"]),
+    ],
 )
 def test_a_fact_is_told_only_if_it_counted(network, role, told):
     evidence = [("network", (1, network), (0, 0)), ("i_role", ("subject", role), ("subject", 0))]
@@ -80,7 +85,7 @@ def test_a_fact_is_told_only_if_it_counted(network, role, told):
 
 def test_a_model_without_features_is_given_none():
     assert reasons()[1].facts[1:] == [
-        "The wording around “her” points there, as a neural network reads it."
+        "A neural network found support for this in the wording around “her”."
     ]
 
 

@@ -20,6 +20,7 @@ from corefkit.document import Document, Span
 from corefkit.features.registry import FEATURES
 from corefkit.learners.ranking import Groups
 from corefkit.linking.resolution import Resolution
+from corefkit.mentions import Word
 from corefkit.mentions.arcs import Source
 from corefkit.rewriting.edits import Entity
 from corefkit.systems import Explanation, System
@@ -50,6 +51,8 @@ class Reasons:
         self._entity = {(one.start, one.end): each for each in entities for one in each.mentions}
         spans = resolution.mentions.spans
         self._pronouns = set(compress(spans, resolution.mentions.is_pronoun))
+        speaks = np.isin(resolution.mentions.pronoun, (Word.I, Word.WE, Word.YOU))
+        self._participants = set(compress(spans, speaks))
         # The system takes a speaker's label for a sentence, and a reader does not.
         text, offsets = document.text or "", document.offsets or []
         self._sentences = [
@@ -108,7 +111,7 @@ class Reasons:
         source = self._source.get((other, mention), Source.CALLER)
         if source in (Source.RULE, Source.CALLER):
             is_told = self._links_from[mention] > 1 or mention not in self._pronouns
-            if is_told and other in self._pronouns and not self._links_from[other]:
+            if is_told and other in self._participants and not self._links_from[other]:
                 mention, other = other, mention  # In '"I agree," she said', "I" is in question.
             rule = why.path[0] if why.path and " " not in link.reason else f"{link.reason}."
             text = f"{self._verdict(mention, other, score)} A rule decided, with no rival."
@@ -160,7 +163,9 @@ class Reasons:
         mention, other = self._quoted(why.anaphor), self._quoted(why.antecedent)
         other = f"the earlier {other}" if other.casefold() == mention.casefold() else other
         names = {"mention": mention, "other": other, "name": self._name(why.anaphor) or "the other"}
-        least = _NOTABLE * max([*weights.values(), 0])
+        # The network outweighs all else, and would leave a reader with nothing to check.
+        scaled = (weight / 4 if kind == "network" else weight for kind, weight in weights.items())
+        least = _NOTABLE * max([*scaled, 0])
         for kind in (kind for kind, weight in weights.most_common() if weight > least):
             options = WORDING[side].get(kind, WORDING[side]["other"]).items()
             if said := next((said for test, said in options if _holds(test, values)), ""):
@@ -203,7 +208,7 @@ class Reasons:
             return name
         place = f"{self._quoted(rival.antecedent)} {self._where(rival.anaphor, rival.antecedent)}"
         if name:
-            return f"a separate entity, {place}"
+            return f"another entity called {name}, at {place}"
         return f"something unnamed, {place}" if rival.antecedent in self._pronouns else place
 
     def _where(self, mention: Span, other: Span) -> str:
