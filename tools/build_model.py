@@ -50,11 +50,11 @@ def trained(
     train = data.annotated_documents(corpora) + passages
     train += data.unseen(data.tne(corpora), data.held_out(corpora) + passages + left_out)
     if model == "default":
-        system = Default(FEATURES, rounds=400).fit([*train, *drills(copies=12)], dev=dev)
-        system.pipeline_.scorers[-1].sure = _SURE
-        return system
-    system = make_system("tuned", features=FEATURES, encoder=ENCODER, adapted=6, epochs=1)
-    return system.fit(train, dev=dev)
+        system, train = Default(FEATURES, rounds=400), [*train, *drills(copies=12)]
+    else:
+        system = make_system("tuned", features=FEATURES, encoder=ENCODER, adapted=6, epochs=1)
+    system.fit(train, dev=dev).pipeline_.scorers[-1].sure = _SURE
+    return system
 
 
 def calibrated(system: System, passages: list[Document], dev: list[Document], precision: float):

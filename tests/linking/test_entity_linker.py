@@ -54,6 +54,8 @@ def groups(resolver, marked, **options):
         ("Madame de la Tour", Name(("mrs",), ("delatour",))),
         ("Zoë Smith - Jones", Name((), ("zoe", "smith-jones"))),
         ("Colonel", Name(("colonel",), ())),
+        ("Varnel CFO Ada Lee", Name((), ("ada", "lee"))),
+        ("ADA MAY LEE", Name((), ("ada", "may", "lee"))),
     ],
 )
 def test_a_name_is_read_in_its_parts(written, name):

@@ -18,6 +18,14 @@ CASES = {
     "curly apostrophes": ("[Ada]1 didn’t sell [her]1 boat.", "Ada didn’t sell Ada’s boat."),
     "capital gained": ("Bo fed [the dog]1. [It]1 slept.", "Bo fed the dog. The dog slept."),
     "capital lost": ("[Plants]1 die if [they]1 dry out.", "Plants die if plants dry out."),
+    "full name without its firm": (
+        "[Ada Lee of Varnel]1 came. [She]1 sat.",
+        "Ada Lee of Varnel came. Ada Lee sat.",
+    ),
+    "name cut after a particle": (
+        "Joris van der [Meel]1 came. [He]1 sat.",
+        "Joris van der Meel came. Joris van der Meel sat.",
+    ),
     "capital of a role": (
         "See Annex C. [Customer]1 must pay [its]1 invoices monthly.",
         "See Annex C. Customer must pay Customer's invoices monthly.",

@@ -90,7 +90,10 @@ def parse_name(written: tuple[str, ...]) -> Name:
         parts[0] = "monsieur"
     # The name follows the last title or role, as in "Acme Chairman Dr. Ada Lee". The last word
     # is a name even if it could be a title, as in "Dr. King".
-    roles = [at for at, part in enumerate(parts[:-1]) if part in TITLES or _is_role(part)]
+    # Capitals inside a name are a role too, as in "Acme CFO Ada Lee".
+    inside = written[1:-1] if written and not written[-1].isupper() else ()
+    known = TITLES.union(word.lower() for word in inside if _HONOUR.fullmatch(word))
+    roles = [at for at, part in enumerate(parts[:-1]) if part in known or _is_role(part)]
     begins = roles[-1] + 1 if roles else int(len(parts) == 1 and parts[0] in TITLES)
     titles = tuple(USUAL_TITLE.get(part, part) for part in parts[:begins] if part in TITLES)
     return Name(titles, tuple(parts[begins:]), suffix)

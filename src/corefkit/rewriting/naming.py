@@ -220,7 +220,9 @@ def _is_balanced(phrase: list[str]) -> bool:
 
 
 def _whole_name(tokens: Tokens, start: int, end: int, head: int) -> tuple[int, int, int]:
-    """A misparse may end a mention at a particle of a name: "Anna van der" | "Berg"."""
+    """A misparse may cut a name at a particle: "Anna van der" | "Berg"."""
+    if start and tokens.lower[start - 1] in PARTICLES and tokens.tags[start] == "NNP":
+        start = name_span(tokens, 0, end, start)[0]
     if end < len(tokens) and tokens.lower[end - 1] in PARTICLES and tokens.words[end].istitle():
         start, end = name_span(tokens, start, len(tokens), end)
         head = end - 1
@@ -278,8 +280,10 @@ def _name_alone(mentions: Mentions, row: int, start: int, end: int, head: int) -
     if tokens.tags[head] == "NNPS" or not (is_person or tokens.lower[head] in first_names()):
         return start, end
     first, last = name_span(tokens, start, end, head)
-    if last < end and tokens.deps[last] == "prep" and tokens.lower[last] != "of":
-        end = last  # The parser's "Darcy with grave propriety", unlike "Anne of Cleves".
+    if last < end and tokens.deps[last] == "prep":
+        # "Darcy with grave propriety" and "Ada Lee of Varnel" are cut, but not "Anne of Cleves".
+        is_full = len(parse_name(tuple(tokens.words[first:last])).words) > 1
+        end = last if is_full or tokens.lower[last] != "of" else end
     # "The Duke of York", "the Mad Hatter" and "Murphy's Law" are names as they stand.
     has_article = tokens.lower[start] == "the" and tokens.words[min(start + 1, head)][0].isupper()
     has_owner = first > start and tokens.tags[first - 1] == "POS"

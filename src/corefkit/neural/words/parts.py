@@ -10,6 +10,7 @@ from scipy.special import logit
 
 from corefkit.features.pairs import Pairs, blocks
 from corefkit.keys import pair_keys, split_keys
+from corefkit.learners.base import Attributions
 from corefkit.learners.columns import Columns
 from corefkit.linking.candidates import Candidates
 from corefkit.mentions import Mentions
@@ -21,6 +22,7 @@ from corefkit.systems.ranking.mentions.boundaries import Edges
 from corefkit.systems.ranking.mentions.finder import Example
 from corefkit.systems.ranking.mentions.heads import Heads
 from corefkit.systems.ranking.parts import Breakdown, Part, Scorer, pairs_of
+from corefkit.systems.ranking.scorers import TreeRanker
 from corefkit.systems.ranking.shortlist import Shortlist
 
 _LEAST_SHARE = 0.002
@@ -154,6 +156,32 @@ class LinkScores(Scorer):
 
     def describe(self) -> str:
         return "A ranker of words on an encoder with adapters, whose weights mean nothing alone."
+
+
+class BlendedRanker(TreeRanker):
+    """The trees' log-odds, drawn toward the word ranker's own.
+
+    The trees learn from the scores of weaker networks, and so they trust the final one too little.
+    """
+
+    def score(self, candidates: Candidates) -> Candidates:
+        scored, share = super().score(candidates), _networks_share(pairs_of(candidates))
+        return replace(scored, scores=(1 - share) * scored.scores + share * candidates.scores)
+
+    def explain(self, candidates: Candidates, earlier: Breakdown) -> Breakdown:
+        found, share = super().explain(candidates, earlier), _networks_share(earlier.pairs)
+        baseline = found.attributions.baseline or 0
+        parts = (1 - share[:, None]) * np.asarray(found.attributions.contributions)
+        parts[:, list(found.columns).index("network")] += share * (earlier.scores - baseline)
+        return found._replace(
+            scores=(1 - share) * found.scores + share * earlier.scores,
+            attributions=Attributions(parts, baseline),
+        )
+
+
+def _networks_share(pairs: Pairs) -> np.ndarray:
+    """Most of the word ranker's training data marks only pronouns, so it is better at those."""
+    return np.where(pairs.j.is_pronoun, 0.5, 0.25)
 
 
 def _link_columns(pairs: Pairs) -> Columns:

@@ -14,6 +14,7 @@ from corefkit.learners.folds import out_of_fold
 from corefkit.neural.words.base import Labelled, WordSystem
 from corefkit.neural.words.examples import Labels
 from corefkit.neural.words.parts import (
+    BlendedRanker,
     JoinedScoredTokens,
     LinkScores,
     MentionScores,
@@ -26,7 +27,7 @@ from corefkit.syntax.tokens import Tokens
 from corefkit.systems.catalogue import require_neural_extra
 from corefkit.systems.ranking.mentions.finder import Annotated, MentionFinder
 from corefkit.systems.ranking.parts import Scorer
-from corefkit.systems.ranking.scorers import ClusterScorer, TreeRanker
+from corefkit.systems.ranking.scorers import ClusterScorer
 from corefkit.systems.ranking.system import RankingSystem
 
 _MAIN_COPIES = 2
@@ -72,7 +73,7 @@ class Tuned(WordSystem, RankingSystem):
     def scorers(self) -> list[Scorer]:
         return [
             LinkScores(),
-            TreeRanker(self.seed, self.rounds),
+            BlendedRanker(self.seed, self.rounds),
             ClusterScorer(self.seed, self.chosen_features(of_clusters=True)),
         ]
 
