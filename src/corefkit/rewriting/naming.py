@@ -276,7 +276,9 @@ def _rank(tokens: Tokens, start: int, end: int, head: int) -> Rank:
 
 def _name_alone(mentions: Mentions, row: int, start: int, end: int, head: int) -> tuple[int, int]:
     """A person's name without what describes the person: "Jane" of "my poor Jane"."""
-    tokens, is_person = mentions.tokens, _is_person(mentions, row)
+    tokens = mentions.tokens
+    # A mention that was cut at a particle has only the surname to tell its class by.
+    is_person = _is_person(mentions, row) or start < mentions.found[row].start
     if tokens.tags[head] == "NNPS" or not (is_person or tokens.lower[head] in first_names()):
         return start, end
     first, last = name_span(tokens, start, end, head)
