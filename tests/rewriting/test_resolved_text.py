@@ -26,6 +26,28 @@ CASES = {
         "Joris van der [Meel]1 came. [He]1 sat.",
         "Joris van der Meel came. Joris van der Meel sat.",
     ),
+    "firm without its place": (
+        "Ada joined [Varnel Ltd in Leeds]1. [It]1 is growing.",
+        "Ada joined Varnel Ltd in Leeds. Varnel Ltd is growing.",
+    ),
+    "bare object of a deed": (
+        "Ada bought [apples]1. Bo ate [them]1.",
+        "Ada bought apples. Bo ate the apples.",
+    ),
+    "bare mass noun": (
+        "Ada bought [milk]1. Bo drank [it]1.",
+        "Ada bought milk. Bo drank the milk.",
+    ),
+    "bare object of a habit": (
+        "Ada likes [apples]1. Bo hates [them]1.",
+        "Ada likes apples. Bo hates apples.",
+    ),
+    "them all": ("[The guests]1 came. I met [them]1 all.", "The guests came. I met them all."),
+    "the two of them": (
+        "[The kids]1 woke. The two of [them]1 ran.",
+        "The kids woke. The two of them ran.",
+    ),
+    "he who": ("[Tom]1 left. [He]1 who waits is lost.", "Tom left. He who waits is lost."),
     "capital of a role": (
         "See Annex C. [Customer]1 must pay [its]1 invoices monthly.",
         "See Annex C. Customer must pay Customer's invoices monthly.",

@@ -152,6 +152,19 @@ def is_bare_plural(tokens: Tokens, phrase: Phrase) -> bool:
     return tokens.tags[phrase.head] == "NNS" and not is_determined
 
 
+def is_introduced(tokens: Tokens, phrase: Phrase) -> bool:
+    """Whether a bare noun is particular things, as the object of a deed in the past is.
+
+    "Ada bought apples" goes on with "the apples", but "Ada likes apples" with "apples".
+    """
+    is_bare = is_bare_plural(tokens, phrase) or (
+        tokens.tags[phrase.head] == "NN" and phrase.start == phrase.head
+    )
+    verb = tokens.heads[phrase.head]
+    is_object = tokens.deps[phrase.head] == "dobj" and tokens.tags[verb] == "VBD"
+    return is_bare and is_object and phrase.rank == Rank.DESCRIPTION
+
+
 def is_partitive(tokens: Tokens, pronoun: int) -> bool:
     """As in "few of them", where a name must be definite."""
     if pronoun < 2 or tokens.lower[pronoun - 1] != "of":

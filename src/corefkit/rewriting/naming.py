@@ -280,7 +280,7 @@ def _name_alone(mentions: Mentions, row: int, start: int, end: int, head: int) -
     # A mention that was cut at a particle has only the surname to tell its class by.
     is_person = _is_person(mentions, row) or start < mentions.found[row].start
     if tokens.tags[head] == "NNPS" or not (is_person or tokens.lower[head] in first_names()):
-        return start, end
+        return start, _without_place(tokens, end, head)
     first, last = name_span(tokens, start, end, head)
     if last < end and tokens.deps[last] == "prep":
         # "Darcy with grave propriety" and "Ada Lee of Varnel" are cut, but not "Anne of Cleves".
@@ -291,6 +291,13 @@ def _name_alone(mentions: Mentions, row: int, start: int, end: int, head: int) -
     has_owner = first > start and tokens.tags[first - 1] == "POS"
     is_whole = has_article or (has_owner and _is_common_noun(tokens.lower[first]))
     return (start if is_whole else first), end
+
+
+def _without_place(tokens: Tokens, end: int, head: int) -> int:
+    """Where a name ends: "Varnel Ltd | in Leeds", unless the recogniser takes both for one."""
+    entity = tokens.entity_at[head]
+    after = entity[1] if entity else head + 1
+    return after if after < end and tokens.lower[after] in ("in", "at", "from", "near") else end
 
 
 def _shared_surname(tokens: Tokens, start: int, end: int) -> tuple[int, ...]:

@@ -134,9 +134,10 @@ class Rewriter:
         if verbs is None or wording is None or not self._prose.can_replace(start, end):
             return None
         is_bare = not naming.given and grammar.is_bare_plural(tokens, naming.phrases[0])
-        if is_bare and not owns and grammar.is_partitive(tokens, start):
-            full, short = (f"the {name.removeprefix('the ')}" for name in wording[:2])
-            wording = wording._replace(full=full, short=short)
+        is_share = is_bare and not owns and grammar.is_partitive(tokens, start)
+        if is_share or (not naming.given and grammar.is_introduced(tokens, naming.phrases[0])):
+            full, short, owner = (f"the {name.removeprefix('the ')}" for name in wording[:3])
+            wording = wording._replace(full=full, short=short, owner=owner)
         has_name = target.namings[0] is self._namings[target.chain][0]
         return Site(
             *self._characters(start, end),
@@ -305,6 +306,7 @@ def _is_exempt(prose: Prose, tokens: Tokens, word: int) -> bool:
         or _is_in_title(tokens, word)
         or _is_only_mentioned(prose, tokens, word)
         or _is_in_fixed_phrase(tokens, word)
+        or _is_modified(tokens, word)
     )
 
 
@@ -322,6 +324,15 @@ def _has_quantified_subject(tokens: Tokens, word: int) -> bool:
         if (subject := tokens.child(verb, *SUBJECTS)) is not None and subject < word:
             return tokens.lower[tokens.left[subject]] in _DISTRIBUTIVES
     return False
+
+
+def _is_modified(tokens: Tokens, word: int) -> bool:
+    """As in "them all", "the two of them" and "he who hesitates", where no noun can stand."""
+    following = _at(tokens, word + 1)
+    if tokens.lower[word] != "them":
+        return following == "who" and tokens.lower[word] in ("he", "she", "they")
+    is_counted = [_at(tokens, word - 3), _at(tokens, word - 1)] == ["the", "of"]
+    return following in ("all", "both", "each") or (is_counted and tokens.tags[word - 2] == "CD")
 
 
 def _is_in_title(tokens: Tokens, word: int) -> bool:
