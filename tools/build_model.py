@@ -54,7 +54,8 @@ def trained(
     else:
         system = make_system("tuned", features=FEATURES, encoder=ENCODER, adapted=6, epochs=1)
     system.fit(train, dev=dev).pipeline_.scorers[-1].sure = _SURE
-    return system
+    # Less overlap than in training saves a tenth of the encoder's time, and costs nothing on dev.
+    return system if model == "default" else system.set_params(window_overlap=0.03)
 
 
 def calibrated(system: System, passages: list[Document], dev: list[Document], precision: float):

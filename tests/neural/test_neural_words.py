@@ -21,7 +21,13 @@ from corefkit.neural.runtime import seeded  # noqa: E402
 from corefkit.neural.training import Schedule, train  # noqa: E402
 from corefkit.neural.words.examples import Example, Labels, Script  # noqa: E402
 from corefkit.neural.words.network import WordRanker  # noqa: E402
-from corefkit.neural.words.scores import CANDIDATES, HOPELESS, REACH, SPAN  # noqa: E402
+from corefkit.neural.words.scores import (  # noqa: E402
+    CANDIDATES,
+    HOPELESS,
+    LEAST_COARSE,
+    REACH,
+    SPAN,
+)
 from corefkit.syntax.analysis import analyse  # noqa: E402
 from corefkit.systems import adapt, make_system, open_model  # noqa: E402
 
@@ -108,6 +114,7 @@ def test_prediction_gives_the_scores_of_pytorchs_forward_pass(learned):
     rows = (mention[:, 0] > HOPELESS + 0.1).nonzero()[:, 0]
     seeking, coarse = network._coarse(states, mention, scheme, rows)
     coarse, offered = coarse.topk(CANDIDATES)
+    coarse[coarse <= LEAST_COARSE] = -torch.inf
     links, best = (coarse + network._fine(states, hidden, seeking, rows, offered)).topk(8)
     extents = network._extents(states, scheme, rows).topk(4).values
     for scores, expected in (

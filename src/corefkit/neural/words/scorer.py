@@ -14,6 +14,7 @@ from corefkit.neural.words.examples import Script
 from corefkit.neural.words.scores import (
     CANDIDATES,
     HOPELESS,
+    LEAST_COARSE,
     REACH,
     SPAN,
     WordScores,
@@ -124,8 +125,10 @@ class WordScorer:
         offered, coarse = self._coarse(states, words, seeking, query)
         back = (words[:, None] - offered).clip(0, REACH)
         distance = 2 * _BUCKETS[back] + (form[words, None] == form[offered])
-        fine = self._fine(states, words, offered, distance, seeking, query)
-        best, links = _best(coarse + fine, found.links.shape[1])
+        scores, pairs = np.full_like(coarse, -np.inf), np.nonzero(coarse > LEAST_COARSE)
+        fine = self._fine(states, words, pairs[0], offered[pairs], distance[pairs], seeking, query)
+        scores[pairs] = coarse[pairs] + fine
+        best, links = _best(scores, found.links.shape[1])
         found.back[words, : best.shape[1]] = np.take_along_axis(back, best, 1) * (links > HOPELESS)
         found.links[words, : best.shape[1]] = _rounded(links)
 
@@ -146,22 +149,23 @@ class WordScorer:
         self,
         states: _States,
         words: np.ndarray,
+        asking: np.ndarray,
         offered: np.ndarray,
         distance: np.ndarray,
         seeking: np.ndarray,
         query: np.ndarray,
     ) -> np.ndarray:
-        """(words, candidates): what to add to the coarse scores."""
+        """What to add to each pair's coarse score. `asking` is its anaphor's place in `words`."""
         rows = states.rows(offered)
         distinct, column = np.unique(rows, return_inverse=True)
         # Each one's queries meet the other's keys: (2, heads, words, distinct candidates).
         own = states.attention[states.rows(words)].transpose(1, 2, 0, 3)
         products = own @ states.attention[distinct].transpose(1, 2, 3, 0)[::-1]
-        attention = products.transpose(2, 3, 0, 1)[np.arange(len(words))[:, None], column]
-        inputs = query[:, None] * states.key[rows], attention.reshape(*rows.shape, -1) / 32
-        pair = self._linear("pair", np.concatenate(inputs, axis=2))
+        attention = products.transpose(2, 3, 0, 1)[asking, column]
+        inputs = query[asking] * states.key[rows], attention[:, 0] / 32, attention[:, 1] / 32
+        pair = self._linear("pair", np.concatenate(inputs, axis=1))
         pair += self._weights["distance.weight"][distance]
-        pair += self._linear("anaphor", seeking)[:, None]
+        pair += self._linear("anaphor", seeking)[asking]
         pair += states.antecedent[rows]
         return self._linear("fine.4", _gelu(self._linear("fine.2", _gelu(pair))))[..., 0]
 

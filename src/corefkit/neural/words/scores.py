@@ -12,6 +12,8 @@ HOPELESS = -6.0
 """A word with lower log-odds of being a mention seeks no antecedent."""
 CANDIDATES = 20
 """How many antecedents of a word get the fine score."""
+LEAST_COARSE = -7.0
+"""In prediction, a candidate with lower log-odds by the cheap score gets no fine one."""
 DISTANCES = 24
 ATTENDED = 4
 """The fine score sees the attention of this many of the encoder's top layers."""
