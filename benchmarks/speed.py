@@ -242,9 +242,9 @@ def many_rows(options: argparse.Namespace) -> Iterator[Row]:
             # A row with a link takes twice as long, so only every fourth has one.
             yield f"{name.title()} {thing}ed." if row % 4 else f"{name.title()} sold her {thing}."
 
-    few, many = (gigabytes(predict_command(texts(count))) for count in (10_000, 100_000))
-    yield Row("Peak memory of `predict` in GB, 100,000 rows", many)
-    yield Row("The same, over 10,000 rows", many / few, 1.1)
+    few, many = (gigabytes(predict_command(texts(options.many // part))) for part in (10, 1))
+    yield Row(f"Peak memory of `predict` in GB, {options.many:,} rows", many)
+    yield Row("The same, over a tenth as many", many / few, 1.1)
 
 
 def jobs_rows(options: argparse.Namespace) -> Iterator[Row]:
@@ -276,6 +276,7 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", choices=groups, default=list(groups)[:3])
     parser.add_argument("--models", nargs="+", default=["default", "accurate"], metavar="MODEL")
     parser.add_argument("--book", type=Path, help="a long text, in place of the corpus's texts")
+    parser.add_argument("--many", type=int, default=100_000, help="how many rows `many` takes")
     options = parser.parse_args()
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
     os.environ.update(PYTHONWARNINGS="ignore")

@@ -6,20 +6,22 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-_OBJECTS_AT_START = 1_000_000
-"""A few more than importing the libraries and loading a model make."""
+_OBJECTS_AT_START = 250_000
+"""A few more than importing the libraries and loading a model make.
+
+Until then no resolved text is freed, since its tables refer to each other.
+"""
 
 _owns_process = False
 
 
 def take_process() -> None:
-    """Spare the garbage collector the libraries' objects, which live as long as the process."""
+    """Keep the garbage collector out of the start, which leaves it little, and out of the exit."""
     global _owns_process
     _owns_process, usual = True, gc.get_threshold()
 
     def after_start(*_: object) -> None:
         gc.callbacks.remove(after_start)
-        gc.freeze()
         gc.set_threshold(*usual)
 
     gc.set_threshold(_OBJECTS_AT_START)
