@@ -1,4 +1,4 @@
-"""How often the gold chains of a corpus's train split obey the entity linker's rules.
+"""How often the gold chains of a corpus's dev split obey the entity linker's rules.
 
 A hard rule is judged on every pair of annotated mentions that it keeps apart, and a linking rule
 on its links between annotated mentions. The mentions are those that the model finds.
@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("corpus")
     parser.add_argument("--model", default="default")
     arguments = parser.parse_args()
-    documents = corefkit.read(arguments.corpus, split="train")
+    documents = corefkit.read(arguments.corpus, split="dev")
     totals: dict[str, Counter[bool]] = defaultdict(Counter)
     resolutions = open_model(arguments.model).resolutions(documents)
     for document, resolution in zip(documents, resolutions, strict=True):

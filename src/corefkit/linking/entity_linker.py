@@ -21,8 +21,8 @@ _NO_ANTECEDENT = 0.1
 """The weight of "it has no antecedent" for a chain of nothing but "he" or "she"."""
 _PRONOUNS_PER_DESCRIPTION, _LONG_RUN = 4, 10
 """A long run of pronouns with so few of "the young man" among them still needs a name."""
-_FARTHEST_DESCRIPTION = 400
-"""In words. Further back, "her husband" or "the old lady" is as likely to be another person."""
+_FARTHEST_DESCRIPTION = 3000
+"""In words. Over a chapter back, "her husband" or "the old lady" may well be another person."""
 _VOTE_FOR_QUOTED = 0.1
 """The narration's "he" is seldom the man whom a quotation has just spoken of."""
 
