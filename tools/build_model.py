@@ -59,7 +59,7 @@ def trained(
 
 
 def calibrated(system: System, passages: list[Document], dev: list[Document], precision: float):
-    """The passages set the threshold. Only OntoGUM teaches of "I", "you" and descriptions."""
+    """The passages set the threshold. OntoGUM adds only what they lack: "I", descriptions."""
     real, annotated = (
         [
             example
@@ -68,7 +68,7 @@ def calibrated(system: System, passages: list[Document], dev: list[Document], pr
         ]
         for documents in (passages, dev)
     )
-    weights = calibration.fit(real + annotated) or {}
+    weights = calibration.fit(real + [one for one in annotated if one.kind != "pronouns"]) or {}
     threshold = calibration.threshold_for(precision, *calibration.outcomes(real, weights))
     return weights | {"threshold": threshold}
 
