@@ -75,6 +75,8 @@ class WordSystem(TrainedSystem):
     """The adapters and the heads, as safetensors."""
     start_: bytes = b""
     """While a trained system is being adapted, the weights that it starts from."""
+    is_trial_ = False
+    """Its weights may be thrown away, so their graph is not cached."""
     encoder_: str
     """The fingerprint of the encoder's own weights."""
 
@@ -153,7 +155,8 @@ class WordSystem(TrainedSystem):
 
     def _scorer(self, weights: bytes) -> WordScorer:
         # The networks of the folds run only while a system is trained, so theirs are not cached.
-        graph = Recipe.cached_int8 if weights == getattr(self, "weights_", None) else Recipe.int8
+        is_final = weights == getattr(self, "weights_", None) and not self.is_trial_
+        graph = Recipe.cached_int8 if is_final else Recipe.int8
         if self.precision == "float32":
             graph = Recipe.float32
         return _scorer(self.encoder, self.depth, self.encoder_, weights, graph, free_cores())

@@ -122,6 +122,7 @@ class Tuned(WordSystem, RankingSystem):
     def tuned(self, train: Sequence[Annotated], epochs: int, seed: int) -> Self:
         rate = _RATE_IN_ADAPTING * self.learning_rate
         trainer, system = copy(self), copy(self)
+        system.is_trial_ = True
         trainer.set_params(epochs=epochs, learning_rate=rate, seed=seed).check_settings()
         with trainer.training([document for _, document in train], []):
             given = self._labelled(train)
