@@ -102,9 +102,18 @@ def test_a_rival_with_better_odds_is_not_called_second():
 
 
 def test_a_piece_of_the_name_is_no_rival():
-    result = corefkit.load().predict("William Arrol built the bridge. He finished in 1890.")
-    (why,) = (one for one in result.explanations() if one.anaphor_text == "He")
-    assert why.plain.verdict.startswith("“He” is William Arrol") and "Will" not in why.plain.rival
+    class Pieces(Ranked):
+        def resolve(self, tokens):
+            mentions = find_mentions(tokens)
+            piece, name, she = (mentions.row_of_span[one] for one in [(0, 1), (0, 2), (4, 5)])
+            pairs = np.array([sorted([piece, name]), [she, she]])
+            scored = Candidates(mentions.spans, *pairs, scores=np.log([4.5, 4.5]))
+            return Resolution(mentions, [Arc(she, name, 0.8, "", Source.PAIR)], candidates=scored)
+
+    spans = [(0, 1), (0, 2), (4, 5)]
+    result = corefkit.Resolver(Pieces()).predict("Nora Vell sat and she sighed.", mentions=spans)
+    (why,) = result.explanations()
+    assert why.plain.verdict == "“she” is Nora Vell (90%). There was no other candidate."
 
 
 def test_a_chain_of_pronouns_is_said_to_have_no_name():
