@@ -76,3 +76,8 @@ def test_the_options_are_those_of_edits(resolver):
 def test_what_is_no_splitter_is_refused(given):
     with pytest.raises(corefkit.CorefkitError, match="is a text splitter"):
         CorefSplitter(given)
+
+
+def test_an_unknown_option_is_refused():
+    with pytest.raises(corefkit.CorefkitError, match="Choose from threshold"):
+        CorefSplitter(Pieces(), treshold=1)

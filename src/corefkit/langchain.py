@@ -42,6 +42,8 @@ class CorefSplitter(TextSplitter):
             raise CorefkitError(
                 f"`splitter` is a text splitter, as in `CharacterTextSplitter()`, not {splitter!r}."
             )
+        if unknown := options.keys() - (known := vars(Options())):
+            raise CorefkitError(f"Unknown option {min(unknown)!r}. Choose from {', '.join(known)}.")
         super().__init__()
         self.splitter, self._options = splitter, vars(Options(**options))
         self.resolver = model if isinstance(model, Resolver) else load(model)

@@ -124,6 +124,22 @@ def test_quotations_have_offsets_and_speakers(resolver, cli, tmp_path):
     assert speakers == [("Martha", 0), ("Martha", 0), ("Hugo", None)]
 
 
+def test_a_speaker_goes_on_after_the_tag(resolver):
+    result = resolver.predict('"Sales fell," Ada Pell said. "The market is weak."')
+    assert [one.speaker.name for one in result.quotations] == ["Ada Pell"] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[Halden Energy]1 said [it]1 would close.",
+        "Ada works for [Acme Ltd]1 in Bristol. [It]1 makes pumps.",
+    ],
+)
+def test_a_firm_is_no_person_or_place(text):
+    assert scripted(text).entities[0].kind == "organisation"
+
+
 def test_a_speaker_who_could_be_either_is_none():
     result = scripted('[Ada]1 came. [Eve]2 came. [Ada]1 sat. [Eve]2 sat.\n\n"It is very late."')
     assert [one.speaker for one in result.quotations] == [None]
@@ -211,5 +227,7 @@ def test_the_command_writes_a_table_whose_cells_stay_text(cli, tmp_path):
         (row["doc_key"], row["id"], row["kind"]) for row in csv.DictReader(written.splitlines())
     ]
     assert rows == [("'=1+1", "0", "person"), ("'=1+1", "1", "organisation"), ("b", "0", "person")]
-    assert cli("entities", news).out == written
+    assert cli("predict", news / "b.md", "--out", news / "b.html").status == 0
+    again = cli("entities", news)
+    assert (again.out, "skipped b.html" in again.err) == (written, True)
     assert cli("entities", news, "--out", tmp_path / "entities.xlsx").status == 2

@@ -104,6 +104,7 @@ class Inputs:
         tops = find_splits(data).values() if split else []
         top = next((one for one in tops if files[0].is_relative_to(one)), root)
         files = [file for file in files if file == top or not (self.as_tree and _is_media(file))]
+        files = [file for file in files if file == top or not _is_own_page(file)]
         skipped = _skipped(top, files) if top.is_dir() else []
         copied = [one for one in skipped if self.as_tree and not one.name.startswith(".")]
         _list(top, "copied, and not resolved:", copied)
@@ -209,6 +210,15 @@ def _split_to_read(data: str) -> str | None:
 def _is_media(file: Path) -> bool:
     kind = mimetypes.guess_type(file.name)[0] or ""
     return kind.startswith(("image/", "audio/", "video/", "font/", "application/pdf"))
+
+
+def _is_own_page(file: Path) -> bool:
+    """A page that corefkit wrote into the folder would count its texts a second time."""
+    with suppress(OSError):
+        if file.suffix == ".html" and file.is_file():
+            with file.open("rb") as page:
+                return b'<meta name="generator" content="corefkit">' in page.read(200)
+    return False
 
 
 def _skipped(root: Path, files: list[Path]) -> list[Path]:
