@@ -18,13 +18,13 @@ READY, TRAINED, NEURAL = KINDS
 # Each system's kind, what to pick it for, and its label's offset in points.
 SYSTEMS = {
     "hybrid": (NEURAL, "the most accurate", (-10, 0)),
-    "accurate": (READY, "", (-1, -13)),
+    "accurate": (READY, "your own text", (-10, 6)),
     "entity": (TRAINED, "your own corpus", (10, 0)),
     "ranker": (TRAINED, "", (-10, 2)),
-    "default": (READY, "your own text", (10, 0)),
+    "default": (READY, "much text", (10, 0)),
     "sieve": (READY, "", (-10, 0)),
     "clark-manning": (NEURAL, "", (10, 0)),
-    "bert": (NEURAL, "", (-10, 0)),
+    "bert": (NEURAL, "", (10, -2)),
     "c2f": (NEURAL, "", (-10, 0)),
     "e2e": (NEURAL, "", (10, 0)),
     "soon-plus": (TRAINED, "ablations", (10, -4)),

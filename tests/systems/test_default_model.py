@@ -52,3 +52,9 @@ def test_a_higher_threshold_links_less(resolver):
     loose, strict = (resolver.predict(text, threshold=least).links for least in (0.1, 0.9))
     assert 0 < len(strict) < len(loose)
     assert min(link.probability for link in strict) >= 0.9
+
+
+def test_its_usual_scheme_can_be_asked_for_by_name(resolver):
+    text = "Anna walked to the village. A farmer waved at her."
+    asked = corefkit.load(scheme="ontonotes").predict(text)
+    assert asked.clusters == resolver.predict(text).clusters

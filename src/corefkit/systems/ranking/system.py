@@ -53,7 +53,9 @@ def tags_of(train: Sequence[Document]) -> Tags:
     """The main corpus is that of the documents with no `corpus`, or else of the first one."""
     names = list(dict.fromkeys(one.corpus for one in train if one.corpus))
     if unnamed := [one for one in train if not one.corpus]:
-        usual = "litbank" if marks_singletons(unnamed) else "ontonotes"
+        # In a partly annotated document, a chain of one is a pronoun with no antecedent.
+        whole = [one for one in unnamed if not one.partial]
+        usual = "litbank" if marks_singletons(whole) else "ontonotes"
         names.insert(0, "main" if usual in names else usual)
     return {name: name if at else None for at, name in enumerate(names)}
 
