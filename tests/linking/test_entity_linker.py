@@ -149,7 +149,7 @@ def crowded(table_of):
         "Mrs. Thorne and Miss Thorne met Tom Ferris and Sam Ferris. They walked together. Ferris "
         'thanked him. She saw her.\n\n"I told you that he left," said Tom.\n\n"You saw me," she '
         "said.\n\nThe farmers washed the apples before selling them. We sold their crop. "
-        "The left cart went to London, and the right cart to the Harbour Office. Ibid."
+        "The left cart was in London, and the right cart at the Harbour Office. Ibid."
     )
 
 

@@ -101,7 +101,9 @@ def fragments(mentions: Mentions) -> np.ndarray:
     is_part = (
         goes_on & codes.has_dep("compound")[mentions.head] & codes.has_tag("NNP NNPS")[mentions.end]
     )
-    return is_part | np.isin(mentions.head_word, list(_CITATIONS))
+    return (is_part & (mentions.entity_label != "PERSON")) | np.isin(
+        mentions.head_word, list(_CITATIONS)
+    )
 
 
 def _names_of_people(mentions: Mentions) -> list[tuple[int, list[Person]]]:

@@ -113,6 +113,13 @@ def people_and_things(mentions: Mentions) -> Iterator[Mark]:
     """A man or a woman is no place and no "it". Two pronouns after a name show that it is one."""
     cast = mentions.once(Cast)
     is_place = (cast.classes == SemanticClass.LOCATION) & ~mentions.is_coordination
+    # The recogniser takes many a rare surname for a town, so the text must put something there.
+    located = {
+        mentions.head_word[row]
+        for row in _rows(is_place)
+        if mentions.tokens.lower[mentions.start[row] - 1] in ("in", "into", "at", "near")
+    }
+    is_place &= ~mentions.is_name | np.array([word in located for word in mentions.head_word], bool)
     is_person = among(mentions.pronoun, Word.HE, Word.SHE) | (cast.certain_genders > 0)
     for person in cast.people:
         is_person[person.rows] |= abs(person.lean) > 1
