@@ -53,6 +53,10 @@ class Splitter:
         # SentencePiece puts its mark for a space before whatever it is given.
         self._adds_space = backend and backend.id_to_token(bare[0]).startswith(_SPACE_MARK)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A system that goes to a worker is pickled, which the remembered words cannot be."""
+        return Splitter, (self._encode, self._unknown, self._backend)
+
     def split(self, words: Sequence[str], spaces: Spaces = None) -> Pieces:
         split = list(map(self._pieces_of, spaced(words, spaces)))
         ids = np.array([piece for ids in split for piece in ids], dtype=np.int64)
