@@ -99,9 +99,10 @@ class Rewriter:
 
     def quotations(self, entities: Sequence[Entity]) -> list[Quotation]:
         """Each quotation of speech, with its speaker among the `entities` where that is sure."""
-        mentions, text, found = self._mentions, self._prose.document.text or "", []
+        mentions, text = self._mentions, self._prose.document.text or ""
+        found: list[Quotation] = []
         if not mentions.once(Dialogue).turns:
-            return []
+            return found
         speakers: dict[int, Entity | None] = {NOBODY: None}
         speakers |= {rows[0]: one for rows, one in zip(self._chains, entities, strict=False)}
         for turn, (row, probability), _ in attribute(mentions, self._first_rows):
