@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -184,8 +185,12 @@ def test_if_missing_trains_no_model_under_another_systems_name(cli, tmp_path, mo
 
 
 def test_fit_calibrates_as_the_command_does(cli, tmp_path):
-    train, dev = (SAMPLE / split for split in ("dev", "train"))
-    cli("train", train, "--dev", dev, "--system", "ranker", "--set", "rounds=10", "--out", tmp_path)
+    train, dev, out = SAMPLE / "dev", tmp_path / "dev.jsonl", tmp_path / "model"
+    # Once over, the sample has barely enough wrong names to calibrate on.
+    twice = enumerate([*corefkit.read(SAMPLE / "train")] * 2)
+    with dev.open("w", encoding="utf-8") as stream:
+        write([replace(one, name=f"copy_{at}") for at, one in twice], stream, "jsonl")
+    cli("train", train, "--dev", dev, "--system", "ranker", "--set", "rounds=10", "--out", out)
     system = make_system("ranker", rounds=10).fit(corefkit.read(train), dev=corefkit.read(dev))
     assert system.calibration_
-    assert system.calibration_ == open_model(tmp_path).calibration_
+    assert system.calibration_ == open_model(out).calibration_
