@@ -6,6 +6,7 @@ PyTorch is imported only by the methods that train.
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 
 import safetensors.numpy
@@ -46,26 +47,30 @@ def _scorer(
     return WordScorer(Session(encoder, graph(recipe), threads), arrays)
 
 
-class WordSystem(TrainedSystem):
-    """A subclass has these settings, and sets `tags_` and then `weights_` within `training`.
-
-    The lowest `depth` of the encoder's layers run, and the top `adapted` of those get adapters of
-    this `rank`.
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Settings:
+    """The lowest `depth` of the encoder's layers run, and the top `adapted` of those get adapters
+    of this `rank`.
     """
+
+    depth: float = 0.75
+    adapted: int = 9
+    rank: int = 16
+    window_overlap: float = 0.125
+    precision: str = "auto"
+    hidden: int = 256
+    epochs: int = 4
+    learning_rate: float = 0.0007
+    device: str = "auto"
+
+
+class WordSystem(_Settings, TrainedSystem):
+    """A subclass names its `encoder`, and sets `tags_` and then `weights_` within `training`."""
 
     training_settings = TrainedSystem.training_settings | {
         *("depth", "adapted", "rank", "hidden", "epochs", "learning_rate")
     }
     encoder: str
-    depth: float
-    adapted: int
-    rank: int
-    window_overlap: float
-    precision: str
-    hidden: int
-    epochs: int
-    learning_rate: float
-    device: str
     tags_: list[str | None]
     """The sets of conventions, which the network knows by their place in this list.
 

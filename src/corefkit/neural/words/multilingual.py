@@ -48,17 +48,8 @@ class Multilingual(WordSystem, Featureless):
     tells_corpora_apart = True
 
     encoder: str = "FacebookAI/xlm-roberta-base@e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
-    depth: float = 0.75
-    adapted: int = 9
-    rank: int = 16
-    window_overlap: float = 0.125
-    precision: str = "auto"
-    hidden: int = 256
-    epochs: int = 4
-    learning_rate: float = 0.0007
     conventions: str | None = None
     threshold: float | None = None
-    device: str = "auto"
     gold_mentions: bool = False
     syntax: str = "spacy"
     seed: int = 0

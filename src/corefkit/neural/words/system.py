@@ -52,17 +52,8 @@ class Tuned(WordSystem, RankingSystem):
     features: FeatureChoice = ENTITY
     _: KW_ONLY
     encoder: str = "FacebookAI/roberta-base"
-    depth: float = 0.75
-    adapted: int = 9
-    rank: int = 16
-    window_overlap: float = 0.125
-    precision: str = "auto"
-    hidden: int = 256
     folds: int = 2
-    epochs: int = 4
-    learning_rate: float = 0.0007
     rounds: int = 200
-    device: str = "auto"
 
     def finder(self) -> MentionFinder:
         return MentionFinder(self.seed, MentionScores())
