@@ -70,6 +70,9 @@ def test_a_name_is_read_in_its_parts(written, name):
         "Tom Ferris|a runs the mill. Sam Ferris|b keeps the books. Tom|a hired Sam|b in May.",
         "William Oakes|a chairs the board. The vote was close. Bill|a said nothing.",
         "Julia R. Hart|a wrote the paper. Dr. Hart|a teaches. J. Hart|a signed it.",
+        "J. R. Hart wrote the paper. Julia Hart|a teaches law. James Hart|b sells cars.",
+        "Gabriel García Márquez|a was born in 1927. García Márquez|a wrote novels.",
+        "Nora Vell|a sang. Nora|a bowed. Nora|a left. Nora|a slept. Mrs. Vell|a was tired.",
         "Rufus Penhale Sr.|a founded the yard. Rufus Penhale Jr.|b sold the yard.",
         "Tom Harlow|a came home. Tom Harlow Jr.|b followed, and he|b was crying.",
         "Anna Harlow dug. Mrs. Harlow|a waved. Lucy Harlow ran out. Miss Harlow|b was late.",
@@ -110,13 +113,6 @@ def test_given_speakers_keep_their_own_i(resolver):
     marked = "I|a like tea. I|b prefer coffee. I|a knew it."
     found, wanted = groups(resolver, marked, speakers=speakers)
     assert found == wanted
-
-
-def test_an_owner_is_not_what_it_owns(resolver):
-    words = ["My", "father", "sang", "."]
-    document = corefkit.Document("x", [*words, *words])
-    explanation = explain_pair(resolver.system, document, (0, 1), (4, 6))
-    assert explanation.reason == 'of "My father" and "My", one owns the other'
 
 
 def test_a_refused_pair_is_explained(resolver):

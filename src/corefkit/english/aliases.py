@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from corefkit.english.cast import Cast, Person
-from corefkit.english.lexicon import QUOTATION_MARKS, TITLES, words
+from corefkit.english.lexicon import QUOTATION_MARKS, words
 from corefkit.english.names import name_heads, name_words
 from corefkit.mentions.arcs import Arc
 from corefkit.mentions.categories import Role
@@ -96,14 +96,11 @@ def thing_links(mentions: Mentions) -> Iterator[Arc]:
 def fragments(mentions: Mentions) -> np.ndarray:
     """Which mentions name nothing: the "Harbour" of "the Harbour Office", or an "Ibid."."""
     codes = mentions.tokens.codes
-    goes_on = codes.entity_end[mentions.head] > mentions.end
-    goes_on |= np.isin(mentions.head_word, [*TITLES, *(f"{title}." for title in TITLES)])
-    is_part = (
-        goes_on & codes.has_dep("compound")[mentions.head] & codes.has_tag("NNP NNPS")[mentions.end]
+    is_part = codes.has_dep("compound")[mentions.head] & codes.has_tag("NNP NNPS")[mentions.end]
+    is_part &= (codes.entity_end[mentions.head] > mentions.end) & (
+        mentions.entity_label != "PERSON"
     )
-    return (is_part & (mentions.entity_label != "PERSON")) | np.isin(
-        mentions.head_word, list(_CITATIONS)
-    )
+    return is_part | np.isin(mentions.head_word, list(_CITATIONS))
 
 
 def _names_of_people(mentions: Mentions) -> list[tuple[int, list[Person]]]:

@@ -9,9 +9,10 @@ import numpy as np
 
 from corefkit.english.agreement import CERTAIN
 from corefkit.english.dialogue import Dialogue
-from corefkit.english.lexicon import COMPANY_SUFFIXES, PARTICLES, words
+from corefkit.english.lexicon import COMPANY_SUFFIXES, words
 from corefkit.english.names import (
     Name,
+    firm_rows,
     is_short_for,
     listed_gender,
     name_heads,
@@ -21,13 +22,20 @@ from corefkit.english.names import (
     same_given_name,
 )
 from corefkit.mentions import Word
-from corefkit.mentions.categories import Animacy, Gender, Number, Role, SemanticClass, among
+from corefkit.mentions.categories import (
+    ENTITY_KINDS,
+    Animacy,
+    Gender,
+    Number,
+    Role,
+    SemanticClass,
+    among,
+)
 from corefkit.mentions.table import Mentions
 from corefkit.syntax.tokens import Tokens
 from corefkit.wordlists import first_names, nicknames, noun_supersenses
 
 _WOMENS = words("mrs miss lady")
-_NOBLE = words("sir dame lord lady")
 # No one has two titles of one set: Mrs. Thorne is not Miss Thorne.
 _EXCLUSIVE = (_WOMENS, words("mr sir lord master"))
 _BEFORE_GIVEN_NAME = words(
@@ -37,12 +45,6 @@ _BEFORE_GIVEN_NAME = words(
 _ALIAS_CUES = words("as born née alias aka name called nicknamed")
 _MOST_NAMESAKES = 20
 _LABELS = {"PERSON": 1.0, "GPE": -0.7, "LOC": -1.0, "FAC": -1.0, "ORG": -0.5, "DATE": -2.0}
-_KINDS = {
-    **dict.fromkeys(SemanticClass, "other"),
-    SemanticClass.PERSON: "person",
-    SemanticClass.ORGANISATION: "organisation",
-    SemanticClass.LOCATION: "place",
-}
 
 
 @dataclass(eq=False)
@@ -164,8 +166,7 @@ class People:
         by_surname = [one for one in namesakes if one.surname == word]
         by_given = [one for one in namesakes if one.is_given(word)]
         if name.titles and not _BEFORE_GIVEN_NAME.intersection(name.titles):
-            # Colonel Fitzwilliam is not the Fitzwilliam Darcy whom the text hardly calls so.
-            found = by_surname or [one for one in by_given if 2 * one.count >= len(variant.rows)]
+            found = by_surname or by_given
         elif name.titles:
             found = by_given or by_surname
         else:
@@ -193,7 +194,7 @@ class People:
         return [one for name in names for one in self._by_word[name] if one.given[:1] == (name,)]
 
     def _may_be(self, variant: Variant, person: Person) -> bool:
-        return not (_contradicts(variant, person) or _is_likely_kin(variant, person))
+        return not _contradicts(variant, person)
 
 
 class Cast(People):
@@ -223,10 +224,6 @@ class Cast(People):
         mentions = self._mentions
         is_plain = (mentions.number == Number.SINGULAR) & (abs(mentions.femininity) >= CERTAIN)
         genders = np.where(is_plain & ~mentions.is_name, mentions.gender, Gender.UNKNOWN)
-        # "The Duke" and "Granny" are written as names, but say as much as "the duke" does.
-        for row in np.flatnonzero(mentions.is_name & ~mentions.is_coordination).tolist():
-            if row not in self.people_of:
-                genders[row] = Name((mentions.head_word[row],), ()).gender
         for person in self.people:
             genders[person.rows] = person.gender or genders[person.rows]
         return genders
@@ -248,17 +245,31 @@ class Cast(People):
 
     def kinds(self, entity: Sequence[int]) -> list[str | None]:
         """Likewise "person", "organisation", "place" or "other", or None if no mention shows it."""
-        votes: list[dict[str, float]] = [
-            defaultdict(float) for _ in range(max(entity, default=-1) + 1)
-        ]
+        mentions, tokens = self._mentions, self._mentions.tokens
+        votes: list[Counter[str]] = [Counter() for _ in range(max(entity, default=-1) + 1)]
         # A firm says "we" and is addressed as "you", and anyone may be "the Supplier".
-        tokens, weak = self._mentions.tokens, among(self._mentions.pronoun, Word.WE, Word.YOU)
-        for row, code in enumerate(self.classes.tolist()):
-            if code:
-                head = self._mentions.heads[row]
-                is_term = tokens.lower[head - 1] == "the" and tokens.words[head].istitle()
-                votes[entity[row]][_KINDS[code]] += 0.01 if weak[row] or is_term else 1
-        return [max(tally, key=tally.__getitem__, default=None) for tally in votes]
+        weak = among(mentions.pronoun, Word.WE, Word.YOU)
+        for row in np.flatnonzero(self.classes).tolist():
+            head, kind = mentions.heads[row], ENTITY_KINDS.get(self.classes[row], "other")
+            is_term = tokens.lower[head - 1] == "the" and tokens.words[head].istitle()
+            votes[entity[row]][kind] += 1 if weak[row] or is_term else 100
+        kinds = [max(tally, key=tally.__getitem__, default=None) for tally in votes]
+
+        def having(chosen: np.ndarray) -> set[int]:
+            return {entity[row] for row in np.flatnonzero(chosen).tolist()}
+
+        # The recogniser takes many a firm for a person, but no person is "Ltd", or only ever "it".
+        is_it = mentions.pronoun == Word.IT
+        only_it = having(is_it) - having(mentions.is_pronoun & ~is_it)
+        firms = {one for one in only_it & having(mentions.is_name) if kinds[one] == "person"}
+        for one in firms.union(entity[row] for row in mentions.once(firm_rows)):
+            kinds[one] = "organisation"
+        # "Clara and her father" are people, whatever Clara was taken for.
+        for row in np.flatnonzero(mentions.is_coordination).tolist():
+            other = mentions.row_of_head.get(tokens.child(mentions.heads[row], "conj") or -1)
+            if other is not None and kinds[entity[other]] == "person":
+                kinds[entity[row]] = "person"
+        return kinds
 
     def _may_be(self, variant: Variant, person: Person) -> bool:
         if not super()._may_be(variant, person):
@@ -342,23 +353,6 @@ def _contradicts(variant: Variant, person: Person) -> bool:
     return any(own and theirs and not own & theirs for own, theirs in pairs)
 
 
-def _is_likely_kin(variant: Variant, person: Person) -> bool:
-    """Whether custom suggests that a one-word name is a relative's or a namesake's."""
-    name = variant.name
-    if len(name.words) > 1 or person.titles.intersection(name.titles):
-        return False
-    if name.words != (person.surname,):
-        # A text that has Lady Catherine on every page means someone else by Catherine.
-        return not name.titles and any(
-            one.name.words == person.given[:1] and _NOBLE.intersection(one.name.titles)
-            for one in person.variants
-            if len(one.rows) > 10
-        )
-    # A woman who mostly goes by her given name is more often Mrs. Thorne's daughter than herself.
-    is_married = not {"mrs", "lady"}.isdisjoint(name.titles)
-    return is_married and person.count > 2 + 1.7 * len(variant.rows)
-
-
 def _narrowed(variant: Variant, people: list[Person]) -> list[Person]:
     """Of several people whom a short name fits, those whom it is likely to mean."""
     name = variant.name
@@ -372,7 +366,6 @@ def _narrowed(variant: Variant, people: list[Person]) -> list[Person]:
     first, *others = sorted(people, key=lambda one: -one.count)
     rest = sum(one.count for one in others)
     is_usual_name = len(variant.rows) > 2 * rest + 5 and first.count >= rest
-    is_usual_name = is_usual_name or len(variant.rows) > 10 * (first.count + rest)
     return [first] if is_usual_name or first.count > 3 * rest + 5 else people
 
 
@@ -390,31 +383,22 @@ def _gender_of(lean: float) -> Gender:
 def find_variants(mentions: Mentions) -> list[Variant]:
     tokens, variants = mentions.tokens, dict[Name, Variant]()
     leans, uses, places = _pronoun_leans(mentions), Counter(tokens.words), mentions.once(name_heads)
-    firms = {
-        tokens.lower[start] for start, end, label in tokens.entities if _is_firm(tokens, end, label)
-    }
-    acronyms = set(mentions.acronym.tolist())
+    firms = {mentions.bare_name[row].split()[0] for row in mentions.once(firm_rows)}
     for row, head in places.items():
         start, end, own_head = mentions.found[row]
         is_one = mentions.number[row] != Number.PLURAL and mentions.animacy[row] == Animacy.ANIMATE
         if head != own_head and not is_one:
             continue  # The name in "the firms, Acme among them" is not the whole phrase's.
-        # The parser often breaks a name up at a particle, as in "Mr. van" and "der Meer".
-        is_broken = not PARTICLES.isdisjoint(tokens.words[max(start - 1, 0) : start + 1])
-        first, last = name_span(tokens, 0 if is_broken else start, end, head)
+        first, last = name_span(tokens, start, end, head)
         while first < last and _is_plain_word(tokens, first, last, uses):
             first += 1
         name = parse_name(tuple(tokens.words[first:last]))
         if not name.words or name.words[-1] in COMPANY_SUFFIXES or name.words == ("i",):
             continue
-        # Thorne Hall, "in Washington" and the Ford that sells cars are not the people so named.
-        label, is_bare = mentions.entity_label[row], last - first == 1
-        is_place = label in ("GPE", "DATE") and tokens.lower[first - 1] in ("in", "near")
-        is_firm = label in ("ORG", "GPE") and name.words[0] in firms
-        is_acronym = tokens.words[head].isupper() and name.words[0] in acronyms
-        if _is_part_of_name(tokens, head, last) or (
-            is_bare and (is_place or is_firm or is_acronym)
-        ):
+        # Thorne Hall and the Ford that sells cars are not the people so named.
+        is_short_firm = last - first == 1 and name.words[0] in firms
+        is_firm = is_short_firm and mentions.entity_label[row] in ("ORG", "GPE")
+        if is_firm or tokens.name_goes_on(last):
             continue
         variant = variants.setdefault(name, Variant(name))
         variant.rows.append(row)
@@ -426,17 +410,6 @@ def find_variants(mentions: Mentions) -> list[Variant]:
         for variant in variants.values()
         if is_proper[[places[row] for row in variant.rows]].mean() > 0.3
     ]
-
-
-def _is_part_of_name(tokens: Tokens, head: int, end: int) -> bool:
-    """Whether a name goes on after this end. The parser breaks one up at a particle above all."""
-    if not PARTICLES.isdisjoint(tokens.words[end - 1 : end + 1]):
-        return True
-    return tokens.deps[head] == "compound" and tokens.tags[end : end + 1] == ["NNP"]
-
-
-def _is_firm(tokens: Tokens, end: int, label: str) -> bool:
-    return label == "ORG" and tokens.lower[end - 1].rstrip(".") in COMPANY_SUFFIXES
 
 
 def _is_plain_word(tokens: Tokens, at: int, end: int, uses: Counter[str]) -> bool:
@@ -482,13 +455,11 @@ def personhood(mentions: Mentions, variant: Variant) -> float:
         total += _LABELS.get(mentions.entity_label[row], -0.3 * bool(mentions.entity_label[row]))
         total += max(-1.0, min(1.0, (max(he, she) - max(it, they)) / 3))
         total += 0.7 * (tokens.deps[head] in ("nsubj", "poss"))
-        total += 2 * (row in mentions.once(_tagged_rows))
         total += not mentions.is_name[row] and mentions.animacy[row] == Animacy.ANIMATE
         total -= 2 * (tokens.lower[start - 1] in ("in", "at", "near", "into"))
         total -= (
             tokens.lower[start] in ("the", "a", "an") and mentions.is_name[row] and not name.titles
         )
-        total -= 3 * (mentions.number[row] == Number.PLURAL and tokens.lower[start] == "the")
     # The recogniser takes May for a month and Florence for a city, however often they speak.
     if sum(row in mentions.once(_tagged_rows) for row in variant.rows) > 2:
         return 1

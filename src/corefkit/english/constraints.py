@@ -6,7 +6,8 @@ import numpy as np
 
 from corefkit.english.aliases import defined_terms, fragments
 from corefkit.english.cast import Cast, Person
-from corefkit.english.lexicon import COMPANY_SUFFIXES, words
+from corefkit.english.lexicon import words
+from corefkit.english.names import firm_rows
 from corefkit.english.speakers import label_rows, narrator_rows
 from corefkit.mentions import Determiner, Word
 from corefkit.mentions.categories import Form, Number, Role, SemanticClass, among
@@ -40,9 +41,6 @@ def people(mentions: Mentions) -> dict[int, list[Person]]:
 
 
 def namesakes(mentions: Mentions) -> Iterator[Mark]:
-    # A firm is no one, whomever it is named after.
-    yield from _marked(list(people(mentions)), _FIRST)
-    yield from _marked(_firms(mentions), _SECOND)
     # Either of two women may be Mrs. Thorne or Miss Thorne, but neither is both.
     questions: dict[tuple[str, ...], int] = {}
     for row, name in mentions.once(Cast).name_of.items():
@@ -106,7 +104,7 @@ def gendered_and_not(mentions: Mentions) -> Iterator[Mark]:
     """A "he" or a "she" is not also an "it", a "they" or a firm."""
     yield from _marked(_rows(mentions.once(Cast).certain_genders), _FIRST)
     yield from _marked(_rows(among(mentions.pronoun, Word.IT, Word.THEY)), _SECOND)
-    yield from _marked(_firms(mentions), _SECOND)
+    yield from _marked(mentions.once(firm_rows), _SECOND)
 
 
 def people_and_things(mentions: Mentions) -> Iterator[Mark]:
@@ -164,17 +162,6 @@ def object_and_subject(mentions: Mentions) -> Iterator[Mark]:
             yield row, row, _SECOND
 
 
-def owners(mentions: Mentions) -> Iterator[Mark]:
-    """The "my" of "my father" is not the father."""
-    tokens = mentions.tokens
-    for row in _rows(tokens.codes.has_tag("PRP$")[mentions.head]):
-        word = mentions.heads[row]
-        owned = mentions.row_of_head.get(tokens.heads[word], row)
-        if owned != row and tokens.deps[word] == "poss" and mentions.head_word[owned] != "self":
-            yield owned, row, _FIRST
-            yield row, row, _SECOND
-
-
 CONSTRAINTS = (
     Constraint("namesakes", namesakes, "{} and {} are different people"),
     Constraint("speakers", different_speakers, "{} and {} belong to different speakers"),
@@ -193,7 +180,6 @@ CONSTRAINTS = (
     Constraint("contrasts", contrasts, "{} and {} are set against each other"),
     Constraint("fragments", whole_names, "of {} and {}, one is a part of a name or a label"),
     Constraint("objects", object_and_subject, "{} and {} are the subject and object of one clause"),
-    Constraint("owners", owners, "of {} and {}, one owns the other"),
 )
 
 
@@ -203,11 +189,6 @@ def _rows(chosen: np.ndarray) -> list[int]:
 
 def _marked(rows: list[int], values: Values) -> Iterator[Mark]:
     return ((row, 0, values) for row in rows)
-
-
-def _firms(mentions: Mentions) -> list[int]:
-    rows = _rows(mentions.is_name & (mentions.entity_label == "ORG"))
-    return [row for row in rows if mentions.head_word[row].rstrip(".") in COMPANY_SUFFIXES]
 
 
 def _plural_theys(mentions: Mentions) -> list[int]:

@@ -287,6 +287,16 @@ def _of_people(mentions: Mentions) -> list[tuple[str, ...]]:
     return [name.words if person else () for name, person in zip(names, is_person, strict=True)]
 
 
+def firm_rows(mentions: Mentions) -> list[int]:
+    """The names that end in "Ltd" or the like."""
+    names = zip(mentions.once(name_words), mentions.is_name.tolist(), strict=True)
+    return [
+        row
+        for row, (name, is_name) in enumerate(names)
+        if is_name and len(name) > 1 and name[-1] in COMPANY_SUFFIXES
+    ]
+
+
 def without_company_suffix(name: tuple[str, ...]) -> tuple[str, ...]:
     while len(name) > 1 and (name[-1] in COMPANY_SUFFIXES or name[-1] in LINKING_WORDS):
         name = name[:-1]

@@ -54,20 +54,6 @@ class EntityLinker(Linker):
         return [entities.conflict(*pair) for pair in pairs]
 
 
-def _surest_first(links: Iterable[Arc], mentions: Mentions) -> list[Arc]:
-    """A link to a pronoun of the same sentence waits until that pronoun has its own antecedent.
-
-    In "Cooks chill their tarts and then glaze them", a rule can refuse "them" as "their" only once
-    it is known that "their" is the subject.
-    """
-    ordered, priority = sorted(links), dict[int, float]()
-    for link in ordered:
-        i, j = link.antecedent, link.anaphor
-        waits = mentions.is_pronoun[i] and mentions.sentence[i] == mentions.sentence[j]
-        priority[j] = min(link.score, priority.get(i, 1.0) if waits else 1.0)
-    return sorted(ordered, key=lambda link: -min(link.score, priority[link.anaphor]))
-
-
 class _Linking:
     """One document's possible links, by kind."""
 
@@ -89,7 +75,7 @@ class _Linking:
         self.of_participants: list[Arc] = []
         """The model's links of a quoted "you", which yield to those by speaker."""
         waits = self._is_participant.tolist()
-        for link in _surest_first(BestFirst().link(candidates, threshold), mentions):
+        for link in sorted(BestFirst().link(candidates, threshold), key=lambda link: -link.score):
             if not self._is_trusted(link):
                 continue
             if waits[link.anaphor] or waits[link.antecedent]:

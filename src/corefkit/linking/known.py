@@ -11,7 +11,6 @@ from corefkit.linking.constraints import Entities, known_rows
 from corefkit.linking.resolution import Resolution
 from corefkit.mentions.estimates import ESTIMATES
 from corefkit.mentions.table import Found, Mentions, with_heads
-from corefkit.syntax.tokens import Tokens
 
 _NO_NAMES = ("DATE", "TIME", "CARDINAL", "ORDINAL", "MONEY", "PERCENT", "QUANTITY", "NORP")
 """The recogniser's labels for dates, numbers and words such as "French"."""
@@ -40,13 +39,9 @@ def _unfound_known(mentions: Mentions) -> list[Found]:
         (start, end)
         for spans in (tokens.known_entities or {}).values()
         for start, end in spans
-        if heads.isdisjoint(range(start, end)) and not _is_part_of_name(tokens, end)
+        if heads.isdisjoint(range(start, end)) and not tokens.name_goes_on(end)
     ]
     return with_heads(tokens, unfound)
-
-
-def _is_part_of_name(tokens: Tokens, end: int) -> bool:
-    return end < len(tokens) and tokens.deps[end - 1] == "compound" and tokens.tags[end] == "NNP"
 
 
 def with_known_entities(resolution: Resolution) -> Resolution:
@@ -94,7 +89,7 @@ def with_lone_names(resolution: Resolution) -> Resolution:
     for row in np.flatnonzero(mentions.is_name & is_single).tolist():
         head, name = mentions.heads[row], name_at(row)
         is_date = (entity := tokens.entity_at[head]) and entity[2] in _NO_NAMES
-        if name not in taken and not is_date and not _is_part_of_name(tokens, head + 1):
+        if name not in taken and not is_date and not tokens.name_goes_on(head + 1):
             lone.setdefault(name, row)
     return replace(resolution, singletons=sorted({*resolution.singletons, *lone.values()}))
 

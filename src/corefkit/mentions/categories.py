@@ -59,6 +59,14 @@ class SemanticClass(_Code):
     ABSTRACT = 8
 
 
+ENTITY_KINDS: dict[int, str] = {
+    SemanticClass.PERSON: "person",
+    SemanticClass.ORGANISATION: "organisation",
+    SemanticClass.LOCATION: "place",
+}
+"""The classes that are a value of `Entity.kind`."""
+
+
 class Form(_Code):
     """A pronoun's form."""
 

@@ -6,15 +6,9 @@ from collections.abc import Sequence
 from corefkit.document import Document, Mention
 from corefkit.linking.constraints import known_rows
 from corefkit.linking.resolution import Resolution
-from corefkit.mentions import SemanticClass
+from corefkit.mentions.categories import ENTITY_KINDS
 from corefkit.rewriting.edits import Entity
 from corefkit.rewriting.rewriter import mention_at
-
-_KINDS = {
-    SemanticClass.PERSON: "person",
-    SemanticClass.ORGANISATION: "organisation",
-    SemanticClass.LOCATION: "place",
-}
 
 
 def plain_entity(
@@ -45,7 +39,7 @@ def plain_entities(
             continue
         names = [name_at(row) for row in rows if table.surname[row]]
         pronouns = [made[row].text for row in rows if table.is_pronoun[row]]
-        kinds = [_KINDS[one] for one in table.semantic_class[rows].tolist() if one in _KINDS]
+        kinds = [*filter(None, map(ENTITY_KINDS.get, table.semantic_class[rows].tolist()))]
         kind = max(kinds, key=kinds.count, default=None)
         entities.append(entity := plain_entity([made[row] for row in rows], names, pronouns, kind))
         if given := next(filter(None, map(table.once(known_rows).get, rows)), None):

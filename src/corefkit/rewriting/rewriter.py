@@ -9,7 +9,7 @@ from typing import NamedTuple
 from corefkit.document import Document, Mention, Span
 from corefkit.english.cast import Cast
 from corefkit.english.dialogue import NOBODY, Dialogue, Opening
-from corefkit.english.lexicon import COMPANY_SUFFIXES, PRONOUNS, QUOTATION_MARKS, words
+from corefkit.english.lexicon import PRONOUNS, QUOTATION_MARKS, words
 from corefkit.english.pleonastic import is_pleonastic
 from corefkit.english.speakers import attribute
 from corefkit.linking.constraints import known_rows
@@ -271,23 +271,7 @@ class Rewriter:
         )
         aliases, pronouns = self._speller.aliases(namings, name), dict(uses.most_common())
         kind, proper = self._entity_kinds[rows[0]], self._speller.proper_names(namings)
-        kind = "organisation" if _is_firm(kind, proper, pronouns) else kind
-        if kind != "person" and mentions.is_coordination[rows[0]] and self._holds_person(rows[0]):
-            kind = "person"
         return Entity(name, aliases, list(map(self.mention, rows)), list(pronouns), kind, proper)
-
-    def _holds_person(self, row: int) -> bool:
-        """Whether a phrase such as "Clara and her father" lists a person after its first part."""
-        mentions = self._mentions
-        other = mentions.row_of_head.get(self._tokens.child(mentions.heads[row], "conj") or -1)
-        return other is not None and self._entity_kinds[self._first_rows[other]] == "person"
-
-
-def _is_firm(kind: str | None, names: dict[str, int], pronouns: dict[str, int]) -> bool:
-    """The recogniser takes many a firm for a person, but no person is "Ltd", or only ever "it"."""
-    endings = {name.rpartition(" ")[2].lower().rstrip(".") for name in names if " " in name}
-    is_it = bool(names and pronouns) and pronouns.keys() <= {"it", "its", "itself"}
-    return bool(endings & COMPANY_SUFFIXES) or (kind == "person" and is_it)
 
 
 def _would_be_repeated(mentions: Mentions, name: int, row: int) -> bool:

@@ -187,6 +187,10 @@ class Tokens:
             return heads[0] if heads else nouns[-1]
         return max(outward or [start], key=lambda word: self.right[word] - self.left[word])
 
+    def name_goes_on(self, end: int) -> bool:
+        """Whether what ends here is only the start of a name, as "Thorne" is of "Thorne Hall"."""
+        return self.deps[end - 1] == "compound" and self.tags[end : end + 1] == ["NNP"]
+
     def text_at(self, word: int) -> tuple["Tokens", int]:
         """The text that a word is in, and where that starts. Only `JoinedTokens` has several."""
         return self, 0
