@@ -4,6 +4,8 @@ import json
 import random
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -106,6 +108,13 @@ def test_a_stored_model_knows_its_language_and_writes_its_zeros(cli, corpus, dev
     found = corefkit.read(tmp_path / "out.conllu")
     assert [one.zero_mentions for one in found] == [1] * len(dev)
     assert score(dev, found, singletons="drop").conll > 95
+
+
+def test_several_jobs_need_no_english_pipeline(corpus, model, monkeypatch):
+    monkeypatch.delenv("COREFKIT_SPACY", raising=False)
+    command = [sys.executable, "-m", "corefkit", "predict", corpus / "dev.conllu", "--jobs", "2"]
+    done = subprocess.run([*command, "--model", model], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_result_has_named_entities_and_reasons_but_no_edits(dev, model):

@@ -114,18 +114,14 @@ CorpusAt = Callable[[str], Corpus]
 
 
 @contextmanager
-def running(
-    jobs: int, scheduler: str | None, plugins: list[str] | None, language: str = "en"
-) -> Iterator[None]:
+def running(jobs: int, scheduler: str | None, plugins: list[str] | None) -> Iterator[None]:
     """Load the plugins, and run the block on the workers that were asked for."""
     from corefkit.parallel import workers
     from corefkit.plugins import load_plugins
-    from corefkit.syntax.pipeline import load_pipeline
+    from corefkit.syntax.pipeline import load_if_at_hand
 
     load_plugins(plugins or [])
-    with workers(
-        jobs, scheduler, may_fork=True, preload=load_pipeline if language == "en" else None
-    ):
+    with workers(jobs, scheduler, may_fork=True, preload=load_if_at_hand):
         yield
 
 
@@ -148,7 +144,7 @@ def experiment(*settings: str) -> Callable[[Run], Run]:
         ) -> None:
             given = {name: one for name in settings if (one := arguments.pop(name)) is not None}
             given |= parse_settings(given.pop("set", None))
-            with running(jobs, scheduler, plugin, given.get("language", "en")):
+            with running(jobs, scheduler, plugin):
                 command(given, partial(Corpus, format=format, ontonotes=ontonotes), **arguments)
 
         # Typer reads a command's options from its signature.

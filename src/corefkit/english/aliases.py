@@ -97,9 +97,8 @@ def fragments(mentions: Mentions) -> np.ndarray:
     """Which mentions name nothing: the "Harbour" of "the Harbour Office", or an "Ibid."."""
     codes = mentions.tokens.codes
     is_part = codes.has_dep("compound")[mentions.head] & codes.has_tag("NNP NNPS")[mentions.end]
-    is_part &= (codes.entity_end[mentions.head] > mentions.end) & (
-        mentions.entity_label != "PERSON"
-    )
+    is_part &= codes.entity_end[mentions.head] > mentions.end
+    is_part &= mentions.entity_label != "PERSON"
     return is_part | np.isin(mentions.head_word, list(_CITATIONS))
 
 

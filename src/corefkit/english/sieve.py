@@ -203,19 +203,19 @@ def precise_constructs(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
 
 
 def strict_head(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """The heads match, and it brings no new word and no new modifier."""
+    """Both have the same main word, and this one says nothing new of the thing."""
     for other in _same_head(state, phrase):
         if _words_included(state, phrase, other) and _modifiers_included(state, phrase, other):
             yield other
 
 
 def head_and_words(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """The heads match, and the other cluster has all of its cluster's content words."""
+    """Both have the same main word, and the earlier phrases have all of this one's words."""
     return (other for other in _same_head(state, phrase) if _words_included(state, phrase, other))
 
 
 def head_and_modifiers(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """The heads match, the antecedent has all of its modifiers, and no phrase narrows it."""
+    """Both have the same main word, and no word before or after it sets this one apart."""
     after = phrase.head + 1
     # "The roof of the barn" says for itself which roof it is.
     if after < phrase.end and state.tokens.tags[after] not in (",", "-LRB-", "POS"):
@@ -226,7 +226,7 @@ def head_and_modifiers(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
 
 
 def relaxed_head(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """Its head is any word of a name of the same class, whose cluster has all of its words."""
+    """Its main word is part of an earlier name of the same kind, and it adds no word to that."""
     if not (phrase.is_name and phrase.semantic_class):
         return
     for other in state.nearby(phrase):
@@ -237,7 +237,7 @@ def relaxed_head(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
 
 
 def pronouns(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """A pronoun agrees with a cluster in person, number, gender and animacy."""
+    """The pronoun fits the earlier phrases in person, number, gender and being alive."""
     cluster = state.clusters[phrase]
     for other in _pronoun_candidates(state, phrase):
         agrees = cluster.agrees(state.clusters[other], "number", "gender", "animacy")

@@ -131,6 +131,12 @@ def load_pipeline(language: str = "en") -> "Language":
         return _load("", language)
 
 
+def load_if_at_hand() -> None:
+    """Load English's pipeline ahead of need. It is not fetched, as the model may not want it."""
+    if find_spec(PACKAGE) or _stamp(cache_folder() / "pipelines" / RELEASE):
+        load_pipeline()
+
+
 def take_pipeline(language: str = "en") -> "Language":
     """A pipeline that the caller may change. Whoever needs the shared one next loads it anew."""
     with _loading:

@@ -36,7 +36,7 @@ _NEUTRAL_RUNS, _RUN_WORDS = 3, 100
 """Of every ten runs of words, so many are learned as neutral, and not as their own corpus's."""
 _HIDDEN_EVERY, _PRONOUN_LETTERS = 8, 4
 """Few corpora have zero pronouns, so one short anaphor in so many is learned from as a gap."""
-_THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+_THRESHOLDS = (0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
