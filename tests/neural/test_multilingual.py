@@ -45,7 +45,7 @@ def told(trained, monkeypatch):
 
     def tell(marked):
         text, chains = "", {}
-        for before, mention, chain in re.findall(r"([^[]*)(?:\[(.*?)\](\d))?", marked):
+        for before, mention, chain in re.findall(r"([^[]*)(?:\[(.*?)\](\d))?", marked, re.DOTALL):
             text += before + mention
             if chain:
                 chains.setdefault(chain, []).append((len(text) - len(mention), len(text)))
@@ -98,6 +98,71 @@ def test_an_entity_has_what_its_spelling_shows_and_no_more(told):
     assert resolver.predict(text, singletons=True).names[2:] == ["Köln"]
     known = resolver.predict(text, entities={"Berg GmbH": ["die kleine Firma"]})
     assert known.names[1] == "Berg GmbH"
+
+
+@pytest.mark.parametrize(
+    ("marked", "names"),
+    [
+        (
+            "Wir bauen dort [eine Fabrik in Leipzig]0, und [sie]0 ist sehr groß.",
+            ["eine Fabrik in Leipzig"],
+        ),
+        ("Hier soir [la ministre Claire Dubois]0 a dit qu'[elle]0 viendrait.", ["Claire Dubois"]),
+        ("Wir haben [ihren\r\nHaushalt]0 gelesen, und [er]0 ist zu teuer.", ["ihren Haushalt"]),
+        ("زار [القاهرة]0 يوم الاثنين وقال إن [Google]0 مدينة جميلة جدا.", ["القاهرة"]),
+    ],
+)
+def test_an_entity_is_named_by_its_own_name_on_one_line(told, marked, names):
+    resolver, text, _ = told(marked)
+    assert resolver.predict(text).names == names
+
+
+def test_a_name_inside_a_mention_is_not_its_name(trained, monkeypatch):
+    def word_scores(self, texts, schemes):
+        scores = WordScores.blank(len(texts[0].words))
+        scores.mention[[3, 5, 8]], scores.extents[3, :, 0] = 5, (1, 2)
+        scores.back[8, 0], scores.links[8, 0] = 5, 3
+        return [scores]
+
+    monkeypatch.setattr(Multilingual, "word_scores", word_scores)
+    text = "Wir bauen eine Fabrik in Leipzig, und sie ist sehr groß."
+    assert Resolver(trained("word-ranker")).predict(text).names == ["eine Fabrik in Leipzig"]
+
+
+def test_a_mention_that_is_found_whole_and_in_part_is_one(trained, monkeypatch):
+    script(monkeypatch, [[(0, 1), (0, 2), (4, 5)]])
+    document = Document("d", ["Ana", "Ruiz", "llegó", "y", "ella", "cantó"], [0])
+    assert trained("word-ranker").predict([document])[0].chains == [[(0, 2), (4, 5)]]
+
+
+def test_a_mention_of_raw_text_ends_with_its_sentence(trained, monkeypatch):
+    script(monkeypatch, [[(0, 1), (1, 6)]])
+    result = Resolver(trained("word-ranker")).predict("Ana llegó. Dr. Ruiz cantó.")
+    assert [one.text for one in result.clusters[0]] == ["Ana", "Dr. Ruiz"]
+
+
+def test_a_pronoun_after_a_hyphen_is_a_word_and_so_is_a_whole_emoji(trained):
+    words = Resolver(trained("word-ranker")).predict("Où va-t-il? Aix-la-Chapelle 👍🏽 👩‍👧").words
+    assert words == ["Où", "va", "-t", "-il", "?", "Aix-la-Chapelle", "👍🏽", "👩‍👧"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("李华是老师。王明喜欢李华。", "李华"), ("민수는 왔다. 나는 민수를 봤다.", "민수")],
+)
+def test_a_known_name_is_found_where_words_have_no_edges(told, text, name):
+    resolver, text, _ = told(text)
+    (entity,) = resolver.predict(text, entities={"Known": [name]}).entities
+    assert entity.name == "Known"
+    assert [name in one.text for one in entity.mentions] == [True, True]
+
+
+def test_a_row_that_cannot_be_rewritten_is_named(trained, cli, tmp_path):
+    trained("word-ranker").save(tmp_path / "model")
+    (rows := tmp_path / "rows.csv").write_text("text\nAnna verkaufte das Boot ihrer Mutter.\n")
+    done = cli("predict", rows, "--model", tmp_path / "model", "--out", tmp_path / "new.csv")
+    assert (done.status, (tmp_path / "new.csv").exists()) == (2, False)
+    assert "rows.csv:2" in done.err
 
 
 def test_english_is_rewritten_and_so_is_an_empty_text(told):

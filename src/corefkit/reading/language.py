@@ -37,7 +37,7 @@ def language_of(words: Sequence[str]) -> str:
     """spaCy's code for the likeliest language, however little there is to go by."""
     sample = " ".join(islice(filter(_is_spelled, words), _SAMPLES * _SAMPLE_WORDS))
     found = _identifier().classify(sample.encode(errors="replace"))[0]
-    return {"no": "nb", "nn": "nb"}.get(found, found)
+    return {"no": "nb", "nn": "nb", "yue": "zh", "wuu": "zh"}.get(found, found)
 
 
 def stop_words(language: str) -> set[str]:

@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 
 _OTHER_LANGUAGE = (
     "A text does not seem to be {} but another language ({}), so it is not rewritten and its "
-    "chains cannot be trusted. Translate such texts first, or leave them out"
+    'chains cannot be trusted. The model "multilingual" finds chains in any language'
 )
 _taking_pipeline = threading.Lock()
 
@@ -342,7 +342,7 @@ class Resolved:
             resolution = replace(resolution, mentions=table)
         elif self.system.language != "en":
             sites = Sites([], "'", "plain", 1.0) if is_open and not words else None
-            return Rewriting(plain_entities(prose.document, resolution, mentions), sites, [])
+            return Rewriting(plain_entities(prose, resolution, mentions), sites, [])
         rewriter = Rewriter(prose, resolution, self.system.calibration_, mentions)
         entities, sites = rewriter.entities(), rewriter.sites()
         if self.request.other_language:  # Spanish "he" is a verb, and must not become a name.

@@ -3,46 +3,41 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from corefkit.document import Document, Mention
+from corefkit.document import Mention
 from corefkit.linking.constraints import known_rows
 from corefkit.linking.resolution import Resolution
+from corefkit.mentions import Mentions
 from corefkit.mentions.categories import ENTITY_KINDS
+from corefkit.reading.prose import Prose
 from corefkit.rewriting.edits import Entity
-from corefkit.rewriting.rewriter import mention_at
 
 
-def plain_entity(
-    mentions: list[Mention], names: Sequence[str], pronouns: Sequence[str], kind: str | None = None
-) -> Entity:
-    """Its name is its proper name with the most words, or else its first description."""
-    proper, said = Counter(names), Counter(one.lower() for one in pronouns)
-    phrases = Counter(one.text for one in mentions if one.text.lower() not in said)
-    name = max(proper, key=lambda one: (len(one.split()), proper[one]), default=None)
-    name = name or next(iter(phrases), None)
-    others = dict.fromkeys(one for one, _ in (*proper.most_common(), *phrases.most_common()))
-    aliases = [one for one in others if one != name]
-    return Entity(name, aliases, mentions, [one for one, _ in said.most_common()], kind, {**proper})
-
-
-def plain_entities(
-    document: Document, resolution: Resolution, made: Sequence[Mention]
-) -> list[Entity]:
+def plain_entities(prose: Prose, resolution: Resolution, made: Sequence[Mention]) -> list[Entity]:
     """One for each chain that has a word. `made` has a mention for each row of the table."""
-    table, entities = resolution.mentions, []
+    table = resolution.mentions
+    chains = ([table.row_of_span[a, b] for a, b in chain if a < b] for chain in resolution.chains)
+    return [_entity(prose, table, rows, made) for rows in chains if rows]
 
-    def name_at(row: int) -> str:
-        span = table.language.name_span(table.tokens, *table.found[row])
-        return mention_at(document, span, span[0]).text
 
-    for chain in resolution.chains:
-        if not (rows := [table.row_of_span[start, end] for start, end in chain if start < end]):
-            continue
-        names = [name_at(row) for row in rows if table.surname[row]]
-        pronouns = [made[row].text for row in rows if table.is_pronoun[row]]
-        kinds = [*filter(None, map(ENTITY_KINDS.get, table.semantic_class[rows].tolist()))]
-        kind = max(kinds, key=kinds.count, default=None)
-        entities.append(entity := plain_entity([made[row] for row in rows], names, pronouns, kind))
-        if given := next(filter(None, map(table.once(known_rows).get, rows)), None):
-            forms = filter(None, [entity.name, *entity.aliases])
-            entity.name, entity.aliases = given, [one for one in forms if one != given]
-    return entities
+def _entity(prose: Prose, table: Mentions, rows: list[int], made: Sequence[Mention]) -> Entity:
+    """Its name is the caller's, its proper name with the most words, or its first description."""
+    spans = (table.language.name_span(table.tokens, *table.found[row]) for row in rows)
+    proper = Counter(
+        prose.plain(*span) for span, row in zip(spans, rows, strict=True) if table.surname[row]
+    )
+    texts = {row: prose.plain(*table.spans[row]) for row in rows}
+    pronouns = Counter(texts[row].lower() for row in rows if table.is_pronoun[row])
+    phrases = Counter(text for text in texts.values() if text.lower() not in pronouns)
+    given = next(filter(None, map(table.once(known_rows).get, rows)), None)
+    fullest = max(proper, key=lambda one: (len(one.split()), proper[one]), default=None)
+    name = given or fullest or next(iter(phrases), None)
+    forms = dict.fromkeys(one for one, _ in (*proper.most_common(), *phrases.most_common()))
+    kinds = [*filter(None, map(ENTITY_KINDS.get, table.semantic_class[rows].tolist()))]
+    return Entity(
+        name,
+        [one for one in forms if one != name],
+        [made[row] for row in rows],
+        [one for one, _ in pronouns.most_common()],
+        max(kinds, key=kinds.count, default=None),
+        dict(proper),
+    )

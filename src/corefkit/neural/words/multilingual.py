@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import safetensors.numpy
 
-from corefkit.document import Document
+from corefkit.document import Document, Span
 from corefkit.encoder.pieces import GAP, Splitter
 from corefkit.errors import CorefkitError
+from corefkit.keys import pair_keys
+from corefkit.linking.candidates import Candidates
 from corefkit.linking.resolution import Resolution, Unparsed
 from corefkit.mentions.gold import marks_singletons
 from corefkit.neural.featureless import Featureless, linked_at
@@ -20,7 +22,11 @@ from corefkit.neural.words.base import Labelled, WordSystem
 from corefkit.neural.words.examples import Labels, SpacedText
 from corefkit.neural.words.sketch import sketch
 from corefkit.syntax.pipeline import UNPARSED
-from corefkit.syntax.scripts import pipeline_for_any_script, spaces_in_any_script
+from corefkit.syntax.scripts import (
+    pipeline_for_any_script,
+    spaces_in_any_script,
+    sure_sentence_starts,
+)
 from corefkit.syntax.text import paragraph_starts
 from corefkit.syntax.tokens import Tokens
 from corefkit.systems.base import State
@@ -61,7 +67,7 @@ class Multilingual(WordSystem, Featureless):
         self.require_trained()
         batch = list(batch)
         for tokens, scored in zip(batch, self._scored(batch), strict=True):
-            found = linked_at(scored, self.link_threshold)
+            found = _linked(scored, self.link_threshold)
             sure = {*found.singletons, *(row for link in found.links for row in link[:2])}
             kept = self.tags_[self._scheme(tokens.corpus)] in self.singletons_
             table, singletons = sketch(tokens, found, sure), found.singletons if kept else ()
@@ -133,7 +139,7 @@ class Multilingual(WordSystem, Featureless):
         self.threshold_ = choose_threshold(
             _THRESHOLDS if self.threshold is None else [self.threshold],
             [one.chains_with_zeros for one in dev],
-            lambda threshold: [linked_at(one, threshold).chains for one in scored],
+            lambda threshold: [_linked(one, threshold).chains for one in scored],
         )
 
     def _scheme(self, corpus: str | None) -> int:
@@ -185,9 +191,34 @@ def _tokenizer(splitter: Splitter) -> "Language":
     return pipeline_for_any_script(splitter.starts)
 
 
+def _linked(scored: Unparsed, threshold: float) -> Unparsed:
+    """The network may find one mention twice, whole and in part. The whole takes over the links."""
+    found = linked_at(scored, threshold)
+    row_of, whole = {span: row for row, span in enumerate(found.spans)}, np.arange(len(found.spans))
+    for chain in found.chains:
+        for edge in (0, 1):
+            widest: dict[int, Span] = {}
+            for span in sorted((one for one in chain if one[0] < one[1]), key=_shortness):
+                whole[row_of[span]] = whole[row_of[widest.setdefault(span[edge], span)]]
+    pairs = scored.candidates
+    i, j = whole[pairs.antecedents], whole[pairs.anaphors]
+    best_first = np.flatnonzero(i < j)[np.argsort(-pairs.scores[i < j], kind="stable")]
+    kept = best_first[np.unique(pair_keys(j, i)[best_first], return_index=True)[1]]
+    joined = Candidates(pairs.spans, i[kept], j[kept], {}, pairs.scores[kept])
+    singletons = sorted({*whole[list(scored.singletons)].tolist()})
+    return linked_at(replace(scored, candidates=joined, singletons=singletons), threshold)
+
+
+def _shortness(span: Span) -> int:
+    return span[0] - span[1]
+
+
 def _as_given(tokens: Tokens) -> Document:
     """The tokens' document, whose only chains are the mentions that the caller has chosen."""
     document = replace(tokens.unparsed or Document(tokens.name, []), words=tokens.words)
+    # A mention ends with its sentence, so raw text gets those breaks that are not in doubt.
+    starts = document.sentence_starts or sure_sentence_starts(tokens.words, tokens.sentence_starts)
+    document = replace(document, sentence_starts=starts)
     return document.with_chains([span] for span in tokens.given_mentions or ())
 
 

@@ -4,7 +4,6 @@ It only names the entities and words the reasons. No link depends on it.
 """
 
 from dataclasses import replace
-from itertools import takewhile
 
 from corefkit.linking.resolution import Unparsed
 from corefkit.mentions.table import Found, Mentions
@@ -16,9 +15,12 @@ _LONGEST_NAME = 4
 
 
 def sketch(tokens: Tokens, found: Unparsed, sure: set[int]) -> Mentions:
-    """Of the `sure` rows, a stop word is a pronoun, and capitals at the start are a name."""
+    """Of the `sure` rows, a stop word is a pronoun, and capitals around the head are a name."""
     words, stop = tokens.words, stop_words(language_of(tokens.words))
-    common = stop | {word for word in words if word.islower()}
+    lower = [word for word in words if word.islower()]
+    # In a script with no capitals, the few words that have one are foreign, and no fuller names.
+    has_case, common = 5 * len(lower) >= sum(map(str.isalpha, words)), stop.union(lower)
+    is_capital = [has_case and word[:1].isupper() and word.lower() not in common for word in words]
     tags, deps, heads, names = [*tokens.tags], [*tokens.deps], [*tokens.heads], []
     rows = [
         Found(*span, tokens.head_of(*span) if span in tokens.zeros else head)
@@ -27,22 +29,37 @@ def sketch(tokens: Tokens, found: Unparsed, sure: set[int]) -> Mentions:
     for start, end, head in sorted((rows[row] for row in sure), key=lambda one: one[1] - one[0]):
         if start == end or heads[head] != head:
             continue
+        name = _name_in(words, is_capital, Found(start, end, head))
+        inner = [at for at in name if tags[at] == "PROPN"]
         # Only a root is ever hung from another root, so spans that cross make no cycle.
         heads[start:end] = [head if heads[at] == at else heads[at] for at in range(start, end)]
         is_pronoun = end - start == 1 and tokens.lower[head].lstrip("-") in stop
-        name = list(
-            takewhile(lambda at: words[at][:1].isupper() or words[at] == ".", range(start, end))
-        )
-        if end - start <= _LONGEST_NAME and words[end - 1].istitle() and head in name:
-            name = list(range(start, end))
-        is_name = head in name and tokens.lower[start] not in common
-        tags[head] = "PRON" if is_pronoun else "PROPN" if is_name else "NOUN"
-        if is_name:
-            names.append((start, name[-1] + 1, "NAME"))
-            deps[start : name[-1] + 1] = ["flat"] * len(name)
+        tags[head] = "PRON" if is_pronoun else "NOUN"
+        if inner and inner[0] > head:  # As in "Bürgermeisterin [Katrin Vogel]".
+            deps[inner[0]] = "appos"
+        elif name and not inner:  # An inner name before the head is an owner's.
+            own = head if head in name else name[0]
+            for at in name:
+                heads[at], deps[at] = (head, "appos") if at == own else (own, "flat")
+            tags[own], deps[head] = "PROPN", ""
+            names.append((name[0], name[-1] + 1, "NAME"))
     starts = tokens.sentence_starts
     if not (tokens.unparsed and tokens.unparsed.sentence_starts):  # As after "Prof." in a name.
         inside = {at for row in sure for at in range(rows[row].start + 1, rows[row].end)}
         starts = [at for at in starts if at not in inside]
     parsed = replace(tokens, tags=tags, deps=deps, heads=heads, entities=sorted(names))
     return Mentions(replace(parsed, sentence_starts=starts), rows)
+
+
+def _name_in(words: list[str], is_capital: list[bool], mention: Found) -> range:
+    """The run of capitalised words at the head, or just after it, as in "sa fille Léopoldine"."""
+    start, end, head = mention
+    if end - start <= _LONGEST_NAME and all(is_capital[at] for at in (start, head, end - 1)):
+        return range(start, end)
+    first = last = head + (not is_capital[head])
+    while first > start and (is_capital[first - 1] or words[first - 1] == "."):
+        first -= 1
+    while last < end and (is_capital[last] or (last > first and words[last] == ".")):
+        last += 1
+    # German gives every noun a capital, so after an article one such word is no name.
+    return range(0) if start < first == head == last - 1 else range(first, last)

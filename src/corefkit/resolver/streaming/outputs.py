@@ -149,6 +149,9 @@ class Job:
             listed = [entity.to_dict() for entity in entities]
             record = {"doc_key": given.name, "entities": listed, "text": result.text}
             return json_line(record | {"quotations": result.quotation_records()})
+        if not result.can_rewrite:
+            problem = f"{given.name} reads as another language, and rewriting is for English only."
+            raise _error(given, f"{problem} Use --to entities, jsonl or html.")
         if isinstance(given, Chat):
             messages = result.resolved_messages(**vars(self.edits))
             return json_line(source.rows | {given.record_key: messages})
