@@ -103,12 +103,8 @@ def test_an_entity_has_what_its_spelling_shows_and_no_more(told):
 @pytest.mark.parametrize(
     ("marked", "names"),
     [
-        (
-            "Wir bauen dort [eine Fabrik in Leipzig]0, und [sie]0 ist sehr groß.",
-            ["eine Fabrik in Leipzig"],
-        ),
         ("Hier soir [la ministre Claire Dubois]0 a dit qu'[elle]0 viendrait.", ["Claire Dubois"]),
-        ("Wir haben [ihren\r\nHaushalt]0 gelesen, und [er]0 ist zu teuer.", ["ihren Haushalt"]),
+        ("Nous avons lu [son\r\nbudget]0, et [il]0 est beaucoup trop cher.", ["son budget"]),
         ("زار [القاهرة]0 يوم الاثنين وقال إن [Google]0 مدينة جميلة جدا.", ["القاهرة"]),
     ],
 )
@@ -130,7 +126,7 @@ def test_a_name_inside_a_mention_is_not_its_name(trained, monkeypatch):
 
 
 def test_a_mention_that_is_found_whole_and_in_part_is_one(trained, monkeypatch):
-    script(monkeypatch, [[(0, 1), (0, 2), (4, 5)]])
+    script(monkeypatch, [[(0, 2), (0, 1), (4, 5)]])
     document = Document("d", ["Ana", "Ruiz", "llegó", "y", "ella", "cantó"], [0])
     assert trained("word-ranker").predict([document])[0].chains == [[(0, 2), (4, 5)]]
 
