@@ -40,7 +40,12 @@ TEXTS = {
 
 
 @pytest.fixture
-def told(trained, monkeypatch):
+def system(trained):
+    return trained("word-ranker")
+
+
+@pytest.fixture
+def told(system, monkeypatch):
     """Has the network find the marked mentions. Gives the text, with each chain's characters."""
 
     def tell(marked):
@@ -53,7 +58,7 @@ def told(trained, monkeypatch):
         script(monkeypatch, [np.searchsorted(starts, chain) for chain in chains.values()])
         return resolver, text, [chain for chain in chains.values() if len(chain) > 1]
 
-    resolver = Resolver(trained("word-ranker"))
+    resolver = Resolver(system)
     return tell
 
 
@@ -113,7 +118,7 @@ def test_an_entity_is_named_by_its_own_name_on_one_line(told, marked, names):
     assert resolver.predict(text).names == names
 
 
-def test_a_name_inside_a_mention_is_not_its_name(trained, monkeypatch):
+def test_a_name_inside_a_mention_is_not_its_name(system, monkeypatch):
     def word_scores(self, texts, schemes):
         scores = WordScores.blank(len(texts[0].words))
         scores.mention[[3, 5, 8]], scores.extents[3, :, 0] = 5, (1, 2)
@@ -122,18 +127,18 @@ def test_a_name_inside_a_mention_is_not_its_name(trained, monkeypatch):
 
     monkeypatch.setattr(Multilingual, "word_scores", word_scores)
     text = "Wir bauen eine Fabrik in Leipzig, und sie ist sehr groß."
-    assert Resolver(trained("word-ranker")).predict(text).names == ["eine Fabrik in Leipzig"]
+    assert Resolver(system).predict(text).names == ["eine Fabrik in Leipzig"]
 
 
-def test_a_mention_that_is_found_whole_and_in_part_is_one(trained, monkeypatch):
+def test_a_mention_that_is_found_whole_and_in_part_is_one(system, monkeypatch):
     script(monkeypatch, [[(0, 2), (0, 1), (4, 5)]])
     document = Document("d", ["Ana", "Ruiz", "llegó", "y", "ella", "cantó"], [0])
-    assert trained("word-ranker").predict([document])[0].chains == [[(0, 2), (4, 5)]]
+    assert system.predict([document])[0].chains == [[(0, 2), (4, 5)]]
 
 
-def test_a_mention_of_raw_text_ends_with_its_sentence(trained, monkeypatch):
+def test_a_mention_of_raw_text_ends_with_its_sentence(system, monkeypatch):
     script(monkeypatch, [[(0, 1), (1, 6)]])
-    result = Resolver(trained("word-ranker")).predict("Ana llegó. Dr. Ruiz cantó.")
+    result = Resolver(system).predict("Ana llegó. Dr. Ruiz cantó.")
     assert [one.text for one in result.clusters[0]] == ["Ana", "Dr. Ruiz"]
 
 
@@ -168,19 +173,19 @@ def test_english_is_rewritten_and_so_is_an_empty_text(told):
     assert told("")[0].predict("").resolved_text() == ""
 
 
-def test_a_mention_keeps_within_a_sentence_that_is_given(trained, monkeypatch):
+def test_a_mention_keeps_within_a_sentence_that_is_given(system, monkeypatch):
     script(monkeypatch, [[(0, 1), (1, 4)]])
     document = Document("d", ["Ana", "llegó", ".", "Ella", "cantó"], [0, 3])
-    assert trained("word-ranker").predict([document])[0].chains == [[(0, 1), (3, 4)]]
+    assert system.predict([document])[0].chains == [[(0, 1), (3, 4)]]
 
 
-def test_a_files_zero_pronouns_are_read_as_gaps_and_linked(trained, monkeypatch):
+def test_a_files_zero_pronouns_are_read_as_gaps_and_linked(system, monkeypatch):
     zero = EmptyNode((3, -1), frozenset([((3, 0), "nsubj")]), Grammar(pos="PRON"))
     words = ["Ana", "llegó", ".", "Cantó", "su", "canción"]
     key = Document("d", words, [0, 3], governors=[1, -1, 1, -1, 5, 3], empty_nodes=[zero])
     key = key.with_chains([[(0, 1), (3, 3), (4, 5)]])
     read = script(monkeypatch, [[(0, 1), (3, 4), (5, 6)]])
-    assert score([key], trained("word-ranker").predict([key]), match="head").conll == 100
+    assert score([key], system.predict([key]), match="head").conll == 100
     assert read[0].words == [*words[:3], GAP, *words[3:]]
 
 
