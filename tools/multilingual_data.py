@@ -20,20 +20,19 @@ from corefkit.systems import System, make_system
 Corpora = dict[str, list[Document]]
 
 _WORDS = {
-    **{"narc": 201_000, "democrat": 57_000, "fr-litbank": 8_000, "openboek": 15_000},
+    **{"narc": 201_000, "democrat": 57_000, "fr-litbank": 8_000, "openboek": 40_000},
     **{"gerdracor": 15_000, "ecmt": 10_000, "ontogum": 30_000, "litbank": 4_000},
 }
 """About how many words of each an epoch has. The first two mark every mention of modern prose."""
 _ONLY_SOME_KINDS = ("litbank", "fr-litbank")
 """These mark people and places, and say nothing of other things."""
-
-
-SETTINGS = {"adapted": 6, "epochs": 1, "learning_rate": 0.001}
+SETTINGS = {"adapted": 6, "epochs": 2, "learning_rate": 0.001}
 
 
 def trained(folder: Path) -> System:
     train, dev = splits(folder)
-    return make_system("word-ranker", **SETTINGS).fit(mixture(train), dev=dev["narc"])
+    tuning = [one for name in train for one in dev[name]]
+    return make_system("word-ranker", **SETTINGS).fit(mixture(train), dev=tuning)
 
 
 def splits(folder: Path) -> tuple[Corpora, Corpora]:

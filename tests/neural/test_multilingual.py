@@ -108,6 +108,7 @@ def test_an_entity_has_what_its_spelling_shows_and_no_more(told):
 @pytest.mark.parametrize(
     ("marked", "names"),
     [
+        ("[Le pêcheur]0 la regardait et lui a dit : [Donne]0-moi la main.", ["Le pêcheur"]),
         ("Hier soir [la ministre Claire Dubois]0 a dit qu'[elle]0 viendrait.", ["Claire Dubois"]),
         ("Nous avons lu [son\r\nbudget]0, et [il]0 est beaucoup trop cher.", ["son budget"]),
         ("زار [القاهرة]0 يوم الاثنين وقال إن [Google]0 مدينة جميلة جدا.", ["القاهرة"]),

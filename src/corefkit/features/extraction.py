@@ -176,7 +176,7 @@ def check_language(documents: Sequence[Document], language: str) -> None:
         found = {"no": "nb"}.get(found, found)  # spaCy's code for Norwegian.
         raise CorefkitError(
             f"{place} documents are in another language, probably {found!r}. {remedy}. Give "
-            f"--language {found}, with soon-plus as the system."
+            f"--language {found}, with soon-plus as the system, or use the model multilingual."
         )
     if strays := [one.name for one in documents if other_language(one.words, language)]:
         warn(f"Some documents seem to be in another language: {some(strays)}. {remedy}.")

@@ -21,6 +21,8 @@ def sketch(tokens: Tokens, found: Unparsed, sure: set[int]) -> Mentions:
     # In a script with no capitals, the few words that have one are foreign, and no fuller names.
     has_case, common = 5 * len(lower) >= sum(map(str.isalpha, words)), stop.union(lower)
     is_capital = [has_case and word[:1].isupper() and word.lower() not in common for word in words]
+    for at in range(1, len(words)):  # The "Donne" of "Donne-moi" is a verb.
+        is_capital[at - 1] &= not (words[at].startswith("-") and words[at][1:].isalpha())
     tags, deps, heads, names = [*tokens.tags], [*tokens.deps], [*tokens.heads], []
     rows = [
         Found(*span, tokens.head_of(*span) if span in tokens.zeros else head)

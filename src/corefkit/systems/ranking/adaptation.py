@@ -38,7 +38,7 @@ def adapt(
         return _continued(base, *((train, dev) if dev else hold_out(train, seed)), epochs, seed)
     if not isinstance(base, RankingSystem):
         raise CorefkitError(
-            f"A {base.name} model cannot be adapted. Start from default or accurate, or from a "
+            f"A {base.name} model cannot be adapted. Start from a bundled model, or from a "
             "ranker, entity, tuned, hybrid or word-ranker model."
         )
     if cause := untrainable(train):
