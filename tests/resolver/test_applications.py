@@ -184,6 +184,11 @@ def test_neither_fame_nor_another_kind_claims_a_surname():
     assert entity_table([*results, about("Ford", "organisation")])["id"].is_unique
 
 
+def test_someone_who_always_has_a_title_is_not_the_bearer_of_the_bare_name():
+    results = [about("Lady Alice Vane"), about("Lady Alice", uses=20), about("Alice", uses=3)]
+    assert entity_table(results)["id"].tolist() == [0, 0, 1]
+
+
 def test_someone_who_always_goes_by_a_shared_name_is_one_but_neither_of_its_bearers():
     results = [about("John Ford"), about("Tom Ford"), *[about("Ford", uses=9)] * 2, about("Ford")]
     assert entity_table(results)["id"].tolist() == [0, 1, 2, 2, 3]

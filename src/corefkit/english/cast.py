@@ -36,6 +36,7 @@ from corefkit.syntax.tokens import Tokens
 from corefkit.wordlists import first_names, nicknames, noun_supersenses
 
 _WOMENS = words("mrs miss lady")
+_NOBLE = words("sir dame lord lady")
 # No one has two titles of one set: Mrs. Thorne is not Miss Thorne.
 _EXCLUSIVE = (_WOMENS, words("mr sir lord master"))
 _BEFORE_GIVEN_NAME = words(
@@ -194,7 +195,7 @@ class People:
         return [one for name in names for one in self._by_word[name] if one.given[:1] == (name,)]
 
     def _may_be(self, variant: Variant, person: Person) -> bool:
-        return not _contradicts(variant, person)
+        return not (_contradicts(variant, person) or _lacks_usual_title(variant.name, person))
 
 
 class Cast(People):
@@ -351,6 +352,14 @@ def _contradicts(variant: Variant, person: Person) -> bool:
         return True
     pairs = ((titles.intersection(name.titles), titles & person.titles) for titles in _EXCLUSIVE)
     return any(own and theirs and not own & theirs for own, theirs in pairs)
+
+
+def _lacks_usual_title(name: Name, person: Person) -> bool:
+    """A text that has Lady Catherine on every page means someone else by Catherine."""
+    if name.titles or len(name.words) > 1 or name.words == (person.surname,):
+        return False
+    usual = (one.name for one in person.variants if len(one.rows) > 10)
+    return any(one.words == person.given[:1] and _NOBLE.intersection(one.titles) for one in usual)
 
 
 def _narrowed(variant: Variant, people: list[Person]) -> list[Person]:
