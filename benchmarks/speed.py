@@ -281,7 +281,7 @@ def main() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
     os.environ.update(PYTHONWARNINGS="ignore")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    print("| Measure | Result | Floor |\n| --- | ---: | ---: |")
+    print("| Measure | Result | Limit |\n| --- | ---: | ---: |")
     missed = []
     for name in options.rows:
         for measure, value, floor in groups[name](options):

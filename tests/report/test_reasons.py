@@ -56,6 +56,19 @@ def reasons(*odds, **script):
     return [why.plain for why in result.explanations()]
 
 
+@pytest.mark.parametrize(("score", "is_said"), [(0.35, True), (0.9, False)])
+def test_a_name_that_rests_on_a_weak_link_is_said_to(score, is_said):
+    class Guessing(Ranked):
+        def resolve(self, tokens):
+            links = [Arc(1, 0, score, "a guess", Source.PAIR), Arc(2, 1, 0.9, "sure", Source.PAIR)]
+            return Resolution(find_mentions(tokens), links)
+
+    text, spans = "Mr. Pike came. The miller sat and he sighed.", [(0, 2), (4, 6), (8, 9)]
+    verdict = corefkit.Resolver(Guessing()).predict(text, mentions=spans).explanations()[1].plain[1]
+    assert verdict.startswith("“he” is Mr. Pike (90%).")
+    assert verdict.endswith("That “The miller” is Mr. Pike is less sure (35%).") == is_said
+
+
 def test_entities_are_named_and_have_the_odds_of_all_their_mentions():
     she, her = reasons(evidence=[("sentence_distance", (1, 2.0), (2, 0.5))])
     assert she.verdict == "“she” is Nora (90%). There was no other candidate."

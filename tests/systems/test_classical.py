@@ -246,7 +246,7 @@ def test_explanations_show_the_working():
         "refused, it differs in gender",
         "accepted",
     ]
-    assert "fits the earlier phrases" in explanation("sieve", text, "Mary", "She").path[0]
+    assert "fits the pronoun" in explanation("sieve", text, "Mary", "She").path[0]
     terms = explanation("clustering", text, "Tom", "She").evidence
     assert [term[:2] for term in terms] == [
         ("gender", float("inf")),

@@ -195,7 +195,7 @@ def exact_match(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
 
 
 def precise_constructs(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """An acronym or alias; by option an apposition, predicate, relative pronoun or demonym."""
+    """One is a short form of the other's name, or the sentence says that one is the other."""
     if state.predicates:
         yield from predications(state, phrase)
     if phrase.is_name and not (phrase.is_coordination or state.is_indefinite(phrase)):
@@ -237,7 +237,7 @@ def relaxed_head(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
 
 
 def pronouns(state: SieveState, phrase: Phrase) -> Iterator[Phrase]:
-    """The pronoun fits the earlier phrases in person, number, gender and being alive."""
+    """It is the nearest likely phrase that fits the pronoun: one or many, he, she or it."""
     cluster = state.clusters[phrase]
     for other in _pronoun_candidates(state, phrase):
         agrees = cluster.agrees(state.clusters[other], "number", "gender", "animacy")

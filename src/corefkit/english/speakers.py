@@ -249,7 +249,7 @@ def speech_links(mentions: Mentions, entity: Sequence[int]) -> Iterator[Arc]:
         sure = speaker.entity != NOBODY and speaker.probability >= _LEAST_PROBABILITY
         tag = turn.speaker
         if sure and tag >= 0 and tag not in named and tag != nearest(speaker.entity, tag):
-            reason = "by the order of turns, this is who speaks"
+            reason = "by the names and the turns around the quotation, this is who speaks"
             yield link_between(tag, nearest(speaker.entity, tag), speaker.probability, reason)
         if own and tag >= 0:
             yield link_between(own[0], tag, 0.95, "the words beside the quotation say who speaks")

@@ -62,6 +62,11 @@ class Reasons:
         ]
         self._source = {(spans[i], spans[j]): source for j, i, _, _, source in resolution.links}
         self._links_from = Counter(anaphor for _, anaphor in self._source)
+        self._support: dict[Span, float] = {}
+        """For a name or a description, its surest link with another."""
+        for j, i, score, *_ in sorted(resolution.links, key=attrgetter("score")):
+            if self._pronouns.isdisjoint(ends := (spans[i], spans[j])):
+                self._support |= dict.fromkeys(ends, score)
         if found := resolution.candidates:
             self._shares = Groups(found.anaphors).softmax(found.scores)
 
@@ -128,9 +133,19 @@ class Reasons:
             text += " There was no other candidate." if odds else " This model ranks no rivals."
         if odds and odds.nothing > max(odds.rival, _NOTABLE):
             text += f" It may also stand for nothing named before ({_percent(odds.nothing)})."
+            text += " The model is set to link in such doubt." * (odds.nothing > odds.own)
+        text += self._doubt(mention, self._fuller(other))
         said = dict.fromkeys(self._said("for", why, _by_kind(why), {}))
         facts = [self._place(mention, other), *said][:3]
         return replace(why, runner_up=rival, plain=Plain(mention, text, facts, name))
+
+    def _doubt(self, mention: Span, phrase: Span) -> str:
+        """A pronoun may be sure of "her brother", and yet owe its name to a guess."""
+        name, support = self._name(mention), self._support.get(phrase, 1)
+        if mention not in self._pronouns or not name or self._quoted(phrase)[1:-1] in name:
+            return ""
+        doubt = f" That {self._quoted(phrase)} is {name} is less sure ({_percent(support)})."
+        return doubt if support < 0.5 else ""
 
     def _against(self, why: Explanation, rival: Explanation, odds: _Odds) -> str:
         """Why the rival lost. A clash of gender or number is the easiest to see, so comes first."""
