@@ -1,12 +1,13 @@
 """Each model's CPU time from raw text to chains, over that of spaCy alone, on one thread.
 
-Raw text meets neither the parse cache nor the encoder's. Loading is left out.
+No cache is used, and loading is left out.
 """
 
 import argparse
 import os
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from speed import least_times, sentences_of
 
@@ -27,7 +28,10 @@ def main() -> None:
     texts = [" ".join(text for text, _ in one) for one in documents]
     tokens = sum(length for one in documents for _, length in one)
     contenders = {Path(model).name: corefkit.load(model).predict for model in options.models}
-    seconds = least_times({"spaCy": load_pipeline()} | contenders, texts)
+    contenders = {"spaCy": load_pipeline()} | contenders
+    # Training may have cached an encoder's reading of these very words.
+    with TemporaryDirectory() as os.environ["COREFKIT_CACHE"]:
+        seconds = least_times(contenders, texts)
     print("| Model | Tokens a CPU second | Time over spaCy alone |\n| --- | ---: | ---: |")
     for name, spent in seconds.items():
         print(f"| {name} | {tokens / spent:.0f} | {spent / seconds['spaCy']:.2f} |")

@@ -19,12 +19,11 @@ READY, TRAINED, NEURAL = KINDS
 SYSTEMS = {
     "hybrid": (NEURAL, "the most accurate", (-10, 0)),
     "accurate": (READY, "your own text", (-10, 6)),
-    "entity": (TRAINED, "your own corpus", (10, 0)),
-    "ranker": (TRAINED, "", (-10, 2)),
-    "default": (READY, "much text", (10, 0)),
+    "entity": (TRAINED, "your own corpus", (10, 3)),
+    "ranker": (TRAINED, "", (-10, 0)),
+    "default": (READY, "much text", (12, -3)),
     "sieve": (READY, "", (-10, 0)),
     "clark-manning": (NEURAL, "", (10, 0)),
-    "bert": (NEURAL, "", (10, -2)),
     "c2f": (NEURAL, "", (-10, 0)),
     "e2e": (NEURAL, "", (10, 0)),
     "soon-plus": (TRAINED, "ablations", (10, -4)),
@@ -60,7 +59,7 @@ def main() -> None:
             weight="bold" if use else "normal",
         )
     axes.set_xscale("log")
-    ticks = [0.6, 1, 1.5, 2, 3, 5, 10]
+    ticks = [1, 1.5, 2, 3, 5, 10]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.minorticks_off()
     axes.set_xlabel("CPU time from text to chains, with spaCy alone as 1 (less is better)")

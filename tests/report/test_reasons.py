@@ -69,6 +69,11 @@ def test_a_name_that_rests_on_a_weak_link_is_said_to(score, is_said):
     assert verdict.endswith("That “The miller” is Mr. Pike is less sure (35%).") == is_said
 
 
+def test_a_link_that_is_less_likely_than_none_says_so():
+    _, her = reasons((0.1, 0.1, 0.3))
+    assert her.verdict.endswith("named before (67%). The model is set to link in such doubt.")
+
+
 def test_entities_are_named_and_have_the_odds_of_all_their_mentions():
     she, her = reasons(evidence=[("sentence_distance", (1, 2.0), (2, 0.5))])
     assert she.verdict == "“she” is Nora (90%). There was no other candidate."

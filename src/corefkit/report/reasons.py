@@ -133,7 +133,8 @@ class Reasons:
             text += " There was no other candidate." if odds else " This model ranks no rivals."
         if odds and odds.nothing > max(odds.rival, _NOTABLE):
             text += f" It may also stand for nothing named before ({_percent(odds.nothing)})."
-            text += " The model is set to link in such doubt." * (odds.nothing > odds.own)
+            if odds.nothing > odds.own:
+                text += " The model is set to link in such doubt."
         text += self._doubt(mention, self._fuller(other))
         said = dict.fromkeys(self._said("for", why, _by_kind(why), {}))
         facts = [self._place(mention, other), *said][:3]
