@@ -64,7 +64,7 @@ def main() -> None:
     axes.minorticks_off()
     axes.set_xlabel("CPU time from text to chains, with spaCy alone as 1 (less is better)")
     axes.set_ylabel("CoNLL F1 on OntoGUM's dev split")
-    axes.margins(0.08)
+    axes.margins(0.11, 0.08)
     axes.grid(color="#e6e6e6")
     axes.spines[["top", "right"]].set_visible(False)
     marks = [Line2D([], [], color=colour, marker=shape, ls="") for colour, shape in KINDS.values()]

@@ -63,10 +63,10 @@ class Reasons:
         self._source = {(spans[i], spans[j]): source for j, i, _, _, source in resolution.links}
         self._links_from = Counter(anaphor for _, anaphor in self._source)
         self._support: dict[Span, float] = {}
-        """For a name or a description, its surest link with another."""
+        """For a name or a description, its surest link, leaving aside pronouns that follow it."""
         for j, i, score, *_ in sorted(resolution.links, key=attrgetter("score")):
-            if self._pronouns.isdisjoint(ends := (spans[i], spans[j])):
-                self._support |= dict.fromkeys(ends, score)
+            if spans[j] not in self._pronouns:
+                self._support |= dict.fromkeys({spans[i], spans[j]} - self._pronouns, score)
         if found := resolution.candidates:
             self._shares = Groups(found.anaphors).softmax(found.scores)
 
