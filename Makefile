@@ -43,6 +43,12 @@ setup-neural: setup
 	then $(PIP) $(CPU_TORCH) || $(PIP) $(CPU_TORCH) --extra-index-url https://download.pytorch.org/whl/cpu; fi
 	$(PIP) --editable '.[neural]'
 
+# A public corpus that DATA names is fetched if it is missing.
+PUBLIC := data/ontogum data/litbank data/narc
+$(PUBLIC): | setup
+	$(COREFKIT) download $(@F) --out $@
+train eval ablate: | $(filter $(PUBLIC),$(DATA))
+
 TRAIN = $(COREFKIT) train "$(CORPUS)" --out "$(OUT)" $(SETTINGS) $(COMMON)
 EVAL = $(COREFKIT) eval "$(CORPUS)" $(SCORING) $(COMMON)
 
