@@ -393,11 +393,11 @@ def find_entities(
     owners = _spellings(nlp, entities, " ".join(words).lower())
     forms = [(form, name) for name, aliases in entities.items() for form in (name, *aliases)]
     # Where words have no sure edges, a name takes the words that its characters lie in.
-    for form, name in sorted(forms, key=lambda one: len(one[0])):
+    for form, owner in sorted(forms, key=lambda one: len(one[0])):
         if has_no_edges(form) and form in (text := prose.document.text or ""):
             places = [found.span() for found in re.finditer(re.escape(form), text)]
             spans = words_in(prose.document, places)
-            owners |= {tuple(words[start:end]): name for start, end in spans if start < end}
+            owners |= {tuple(words[start:end]): owner for start, end in spans if start < end}
     first_words, breaks = {form[0] for form in owners}, set(paragraph_starts(prose.parsed))
     starts = [at for at, word in enumerate(words) if word in first_words]
     found: dict[str, list[Span]] = {name: [] for name in entities}
