@@ -137,6 +137,12 @@ def test_a_mention_that_is_found_whole_and_in_part_is_one(system, monkeypatch):
     assert system.predict([document])[0].chains == [[(0, 2), (4, 5)]]
 
 
+def test_given_mentions_stay_though_one_is_part_of_another(system, monkeypatch):
+    script(monkeypatch, [spans := [(0, 2), (0, 1), (4, 5)]])
+    result = Resolver(system).predict("Ana Ruiz llegó y ella cantó", mentions=spans)
+    assert sorted((one.start, one.end) for one in result.clusters[0]) == sorted(spans)
+
+
 def test_a_mention_of_raw_text_ends_with_its_sentence(system, monkeypatch):
     script(monkeypatch, [[(0, 1), (1, 6)]])
     result = Resolver(system).predict("Ana llegó. Dr. Ruiz cantó.")

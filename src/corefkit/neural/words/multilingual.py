@@ -67,7 +67,7 @@ class Multilingual(WordSystem, Featureless):
         self.require_trained()
         batch = list(batch)
         for tokens, scored in zip(batch, self._scored(batch), strict=True):
-            found = _linked(scored, self.link_threshold)
+            found = _linked(tokens, scored, self.link_threshold)
             sure = {*found.singletons, *(row for link in found.links for row in link[:2])}
             kept = self.tags_[self._scheme(tokens.corpus)] in self.singletons_
             table, singletons = sketch(tokens, found, sure), found.singletons if kept else ()
@@ -135,11 +135,12 @@ class Multilingual(WordSystem, Featureless):
 
     def tune(self, dev: list[Document]) -> None:
         """Choose the threshold, unless one was given."""
-        scored = list(self._scored(self.analyse(dev)))
+        batch = self.analyse(dev)
+        scored = list(zip(batch, self._scored(batch), strict=True))
         self.threshold_ = choose_threshold(
             _THRESHOLDS if self.threshold is None else [self.threshold],
             [one.chains_with_zeros for one in dev],
-            lambda threshold: [_linked(one, threshold).chains for one in scored],
+            lambda threshold: [_linked(*one, threshold).chains for one in scored],
         )
 
     def _scheme(self, corpus: str | None) -> int:
@@ -191,9 +192,11 @@ def _tokenizer(splitter: Splitter) -> "Language":
     return pipeline_for_any_script(splitter.starts)
 
 
-def _linked(scored: Unparsed, threshold: float) -> Unparsed:
+def _linked(tokens: Tokens, scored: Unparsed, threshold: float) -> Unparsed:
     """The network may find one mention twice, whole and in part. The whole takes over the links."""
     found = linked_at(scored, threshold)
+    if tokens.given_mentions is not None:  # The caller's mentions stay as they are.
+        return found
     row_of, whole = {span: row for row, span in enumerate(found.spans)}, np.arange(len(found.spans))
     for chain in found.chains:
         for edge in (0, 1):
